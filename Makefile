@@ -1,0 +1,33 @@
+PREFIX ?= $(HOME)/.local
+GO ?= go
+GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build install test race lint demo run clean
+
+build:
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/fx '$(DESTDIR)$(PREFIX)/bin/fx'
+
+# The end-to-end tests build fx themselves, which Go's test cache cannot see.
+test:
+	$(GO) test -count=1 ./...
+
+race:
+	$(GO) test -count=1 -race -timeout 30m ./...
+
+lint:
+	$(GO) vet ./...
+	$(GO) vet -tags faults ./...
+	$(GOLANGCI_LINT) run
+
+demo: build
+	@$(GO) run ./test/demo bin/fx
+
+run: build
+	bin/fx $(ARGS)
+
+clean:
+	rm -rf bin

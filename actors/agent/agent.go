@@ -1,0 +1,153 @@
+// Package agent is the turn state machine. It is not an API.
+//
+// An agent's state is a fold over its records (state.go), and advance picks the
+// next move from that state alone. So starting a turn, going on after a panic and
+// resuming after a kill are one code path.
+package agent
+
+import (
+	"context"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+type agent struct {
+	*Config
+	self *actors.Self
+	*state
+
+	// phase handles what the agent is waiting for. It is nil when idle.
+	phase func(actors.Message)
+	// tasks are the children at work. Each answers once, also when interrupted.
+	tasks []actors.Ref
+	// quitting, once set, is called as soon as the agent is idle.
+	quitting func()
+
+	postponed  []actors.Message // while loading
+	transcript model.Transcript // the history of this epoch, encoded
+	stream     stream
+	announced  map[messages.CallID]bool // calls whose start was published and whose end was not
+}
+
+// Receive takes the messages that mean the same in every phase, and leaves the
+// others to the current one.
+func (a *agent) Receive(self *actors.Self, message actors.Message) {
+	if a.state == nil {
+		a.loading(self, message)
+		return
+	}
+	switch message := message.(type) {
+	case record.Record: // a prompt, which the conversation has saved
+		if message.Seq > a.loadedThrough {
+			a.apply(message)
+		}
+	case messages.Cancel:
+		if message.Turn == 0 || message.Turn == a.turn.id {
+			a.stop(messages.Cancelled, nil)
+		}
+	case Quit:
+		a.quitting = message.Done
+		a.stop(messages.Cancelled, nil)
+	case saveFailed:
+		a.stop(messages.Paused, unsaved(message.err))
+	default:
+		if a.phase != nil {
+			a.phase(message)
+		}
+	}
+	for a.phase == nil && a.advance() {
+	}
+}
+
+// advance makes the next move, and returns false if there is none.
+func (a *agent) advance() bool {
+	turn, ours := &a.turn, a.turn.takenUp > a.Since
+	prompted := len(a.waiting) > 0 && a.waiting[len(a.waiting)-1].Seq > a.Since && a.quitting == nil
+	switch {
+	case !turn.open && prompted:
+		a.beginTurn()
+	case turn.open && !ours && prompted && turn.stopping == nil:
+		a.commit(&record.TurnStopping{Outcome: messages.Interrupted}) // an earlier process left it open
+	case !turn.open, !ours && !prompted:
+		if a.quitting != nil {
+			a.quitting()
+		}
+		return false
+	case turn.stopping == nil && turn.fault != nil:
+		a.stop(turn.fault.Outcome, turn.fault.Error)
+	case len(turn.calls) > 0:
+		a.startTools() // then runningTools
+	case turn.stopping != nil:
+		a.endTurn((*record.TurnEnded)(turn.stopping)) // then saving
+	case turn.answered && len(a.waiting) == 0:
+		a.endTurn(&record.TurnEnded{Outcome: messages.Completed})
+	case a.Settings.MaxSteps > 0 && turn.steps >= a.Settings.MaxSteps:
+		a.stop(messages.Failed, stepLimit(turn.steps))
+	default:
+		a.startSurvey() // then surveying, then streaming
+	}
+	return true
+}
+
+func (a *agent) beginTurn() {
+	a.commit(&record.TurnStarted{Turn: a.turn.id + 1, Through: a.waiting[len(a.waiting)-1].Seq})
+	a.Publish(messages.TurnStarted{Turn: a.turn.id, Model: a.Settings.Model.ID})
+}
+
+// stop decides that the turn is to end. It does once its tasks have answered and
+// every call has a result.
+func (a *agent) stop(outcome messages.Outcome, failure *messages.Error) {
+	if a.turn.open && a.turn.takenUp > a.Since && a.turn.stopping == nil {
+		a.commit(&record.TurnStopping{Outcome: outcome, Error: failure})
+		for _, task := range a.tasks {
+			task.Send(actors.Interrupt{})
+		}
+	}
+}
+
+type (
+	saved      struct{}
+	saveFailed struct{ err error }
+)
+
+// endTurn announces the end only when it is on disk. The journal's goroutine does
+// that, so it happens exactly once even if the agent restarts meanwhile.
+func (a *agent) endTurn(end *record.TurnEnded) {
+	event := messages.TurnEnded{Turn: a.turn.id, Outcome: end.Outcome, Error: end.Error}
+	if end.Outcome == messages.Completed {
+		event.Answer = a.turn.answer
+	}
+	announced, self, publish := a.turn.takenUp > a.Since, a.self, a.Publish
+	a.commit(end)
+	a.Journal.Flush(func(err error) {
+		if err != nil {
+			event.Outcome, event.Answer, event.Error = messages.Paused, "", unsaved(err)
+		}
+		if announced {
+			publish(event)
+		}
+		self.Post(saved{})
+	})
+	a.phase = a.saving
+}
+
+func (a *agent) saving(message actors.Message) {
+	if message == (saved{}) {
+		a.phase = nil
+	}
+}
+
+// commit is the only way in which the agent changes its state. The record reaches
+// the disk later, in order; whoever must be sure of that flushes.
+func (a *agent) commit(body record.Body) { a.apply(a.Journal.Append(a.Name, body)) }
+
+// spawn starts a task that stop can interrupt.
+func (a *agent) spawn(kind string, work func(context.Context) actors.Message, failed func(error) actors.Message) {
+	a.tasks = append(a.tasks, a.self.Spawn(actors.Task(kind, work, failed)))
+}
+
+// rest ends a phase whose tasks have all answered.
+func (a *agent) rest() { a.phase, a.tasks = nil, nil }

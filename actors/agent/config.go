@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+)
+
+// Journal is the ordered store of a conversation's records.
+type Journal interface {
+	// Append numbers a record and queues it, without blocking.
+	Append(agent string, body record.Body) record.Record
+	// Flush calls done once all that is queued is durable or has failed to become so.
+	// Neither it nor done may block.
+	Flush(done func(error))
+	// Load returns every record appended so far. It may block.
+	Load() ([]record.Record, error)
+}
+
+// Config is what an agent is made from. It is never changed.
+type Config struct {
+	Name     string
+	Settings config.Settings
+	Place    config.Place
+	// System replaces the base prompt, if set.
+	System string
+	// Since is the last record from before this process. Work that is open or
+	// waiting at that point is taken up only when the user says so.
+	Since record.Seq
+
+	Journal Journal
+	Publish func(messages.Event)
+	Client  *model.Client
+	Tools   *tool.Runner
+	// GitStatus reports whether the workspace has uncommitted changes, if that can
+	// be found out quickly. It may be nil.
+	GitStatus func(context.Context) (dirty, known bool)
+}
+
+// Quit cancels the running turn and starts no other. Waiting prompts stay in the journal.
+type Quit struct {
+	// Done is called, perhaps more than once, when the agent has come to rest.
+	Done func()
+}
+
+// Spec describes an agent. Besides Quit and messages.Cancel, it takes each
+// record.Record of the user's that its parent appends in its name.
+func Spec(config *Config, failed func(error) actors.Message) actors.Spec {
+	return actors.Spec{Kind: "agent", Restarts: 5, Failed: failed, New: func() actors.Actor { return &agent{Config: config} }}
+}

@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+const (
+	warnAtRepeat   = 3
+	stopAtRepeat   = 6
+	malformedSteps = 3
+	cutReplies     = 3
+)
+
+// guard watches a turn for the signs that it will get nowhere.
+type guard struct {
+	// fault is why the turn must stop, or nil.
+	fault *record.TurnEnded
+
+	cuts         int    // replies in a row that hit the output limit
+	malformed    int    // steps in a row without one readable call
+	invalidShell string // what was wrong with the shell call of the last step
+	lastFailure  string // the call that failed last, if nothing has succeeded since
+	repeats      int
+}
+
+func (g *guard) fail(code, format string, arguments ...any) {
+	if g.fault == nil {
+		g.fault = &record.TurnEnded{Outcome: messages.Failed, Error: &messages.Error{Code: code, Message: fmt.Sprintf(format, arguments...)}}
+	}
+}
+
+func (g *guard) checkReply(reply *record.Reply) {
+	if g.cuts++; reply.Finish != record.FinishLength {
+		g.cuts = 0
+	}
+	if g.cuts >= cutReplies {
+		g.fail("OutputLimitReached", "the model ran into its output limit %d times in a row; raise the limit, or ask for less at once", g.cuts)
+	}
+	if reply.Finish == record.FinishFiltered {
+		g.fail("ContentFiltered", "the provider's content filter stopped the reply; reword the request, or choose another model")
+	}
+}
+
+func (g *guard) checkResult(c *call) {
+	switch codeOf(*c) {
+	case string(reviewer.PermissionRequired):
+		_, subject := tool.Describe(c.Arguments)
+		g.fail("NonInteractivePermissionRequired", "%s (%s) needs approval, and there is nobody to ask; run fx in a terminal, allow it under \"permission\" in the settings, or use --auto or --full-access",
+			c.Name, text.Line(subject, 120))
+	case tool.CodeNotSaved:
+		g.fault = &record.TurnEnded{Outcome: messages.Paused, Error: &messages.Error{Code: "SaveFailed", Message: c.result.Output}}
+	}
+}
+
+// checkStep goes through the calls in their order, which for parallel calls is
+// not that of their results.
+func (t *turn) checkStep(step []call) {
+	invalidShell := ""
+	for i := range step {
+		c := &step[i]
+		if identity := c.Name + " " + c.Arguments; c.result.Error == nil {
+			t.lastFailure, t.repeats = "", 0
+		} else if identity == t.lastFailure {
+			t.repeats++
+		} else {
+			t.lastFailure, t.repeats = identity, 1
+		}
+		if c.repeats = t.repeats; c.repeats >= stopAtRepeat {
+			t.fail("RepeatedToolFailure", "the model made the same failing %s call %d times in a row; give it a hint and resume", text.Line(c.Name, 64), c.repeats)
+		}
+		if codeOf(*c) == tool.CodeInvalidShell {
+			invalidShell = c.result.Output
+		}
+		if c.result.Error == nil || !tool.Denied(c.result.Error) {
+			t.results = append(t.results[max(0, len(t.results)+1-keptResults):], c.result.Output)
+		}
+	}
+	if invalidShell != "" && invalidShell == t.invalidShell {
+		t.fail("RepeatedToolFailure", "the model repeated an invalid shell call after being corrected; try again, or choose another model")
+	}
+	t.invalidShell = invalidShell
+	if t.malformed++; slices.ContainsFunc(step, func(c call) bool { return codeOf(c) != tool.CodeMalformed }) {
+		t.malformed = 0
+	}
+	if t.malformed >= malformedSteps {
+		t.fail("MalformedToolCalls", "the model sent unreadable tool calls %d times in a row; try again, or choose another model", t.malformed)
+	}
+}
+
+func codeOf(c call) string {
+	if c.result.Error == nil {
+		return ""
+	}
+	return c.result.Error.Code
+}
+
+func stepLimit(steps int) *messages.Error {
+	return &messages.Error{Code: "StepLimitReached", Message: fmt.Sprintf("stopped at the limit of %d steps; the work so far is kept. Resume to go on, or raise max_agent_steps", steps)}
+}
+
+func unsaved(err error) *messages.Error {
+	next := "mend that and resume, or use --no-save"
+	if errors.Is(err, syscall.ENOSPC) {
+		next = "free some space and resume"
+	}
+	return &messages.Error{Code: "SaveFailed", Message: fmt.Sprintf("%v. What was saved before is intact; %s", err, next)}
+}
+
+// modelFailure says how a failed request ends its turn.
+func modelFailure(failure *model.Failure, credential string) (messages.Outcome, *messages.Error) {
+	err := &messages.Error{Code: "ProviderError", Message: failure.Message, HTTPStatus: failure.Status}
+	switch failure.Cause {
+	case model.Unreachable:
+		err.Code = "ProviderUnreachable"
+	case model.RateLimited, model.Unavailable, model.CutStream:
+		err.Code = "RetriesExhausted"
+	case model.Unauthorized:
+		err.Code, err.AuthSource = "AuthenticationFailed", credential
+	case model.TooLong:
+		err.Code = "ContextCapacityExceeded"
+	case model.Internal:
+		err.Code = "InternalError"
+	case model.Refused:
+	}
+	if failure.Passing() {
+		return messages.Paused, err
+	}
+	return messages.Failed, err
+}

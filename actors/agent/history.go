@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+const longestWireName = 64
+
+// history is the one place where records become messages that every provider
+// accepts: each call has a unique id, a plain name, an object for arguments and
+// exactly one result, and no message is empty. Within an epoch it only grows.
+type history struct {
+	messages []model.Message
+	wireIDs  map[string]bool
+}
+
+func (h *history) addUser(text string) { h.messages = append(h.messages, model.Message{User: text}) }
+
+func (h *history) addReply(received *record.Reply) {
+	reply := *received
+	reply.Parts = slices.DeleteFunc(slices.Clone(reply.Parts), func(p record.Part) bool { return !p.Reasoning && p.Text == "" })
+	reply.Calls = nil
+	if received.Finish == record.FinishCalls { // after any other finish, calls are not run
+		for _, call := range received.Calls {
+			call.Arguments, _ = model.ArgumentsObject(call.Arguments)
+			call.Name, call.WireID = plain(call.Name), h.uniqueID(call.WireID, call.ID)
+			reply.Calls = append(reply.Calls, call)
+		}
+	}
+	if strings.TrimSpace(reply.Text()) != "" || len(reply.Calls) > 0 {
+		h.messages = append(h.messages, model.Message{Reply: &reply})
+	}
+	if received.Finish == record.FinishLength {
+		h.addUser("<fx-context-update>Your reply was cut off at the output limit, and none of its tool calls ran. " +
+			"Go on from where it stopped. Split anything large into smaller calls.</fx-context-update>")
+	}
+}
+
+func (h *history) uniqueID(id string, ours messages.CallID) string {
+	if h.wireIDs == nil {
+		h.wireIDs = map[string]bool{}
+	}
+	if id == "" || h.wireIDs[id] {
+		id = "call_" + string(ours)
+	}
+	h.wireIDs[id] = true
+	return id
+}
+
+// plain makes a name or an id fit [A-Za-z0-9_-]{1,64}.
+func plain(name string) string {
+	if name == "" {
+		return "unnamed"
+	}
+	return text.Prefix(strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name), longestWireName)
+}
+
+// addResults answers the last message, whose calls these are.
+func (h *history) addResults(step []call) {
+	asked := h.messages[len(h.messages)-1].Reply.Calls
+	results := make([]model.Result, len(step))
+	for i, c := range step {
+		failure := c.result.Error
+		results[i] = model.Result{
+			WireID: asked[i].WireID, Name: asked[i].Name, Output: text.Defuse(c.result.Output),
+			Failed: failure != nil, Denied: failure != nil && tool.Denied(failure),
+		}
+		if c.repeats >= warnAtRepeat {
+			results[i].Output += fmt.Sprintf("\n<fx-context-update>Warning: this same call has now failed %d times in a row. Change your approach; at %d the turn ends.</fx-context-update>", c.repeats, stopAtRepeat)
+		}
+	}
+	h.messages = append(h.messages, model.Message{Results: results})
+}
+
+// addAbort closes a turn that did not complete.
+func (h *history) addAbort(partial string, outcome messages.Outcome) {
+	h.addReply(&record.Reply{Parts: []record.Part{{Text: partial}}, Finish: record.FinishStop})
+	why := "It was stopped by an error"
+	switch outcome {
+	case messages.Cancelled:
+		why = "The user cancelled it"
+	case messages.Interrupted:
+		why = "fx was killed during it"
+	case messages.Completed, messages.Failed, messages.Paused:
+	}
+	h.addUser("<turn_aborted>The turn above did not finish. " + why + ". What its results show as done is done.</turn_aborted>")
+}
+
+// makePortable readies the history for another provider or model, which would
+// refuse the old one's signatures and perhaps its ids.
+func (h *history) makePortable() {
+	h.messages, h.wireIDs = slices.Clone(h.messages), nil
+	for i, message := range h.messages {
+		if message.Reply == nil {
+			continue
+		}
+		reply := &record.Reply{Calls: slices.Clone(message.Reply.Calls)}
+		if said := message.Reply.Text(); said != "" {
+			reply.Parts = []record.Part{{Text: said}}
+		}
+		h.messages[i].Reply = reply
+		if len(reply.Calls) == 0 {
+			continue
+		}
+		results := slices.Clone(h.messages[i+1].Results)
+		for j := range reply.Calls {
+			call := &reply.Calls[j]
+			call.Replay, call.WireID = nil, h.uniqueID(plain(call.WireID), call.ID)
+			results[j].WireID = call.WireID
+		}
+		h.messages[i+1].Results = results
+	}
+}

@@ -1,0 +1,67 @@
+// Package surroundings gathers what the model is told about where it works.
+package surroundings
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+)
+
+// Fixed returns the facts that are told once, at the start of an epoch.
+func Fixed(ctx context.Context, place config.Place, repository Repository, status func(context.Context) (dirty, known bool)) []record.Fact {
+	facts := []record.Fact{
+		{Name: "workspace and current directory", Value: place.Workspace},
+		{Name: "os", Value: runtime.GOOS + "/" + runtime.GOARCH},
+		{Name: "shell", Value: cmp.Or(place.Shell, "none")},
+		{Name: "home", Value: cmp.Or(place.Home, "none")},
+	}
+	settings := repository.settings()
+	if name := gitHubName(settings); name != "" {
+		facts = append(facts, record.Fact{Name: "GitHub repository", Value: name})
+	}
+	// git status runs the filters that a repository's own settings name, and
+	// nobody has agreed to that yet.
+	if lower := strings.ToLower(settings); status == nil || repository.gitDir == "" || strings.Contains(lower, "filter") || strings.Contains(lower, "include") || strings.Contains(lower, "worktreeconfig") {
+		return facts
+	}
+	if dirty, known := status(ctx); known && dirty {
+		facts = append(facts, record.Fact{Name: "git status at the start", Value: "dirty"})
+	} else if known {
+		facts = append(facts, record.Fact{Name: "git status at the start", Value: "clean"})
+	}
+	return facts
+}
+
+// Changing returns the facts that are looked at before every request.
+func Changing(repository Repository, settings config.Settings) []record.Fact {
+	mode := "auto (routine calls run; a model reviews the others)"
+	switch settings.Mode {
+	case messages.ModeAsk:
+		mode = "ask (the user approves each change and command)"
+	case messages.ModeFullAccess:
+		mode = "full access (nothing is checked, so take care)"
+	case messages.ModeAuto:
+	}
+	return []record.Fact{
+		{Name: "additional directories", Value: cmp.Or(strings.Join(settings.Directories, ", "), "none")},
+		{Name: "git branch", Value: repository.branch()},
+		{Name: "permission mode", Value: mode},
+		{Name: "date (UTC)", Value: time.Now().UTC().Format(time.DateOnly)},
+	}
+}
+
+// Lines writes one fact a line.
+func Lines(facts []record.Fact) string {
+	var lines strings.Builder
+	for _, fact := range facts {
+		lines.WriteString(fact.Name + ": " + text.Defuse(strings.ReplaceAll(text.Printable(fact.Value), "\n", `\n`)) + "\n")
+	}
+	return lines.String()
+}

@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+type loaded struct{ state *state }
+
+// loading is the first phase, also after a restart. Other messages wait, in order.
+func (a *agent) loading(self *actors.Self, message actors.Message) {
+	switch message := message.(type) {
+	case actors.Started:
+		a.self, a.announced = self, map[messages.CallID]bool{}
+		journal, name := a.Journal, a.Name
+		self.Go(func(context.Context) actors.Message {
+			records, err := journal.Load()
+			if err != nil {
+				panic(err) // an agent without its past cannot go on; its supervisor decides
+			}
+			return loaded{fold(name, records)}
+		})
+	case loaded:
+		a.state = message.state
+		if a.turn.open && a.turn.takenUp > a.Since && len(a.turn.calls) == 0 && !a.turn.answered && a.turn.stopping == nil {
+			// A restart cut a request short. Its text will be replaced.
+			a.commit(&record.Partial{Restart: true})
+			a.Publish(messages.Retrying{Turn: a.turn.id, Attempt: 1, Limit: model.AttemptLimit, Cause: string(model.Internal), Message: "fx recovered from an internal error"})
+		}
+		// The last message is one that no phase knows: it only makes the agent advance.
+		for _, postponed := range append(a.postponed, message) {
+			a.Receive(self, postponed)
+		}
+		a.postponed = nil
+	case *record.Result, progress, surveyed:
+		// From a task of the agent that panicked. That work is settled or done anew.
+	default:
+		a.postponed = append(a.postponed, message)
+	}
+}

@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/agent/internal/instructions"
+	"github.com/fx/fx/actors/agent/internal/surroundings"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+// surveyed is what the model must be told before the next request: a new epoch,
+// a note about what has changed within this one, or nothing.
+type surveyed struct {
+	epoch   *record.Epoch
+	note    *record.Note
+	notices []string
+}
+
+// startSurvey looks at the surroundings, which takes files and so a goroutine.
+func (a *agent) startSurvey() {
+	config, scopes, told := a.Config, slices.Clip(a.scopes), maps.Clone(a.told)
+	current := a.epoch
+	a.self.Go(func(ctx context.Context) actors.Message {
+		if epoch := config.blankEpoch(); current == nil || current.Basis != epoch.Basis {
+			return config.beginEpoch(ctx, epoch, scopes)
+		}
+		return config.findChanges(scopes, told)
+	})
+	a.phase = a.surveying
+}
+
+func (a *agent) surveying(message actors.Message) {
+	survey, ok := message.(surveyed)
+	if !ok {
+		return
+	}
+	if a.rest(); a.turn.stopping != nil {
+		return
+	}
+	for _, notice := range survey.notices {
+		a.Publish(messages.Notice{Text: notice})
+	}
+	if survey.epoch != nil {
+		a.commit(survey.epoch)
+		a.transcript = model.Transcript{}
+	} else if survey.note != nil {
+		a.commit(survey.note)
+	}
+	a.startRequest()
+}
+
+// blankEpoch has everything of an epoch that does not depend on the moment.
+func (c *Config) blankEpoch() *record.Epoch {
+	connection := c.Client.Connection
+	epoch := &record.Epoch{Origin: connection.Name + " " + c.Settings.Model.ID, System: cmp.Or(c.System, basePrompt)}
+	basis := sha256.New()
+	fmt.Fprintln(basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
+	for _, t := range c.Tools.Tools {
+		hidden := c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category)
+		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
+			epoch.Tools = append(epoch.Tools, t.Tool)
+			fmt.Fprintln(basis, t.Name, t.Description, string(t.Schema))
+		}
+	}
+	epoch.Basis = hex.EncodeToString(basis.Sum(nil)[:16])
+	return epoch
+}
+
+// beginEpoch orders the system prompt from the most shared part to the least.
+func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []string) surveyed {
+	rules := c.source().News(scopes, nil)
+	repository := surroundings.FindRepository(c.Place.Workspace)
+	facts := surroundings.Changing(repository, c.Settings)
+	lines := surroundings.Lines(append(surroundings.Fixed(ctx, c.Place, repository, c.GitStatus), facts...))
+	epoch.System = strings.Join(slices.Concat([]string{epoch.System}, rules.Blocks, []string{"<fx-context>\n" + lines + "</fx-context>"}), "\n\n")
+	epoch.Told = append(facts, rules.Told...)
+	return surveyed{epoch: epoch, notices: rules.Notices}
+}
+
+func (c *Config) findChanges(scopes []string, told map[string]string) surveyed {
+	rules := c.source().News(scopes, told)
+	facts := surroundings.Changing(surroundings.FindRepository(c.Place.Workspace), c.Settings)
+	facts = slices.DeleteFunc(facts, func(fact record.Fact) bool { return told[fact.Name] == fact.Value })
+	blocks := rules.Blocks
+	if len(facts) > 0 {
+		blocks = append(blocks, "<fx-context-update>\n"+surroundings.Lines(facts)+"</fx-context-update>")
+	}
+	if len(blocks) == 0 {
+		return surveyed{}
+	}
+	return surveyed{note: &record.Note{Text: strings.Join(blocks, "\n\n"), Told: append(facts, rules.Told...)}, notices: rules.Notices}
+}
+
+func (c *Config) source() instructions.Source {
+	return instructions.Source{Place: c.Place, Limits: c.Settings.Limits, Off: !c.Settings.Instructions}
+}
+
+// unseenScopes returns a function for tool.Call.Unseen. It goes by what the model
+// knew when it made the call, so a read in the same reply does not clear a write.
+func (a *agent) unseenScopes() func(dir string) []string {
+	source, told := a.source(), maps.Clone(a.told)
+	return func(dir string) []string { return source.Unseen(dir, told) }
+}

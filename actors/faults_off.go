@@ -1,0 +1,5 @@
+//go:build !faults
+
+package actors
+
+func injectFault(string) {}

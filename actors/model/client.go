@@ -1,0 +1,222 @@
+package model
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+)
+
+const (
+	// longestSilence ends a request from which not even a comment arrives.
+	longestSilence = 10 * time.Minute
+	// drainTime is how long the end of a body may lag behind its last event.
+	// Reading it keeps the connection for the next request.
+	drainTime = 100 * time.Millisecond
+	// largestStream stops a server that never stops.
+	largestStream = 1 << 30
+	largestError  = 64 << 10
+)
+
+var errSilent = fmt.Errorf("nothing arrived for %s", longestSilence)
+
+// Client talks to one provider. Any goroutine may use it.
+type Client struct {
+	Connection config.Connection
+	Credential config.Credential
+	Protocol   Protocol
+	// Transport is used directly, so no redirect is ever followed with a credential.
+	Transport http.RoundTripper
+	UserAgent string
+	Log       *zap.Logger
+}
+
+// Once makes a single attempt at a request. If deltas is not nil, it gets the new
+// text each time the stream has no more to read for the moment.
+func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)) (*record.Reply, *Failure) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(longestSilence, func() { cancel(errSilent) })
+	defer silence.Stop()
+
+	envelope := c.Protocol.Envelope(request)
+	size := len(envelope.Head) + request.Messages.Size() + len(envelope.Tail)
+	c.Log.Debug("request", zap.String("model", request.Model.ID), zap.Int("bytes", size))
+	response, failure := c.post(ctx, envelope, request.Messages, size)
+	if failure != nil {
+		return nil, failure
+	}
+	defer response.Body.Close()
+
+	var reply Builder
+	report := func() {
+		if fresh := reply.takeDeltas(); len(fresh) > 0 && deltas != nil {
+			deltas(fresh)
+		}
+	}
+	body := &watchedReader{source: io.LimitReader(response.Body, largestStream), before: func() {
+		report()
+		silence.Reset(longestSilence)
+	}}
+	failure = decode(body, c.Protocol.Decoder(&reply))
+	report()
+	if failure != nil {
+		if body.count > 0 && !body.looksLikeEvents() {
+			failure = ProviderFailure(0, body.start)
+			failure.Message = "the answer is not an event stream: " + failure.Message
+		}
+		failure.received = body.count
+		return nil, c.explain(failure)
+	}
+	silence.Reset(drainTime)
+	_, _ = io.Copy(io.Discard, response.Body)
+	return reply.build(), nil
+}
+
+func decode(body io.Reader, decoder Decoder) *Failure {
+	reason := "the stream ended before the reply did"
+	for data, err := range events(body) {
+		if err != nil {
+			reason = "the stream broke: " + err.Error()
+			break
+		}
+		last, failure := decoder.Event(data)
+		if failure != nil {
+			return failure
+		}
+		if last {
+			break
+		}
+	}
+	if !decoder.End() {
+		return &Failure{Cause: CutStream, Message: reason}
+	}
+	return nil
+}
+
+func (c *Client) post(ctx context.Context, envelope Envelope, transcript Transcript, size int) (*http.Response, *Failure) {
+	body := func() (io.ReadCloser, error) {
+		return io.NopCloser(&net.Buffers{envelope.Head, transcript.encoded, envelope.Tail}), nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, envelope.URL, nil)
+	if err != nil {
+		return nil, c.explain(&Failure{Cause: Refused, Message: err.Error()})
+	}
+	request.Body, _ = body()
+	request.GetBody, request.ContentLength, request.Header = body, int64(size), envelope.Header
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "text/event-stream")
+	// Present but empty, this is not sent. It lets net/http resend when the server
+	// turns out to have closed an idle connection.
+	request.Header["Idempotency-Key"] = nil
+	return c.send(request)
+}
+
+// Get fetches a small document, such as a catalog.
+func (c *Client) Get(ctx context.Context, url string) ([]byte, *Failure) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, c.explain(&Failure{Cause: Refused, Message: err.Error()})
+	}
+	response, failure := c.send(request)
+	if failure != nil {
+		return nil, failure
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(response.Body, longestLine))
+	if err != nil {
+		return nil, c.explain(&Failure{Cause: CutStream, Message: err.Error()})
+	}
+	return data, nil
+}
+
+// send returns the response only if it is a success.
+func (c *Client) send(request *http.Request) (*http.Response, *Failure) {
+	request.Header.Set("User-Agent", c.UserAgent)
+	if c.Credential.Secret != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Credential.Secret)
+	}
+	response, err := c.Transport.RoundTrip(request)
+	if err != nil {
+		return nil, c.explain(transportFailure(request, err))
+	}
+	if response.StatusCode/100 == 2 {
+		return response, nil
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, largestError))
+	// Masked before it is cut, or half a credential would get through.
+	failure := ProviderFailure(response.StatusCode, []byte(c.mask(string(body))))
+	failure.RetryAfter = retryAfter(response.Header)
+	if response.StatusCode/100 == 3 {
+		failure.Message = "fx does not follow redirects; put the final address in base_url"
+	}
+	return nil, c.explain(failure)
+}
+
+func transportFailure(request *http.Request, err error) *Failure {
+	failure := &Failure{Cause: Unreachable, Message: fmt.Sprintf("cannot reach %s: %v", request.URL, err)}
+	host := request.URL.Hostname()
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		failure.Cause = Refused
+		failure.Message += "; if you trust its authority, name that in SSL_CERT_FILE"
+	} else if errors.Is(err, syscall.ECONNREFUSED) && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+		failure.nobody = true
+		failure.Message = fmt.Sprintf("nothing is listening at %s; start the server, or correct its address in the settings", request.URL)
+	}
+	return failure
+}
+
+// explain puts the provider's name on a failure and takes credentials out of it.
+func (c *Client) explain(failure *Failure) *Failure {
+	prefix := c.Connection.Name + ": "
+	if failure.Status != 0 {
+		prefix += fmt.Sprintf("HTTP %d: ", failure.Status)
+	}
+	// The body of a 401 tends to quote the key, so it is not shown.
+	if failure.Cause == Unauthorized && c.Credential.Secret != "" {
+		failure.Message = fmt.Sprintf("the key in %s was refused; check that it is current", c.Credential.Source)
+	} else if failure.Cause == Unauthorized {
+		failure.Message = `the server wants a key; give the provider "auth": {"type": "bearer", "env": "VARIABLE"}`
+	}
+	failure.Message = prefix + c.mask(failure.Message)
+	c.Log.Info("failure", zap.String("cause", string(failure.Cause)), zap.String("text", failure.Message))
+	return failure
+}
+
+func (c *Client) mask(s string) string { return text.Secrets{c.Credential.Secret}.Mask(s) }
+
+// watchedReader calls before ahead of each read, and keeps the start of the stream.
+type watchedReader struct {
+	source io.Reader
+	before func()
+	count  int
+	start  []byte
+}
+
+func (r *watchedReader) Read(buffer []byte) (int, error) {
+	r.before()
+	n, err := r.source.Read(buffer)
+	r.count += n
+	r.start = append(r.start, buffer[:min(n, 2048-len(r.start))]...)
+	return n, err
+}
+
+// looksLikeEvents is false for a web page or a JSON document.
+func (r *watchedReader) looksLikeEvents() bool {
+	start := bytes.TrimSpace(r.start)
+	return len(start) == 0 || !strings.ContainsRune("<{[", rune(start[0]))
+}

@@ -1,0 +1,163 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+// streamPart has the fields of all the part types that matter. What differs in
+// shape between types, or between versions of the protocol, stays raw.
+type streamPart struct {
+	Type             string         `json:"type"`
+	ID               jsontext.Value `json:"id"`
+	Delta            jsontext.Value `json:"delta"`
+	ToolCallID       string         `json:"toolCallId"`
+	ToolName         string         `json:"toolName"`
+	Input            jsontext.Value `json:"input"`
+	ProviderExecuted bool           `json:"providerExecuted"`
+	ProviderMetadata jsontext.Value `json:"providerMetadata"`
+	Error            jsontext.Value `json:"error"`
+	FinishReason     jsontext.Value `json:"finishReason"`
+	Usage            jsontext.Value `json:"usage"`
+}
+
+type decoder struct {
+	out *model.Builder
+	// inputMetadata is what came with a call's input before the call itself, by id.
+	inputMetadata map[string]jsontext.Value
+}
+
+// Decoder implements model.Protocol.
+func (Protocol) Decoder(reply *model.Builder) model.Decoder {
+	return &decoder{out: reply, inputMetadata: map[string]jsontext.Value{}}
+}
+
+func (d *decoder) Event(data []byte) (bool, *model.Failure) {
+	if data = bytes.TrimSpace(data); !bytes.HasPrefix(data, []byte("{")) {
+		return string(data) == "[DONE]", nil
+	}
+	var p streamPart
+	if model.Unmarshal(data, &p) != nil {
+		return false, model.Garbled()
+	}
+	id := model.StringOrJSON(p.ID)
+	switch p.Type {
+	case "text-start", "text-delta", "text-end", "reasoning-start", "reasoning-delta", "reasoning-end":
+		reasoning := strings.HasPrefix(p.Type, "reasoning")
+		d.out.Write(id, reasoning, model.StringOrJSON(p.Delta))
+		replay := d.out.Replay(id, reasoning)
+		*replay = mergeMetadata(*replay, p.ProviderMetadata)
+		if strings.HasSuffix(p.Type, "-end") {
+			d.out.Close(id, reasoning)
+		}
+	case "tool-input-start", "tool-input-delta", "tool-input-end":
+		d.inputMetadata[id] = mergeMetadata(d.inputMetadata[id], p.ProviderMetadata)
+	case "tool-call":
+		return false, d.call(&p)
+	case "error":
+		return false, model.ProviderFailure(0, p.Error)
+	case "finish":
+		return true, d.finish(&p)
+	}
+	return false, nil
+}
+
+func (d *decoder) call(p *streamPart) *model.Failure {
+	if p.ProviderExecuted {
+		return nil
+	}
+	call := record.Call{
+		WireID: p.ToolCallID, Name: p.ToolName, Arguments: model.StringOrJSON(p.Input),
+		Replay: []byte(mergeMetadata(d.inputMetadata[p.ToolCallID], p.ProviderMetadata)),
+	}
+	for _, earlier := range d.out.Reply.Calls {
+		if earlier.WireID != call.WireID || call.WireID == "" {
+			continue
+		}
+		if earlier.Name == call.Name && earlier.Arguments == call.Arguments {
+			return nil
+		}
+		return &model.Failure{Cause: model.CutStream, Message: "the reply holds two different versions of one tool call"}
+	}
+	d.out.Reply.Calls = append(d.out.Reply.Calls, call)
+	return nil
+}
+
+func (d *decoder) finish(p *streamPart) *model.Failure {
+	// Each of these is optional, and one in an unknown shape must not lose the reply.
+	var reason struct {
+		Unified string `json:"unified"`
+	}
+	if model.Unmarshal(p.FinishReason, &reason) != nil {
+		reason.Unified = model.StringOrJSON(p.FinishReason)
+	}
+	var usage struct {
+		Input struct {
+			Total      *int64 `json:"total"`
+			CacheRead  *int64 `json:"cacheRead"`
+			CacheWrite *int64 `json:"cacheWrite"`
+		} `json:"inputTokens"`
+		Output struct {
+			Total     *int64 `json:"total"`
+			Reasoning *int64 `json:"reasoning"`
+		} `json:"outputTokens"`
+	}
+	_ = model.Unmarshal(p.Usage, &usage)
+	var metadata struct {
+		Gateway struct {
+			Routing struct {
+				Final    string `json:"finalProvider"`
+				Resolved string `json:"resolvedProvider"`
+			} `json:"routing"`
+		} `json:"gateway"`
+	}
+	_ = model.Unmarshal(p.ProviderMetadata, &metadata)
+
+	reply := &d.out.Reply
+	reply.ServedBy = cmp.Or(metadata.Gateway.Routing.Final, metadata.Gateway.Routing.Resolved)
+	reply.Usage = messages.Usage{
+		Input: usage.Input.Total, CacheRead: usage.Input.CacheRead, CacheWrite: usage.Input.CacheWrite,
+		Output: usage.Output.Total, Reasoning: usage.Output.Reasoning,
+	}
+	switch reason.Unified {
+	case "length":
+		reply.Finish = record.FinishLength
+	case "content-filter":
+		reply.Finish = record.FinishFiltered
+	case "error", "interrupted":
+		return &model.Failure{Cause: model.Unavailable, Message: "the model stopped with reason " + reason.Unified}
+	default:
+		reply.Finish = record.FinishStop
+	}
+	return nil
+}
+
+func (d *decoder) End() bool { return d.out.Reply.Finish != "" }
+
+// mergeMetadata lays later provider metadata over earlier, key by key within each
+// provider: a signature may come with a delta and an item id with the start.
+func mergeMetadata(earlier, later jsontext.Value) jsontext.Value {
+	if later.Kind() != '{' {
+		return earlier
+	}
+	var merged, update map[string]map[string]jsontext.Value
+	if len(earlier) == 0 || model.Unmarshal(earlier, &merged) != nil || model.Unmarshal(later, &update) != nil {
+		return later
+	}
+	for provider, fields := range update {
+		if merged[provider] == nil {
+			merged[provider] = map[string]jsontext.Value{}
+		}
+		maps.DeleteFunc(fields, func(_ string, value jsontext.Value) bool { return value.Kind() == 'n' })
+		maps.Copy(merged[provider], fields)
+	}
+	return model.Marshal(merged)
+}

@@ -1,0 +1,143 @@
+// Package model makes one model request, with its retries. Its subpackages are
+// the wire protocols. It is not an API.
+package model
+
+import (
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+)
+
+// Message is one entry of the conversation, valid for every provider. Exactly one
+// of its fields is set.
+type Message struct {
+	User string
+	// Reply has usable call ids and arguments, and only such replay data as the
+	// provider at hand gave.
+	Reply *record.Reply
+	// Results answer the calls of the message before, one each and in order.
+	Results []Result
+}
+
+// Result is what a tool call gave.
+type Result struct {
+	WireID string
+	Name   string
+	Output string
+	Failed bool
+	Denied bool
+}
+
+// ToolChoice says whether the model may call a tool.
+type ToolChoice string
+
+// The tool choices, as most protocols spell them.
+const (
+	AnyOrNone ToolChoice = "auto"
+	NoTool    ToolChoice = "none"
+	MustCall  ToolChoice = "required"
+)
+
+// Request is one question to a model.
+type Request struct {
+	Model      config.Model
+	System     string
+	Tools      []record.Tool
+	ToolChoice ToolChoice
+	MaxOutput  int // tokens; 0 leaves it to the provider
+	Messages   Transcript
+}
+
+// Protocol is a way of talking to a provider.
+type Protocol interface {
+	// Encode returns the JSON of a message, as one or more array elements.
+	Encode(model string, message Message) []byte
+	// Envelope returns all of the HTTP request but the transcript.
+	Envelope(request Request) Envelope
+	// Decoder returns a decoder for one response, which writes to reply.
+	Decoder(reply *Builder) Decoder
+}
+
+// Envelope is what surrounds a transcript. The body is Head, the transcript and Tail.
+type Envelope struct {
+	URL        string
+	Header     http.Header
+	Head, Tail []byte
+}
+
+// NewEnvelope builds a body from fields, which must encode to a JSON object with
+// at least one member, and an array named key that starts with first. The array
+// comes last, so that a longer conversation changes only the end of the body.
+func NewEnvelope[F, M any](url string, fields F, key string, first M) Envelope {
+	head := Marshal(fields)
+	head = append(head[:len(head)-1], `,"`+key+`":[`...)
+	return Envelope{URL: url, Header: http.Header{}, Head: append(head, Marshal(first)...), Tail: []byte("]}")}
+}
+
+// Decoder reads the events of one response.
+type Decoder interface {
+	// Event takes the data of one event. It reports whether that was the last.
+	Event(data []byte) (last bool, failure *Failure)
+	// End completes the reply. It returns false if the stream was cut short.
+	End() bool
+}
+
+// Transcript is the messages of a request in a protocol's encoding. It only
+// grows: a copy stays valid while the original is extended, each message is
+// encoded once, and each request extends the one before byte for byte.
+type Transcript struct {
+	encoded []byte
+	count   int
+}
+
+// Extend returns the transcript of messages, which must start with the ones that
+// t already holds.
+func (t Transcript) Extend(protocol Protocol, model string, messages []Message) Transcript {
+	for _, message := range messages[t.count:] {
+		t.encoded = append(append(t.encoded, ','), protocol.Encode(model, message)...)
+	}
+	t.count = len(messages)
+	return t
+}
+
+// Size is the length of the transcript in bytes.
+func (t Transcript) Size() int { return len(t.encoded) }
+
+// lenient accepts what providers and models really send.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Unmarshal decodes JSON from a provider or a model.
+func Unmarshal[T any](data []byte, into *T) error { return json.Unmarshal(data, into, lenient) }
+
+// Marshal encodes part of a request. Bytes that are not UTF-8 become U+FFFD.
+func Marshal[T any](value T) []byte {
+	data, err := json.Marshal(value, lenient, json.Deterministic(true))
+	if err != nil {
+		panic(err) // raw JSON is validated before it gets here
+	}
+	return data
+}
+
+// ArgumentsObject returns the arguments of a call as a valid JSON object, or "{}"
+// and false if they are not one. No arguments at all are an empty object.
+func ArgumentsObject(arguments string) (string, bool) {
+	value := jsontext.Value(arguments)
+	if value.Kind() == '{' && value.IsValid() {
+		return arguments, true
+	}
+	if value.Kind() == jsontext.KindInvalid && isBlank(arguments) || arguments == "null" {
+		return "{}", true
+	}
+	// Repeated keys and lone surrogates are JSON too, but strict providers refuse them.
+	var members map[string]jsontext.Value
+	if value.Kind() == '{' && Unmarshal(value, &members) == nil {
+		if repaired := jsontext.Value(Marshal(members)); repaired.IsValid() {
+			return string(repaired), true
+		}
+	}
+	return "{}", false
+}

@@ -1,0 +1,159 @@
+package reviewer
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/messages"
+)
+
+// mostFailedReviews in one turn, after which a reviewer is not asked again.
+const mostFailedReviews = 64
+
+// Config is what a reviewer is made from.
+type Config struct {
+	Policy Policy
+	Judge  Judge
+	// Attended says that a person answers ApprovalNeeded.
+	Attended bool
+	Publish  func(messages.Event)
+}
+
+// Reviewer is the address of a conversation's reviewer. Any goroutine may use it.
+type Reviewer struct{ ref actors.Ref }
+
+// Start spawns the reviewer as a child of parent.
+func Start(parent *actors.Self, config Config, failed func(error) actors.Message) Reviewer {
+	return Reviewer{parent.Spawn(actors.Spec{
+		Kind: "reviewer", Restarts: 5, Failed: failed,
+		New: func() actors.Actor {
+			return &reviewer{Config: config, open: map[messages.CallID]submission{}}
+		},
+	})}
+}
+
+// Decide waits for the verdict on a call. Whatever goes wrong, the call is held.
+func (r Reviewer) Decide(ctx context.Context, c Case) Verdict {
+	verdict, err := actors.Insist(ctx, r.ref, func(reply actors.Reply[Verdict]) actors.Message { return submission{c, reply} })
+	if err != nil {
+		r.ref.Send(withdrawal{c.Call})
+		return Verdict{Reason: Unavailable, Detail: err.Error()}
+	}
+	return verdict
+}
+
+// Answer passes on what a person decided.
+func (r Reviewer) Answer(answer messages.Approve) { r.ref.Send(answer) }
+
+type (
+	submission struct {
+		Case
+		reply actors.Reply[Verdict]
+	}
+	withdrawal struct{ call messages.CallID }
+	judged     struct {
+		call    messages.CallID
+		verdict Verdict
+	}
+)
+
+type reviewer struct {
+	Config
+	// open are the calls that wait for a person or for a model.
+	open    map[messages.CallID]submission
+	reviews map[messages.CallID]actors.Ref
+
+	// An action that was held stays held for its turn, so that asking again and
+	// again cannot wear a reviewer down.
+	turn     messages.TurnID
+	held     map[string]Verdict
+	failures int
+}
+
+func (r *reviewer) Receive(self *actors.Self, message actors.Message) {
+	switch message := message.(type) {
+	case actors.Started:
+		r.reviews, r.held = map[messages.CallID]actors.Ref{}, map[string]Verdict{}
+	case submission:
+		r.consider(self, message)
+	case messages.Approve:
+		if _, underReview := r.reviews[message.Call]; underReview {
+			return
+		}
+		if message.Allowed {
+			r.close(message.Call, Verdict{Allowed: true})
+		} else {
+			r.close(message.Call, Verdict{Reason: UserDenied})
+		}
+	case judged:
+		if s, open := r.open[message.call]; open && !message.verdict.Allowed {
+			r.held[identity(s.Action)] = message.verdict
+			if message.verdict.Reason == Unavailable {
+				r.failures++
+			}
+		}
+		r.close(message.call, message.verdict)
+	case withdrawal:
+		if task := r.reviews[message.call]; task.Alive() {
+			task.Stop()
+		}
+		r.close(message.call, Verdict{})
+	}
+}
+
+func (r *reviewer) consider(self *actors.Self, s submission) {
+	if s.Turn != r.turn {
+		r.turn, r.failures = s.Turn, 0
+		clear(r.held)
+	}
+	switch next, why := r.Policy.decide(s.Action); {
+	case next == run:
+		s.reply(Verdict{Allowed: true})
+	case next == deny:
+		s.reply(Verdict{Reason: PolicyDenied, Detail: why})
+	case next == askPerson && !r.Attended:
+		s.reply(Verdict{Reason: PermissionRequired, Detail: why})
+	case next == askPerson:
+		r.open[s.Call] = s
+		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Name: s.Action.Tool, Subject: s.Action.Targets[0]}
+		if s.Action.Change != nil {
+			question.Diff = s.Action.Change.Diff
+		}
+		r.Publish(question)
+	default:
+		r.review(self, s)
+	}
+}
+
+func (r *reviewer) review(self *actors.Self, s submission) {
+	if verdict, held := r.held[identity(s.Action)]; held {
+		s.reply(verdict)
+		return
+	}
+	if r.failures >= mostFailedReviews {
+		s.reply(Verdict{Reason: Unavailable, Detail: "too many reviews have failed in this turn"})
+		return
+	}
+	r.open[s.Call] = s
+	judge := r.Judge
+	r.reviews[s.Call] = self.Spawn(actors.Task("review",
+		func(ctx context.Context) actors.Message { return judged{s.Call, judge.review(ctx, s.Case)} },
+		func(err error) actors.Message {
+			return judged{s.Call, Verdict{Reason: Unavailable, Detail: err.Error()}}
+		},
+	))
+}
+
+func (r *reviewer) close(call messages.CallID, verdict Verdict) {
+	if s, open := r.open[call]; open {
+		s.reply(verdict)
+	}
+	delete(r.open, call)
+	delete(r.reviews, call)
+}
+
+// identity is equal for two calls that would do the same.
+func identity(action Action) string {
+	return fmt.Sprintf("%s %q %+v %+v", action.Tool, action.Targets, action.Command, action.Change)
+}

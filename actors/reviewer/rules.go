@@ -1,0 +1,78 @@
+package reviewer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/messages/config"
+)
+
+// ruleFor returns the rule that decides a target, or nil. The last match wins,
+// except that a bare * loses to anything narrower. Where a workspace's rules say
+// nothing, a global deny still holds.
+func ruleFor(rules config.Rules, tool, category string, matches func(config.Rule) bool) *config.Rule {
+	best := func(list []config.Rule) (winner *config.Rule) {
+		for i, rule := range list {
+			if coversTool(rule, tool, category) && matches(rule) && (winner == nil || narrowness(rule) >= narrowness(*winner)) {
+				winner = &list[i]
+			}
+		}
+		return winner
+	}
+	if rule := best(rules.Active); rule != nil {
+		return rule
+	}
+	if rule := best(rules.Replaced); rule != nil && rule.Effect == config.Deny {
+		return rule
+	}
+	return nil
+}
+
+func narrowness(rule config.Rule) int {
+	switch {
+	case rule.Pattern != "*":
+		return 2
+	case rule.Category != "*":
+		return 1
+	}
+	return 0
+}
+
+func coversTool(rule config.Rule, tool, category string) bool {
+	return wildcard(rule.Category, category) || wildcard(rule.Category, tool) || category == CategoryBash && rule.Category == "run_command"
+}
+
+// Hidden reports whether the rules deny a tool for every target, so that there is
+// no point in offering it.
+func Hidden(rules config.Rules, tool, category string) bool {
+	general := ruleFor(rules, tool, category, func(rule config.Rule) bool { return rule.Pattern == "*" })
+	return general != nil && general.Effect == config.Deny && !slices.ContainsFunc(rules.Active, func(rule config.Rule) bool {
+		return rule.Effect != config.Deny && rule.Pattern != "*" && coversTool(rule, tool, category)
+	})
+}
+
+// matchPath also lets DIR/* and DIR/** match the folder itself: who may write in
+// a folder may create it.
+func matchPath(pattern, path string) bool {
+	return wildcard(pattern, path) || strings.HasSuffix(pattern, "*") && wildcard(pattern, path+"/")
+}
+
+// wildcard matches * against any bytes, slashes included, and ? against one.
+func wildcard(pattern, s string) bool {
+	star, resume := -1, 0
+	for p, i := 0, 0; i < len(s) || p < len(pattern); {
+		switch {
+		case p < len(pattern) && pattern[p] == '*':
+			star, resume = p, i
+			p++
+		case p < len(pattern) && i < len(s) && (pattern[p] == '?' || pattern[p] == s[i]):
+			p, i = p+1, i+1
+		case star >= 0 && resume < len(s):
+			resume++
+			p, i = star+1, resume
+		default:
+			return false
+		}
+	}
+	return true
+}

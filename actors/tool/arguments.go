@@ -1,0 +1,81 @@
+package tool
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/actors/model"
+)
+
+// Unwrap returns the fields of arguments that may be wrapped as {"request": ...},
+// with an object or a string that holds one. Beside is what stood next to the wrapper.
+func Unwrap(arguments string) (fields, beside jsontext.Value) {
+	var wrapper struct {
+		Request jsontext.Value `json:"request"`
+		Beside  jsontext.Value `json:",embed"`
+	}
+	if json.Unmarshal([]byte(arguments), &wrapper) == nil && len(wrapper.Request) > 0 && wrapper.Request.Kind() != 'n' {
+		if inner, valid := model.ArgumentsObject(model.StringOrJSON(wrapper.Request)); valid {
+			return jsontext.Value(inner), wrapper.Beside
+		}
+	}
+	return jsontext.Value(arguments), nil
+}
+
+// quotedScalars takes "10" for 10 and "true" for true, as small models write them.
+var quotedScalars = json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFunc(func(raw []byte, into *int) (err error) {
+		if word := model.StringOrJSON(raw); word != "" {
+			*into, err = strconv.Atoi(strings.TrimSuffix(word, ".0"))
+		}
+		return err
+	}),
+	json.UnmarshalFunc(func(raw []byte, into *bool) (err error) {
+		if word := model.StringOrJSON(raw); word != "" {
+			*into, err = strconv.ParseBool(word)
+		}
+		return err
+	}),
+))
+
+// Decode fills a struct from a call's arguments. An unknown field is an error,
+// since ignoring it would do something other than what was asked.
+func Decode[T any](call *Call) (T, error) {
+	var arguments T
+	fields, _ := Unwrap(call.Arguments)
+	err := json.Unmarshal(fields, &arguments, json.RejectUnknownMembers(true), quotedScalars)
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return arguments, err
+	}
+	name := wrong.JSONPointer.LastToken()
+	var names []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		names = append(names, field.Tag.Get("json"))
+		if field.Tag.Get("json") == name {
+			kind := strings.NewReplacer("*", "", "[]", "list of ", "int", "whole number", "bool", "boolean").Replace(field.Type.String())
+			return arguments, Invalid("%s: %q must be a %s.", call.Name, name, kind)
+		}
+	}
+	return arguments, Invalid("%s has no argument %q. It takes: %s.", call.Name, name, strings.Join(names, ", "))
+}
+
+// Describe returns the operation and the subject of a call, to show to a person.
+func Describe(arguments string) (action, subject string) {
+	var known struct {
+		Action  string `json:"action"`
+		Command string `json:"command"`
+		Pattern string `json:"pattern"`
+		Path    string `json:"path"`
+		Handle  string `json:"handle"`
+	}
+	fields, _ := Unwrap(arguments)
+	_ = json.Unmarshal(fields, &known) // bad arguments are reported by the call's result
+	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle)
+}

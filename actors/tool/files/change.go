@@ -1,0 +1,150 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages/record"
+)
+
+// shownDiffBytes is how much of a diff is kept to show to the user.
+const shownDiffBytes = 16 << 10
+
+var errTooLarge = errors.New("the file would be larger than the 16 MiB that the file tools take")
+
+type writeArguments struct {
+	Path    string  `json:"path"`
+	Content *string `json:"content"`
+}
+
+func (f *Files) prepareWrite(call *tool.Call) (*tool.Plan, error) {
+	arguments, err := tool.Decode[writeArguments](call)
+	if err != nil {
+		return nil, err
+	} else if arguments.Content == nil {
+		return nil, tool.Invalid(`write_file needs "content".`)
+	}
+	path, err := f.resolve(call, arguments.Path)
+	if err != nil {
+		return nil, err
+	}
+	return f.plan(call, path, func(before snapshot) (string, error) {
+		if before.info != nil && isStale(call, path.Real, before.hash) {
+			return "", tool.Advised("Read it again, and keep what was added.", "%s has changed since you last read it, so it was not overwritten", path.Shown)
+		}
+		return *arguments.Content, nil
+	})
+}
+
+// isStale reports whether the model knows another version of a file than this one.
+func isStale(call *tool.Call, path, hash string) bool {
+	seen, known := call.Versions[path]
+	return known && seen != hash
+}
+
+// plan prepares the change that rewrite describes. What is wrong with it is told
+// only if the call is allowed, or an error would reveal a file that rules deny.
+func (f *Files) plan(call *tool.Call, path tool.Path, rewrite func(before snapshot) (string, error)) (*tool.Plan, error) {
+	before, err := load(path)
+	var after string
+	if err == nil {
+		after, err = rewrite(before)
+	}
+	if err == nil && len(after) > largestFile {
+		err = errTooLarge
+	}
+	plan := &tool.Plan{Action: reviewer.Action{Targets: []string{path.Shown}}, Dir: filepath.Dir(path.Real)}
+	if err != nil {
+		plan.Run = func(context.Context) (*record.Result, error) { return nil, err }
+		return plan, nil
+	}
+	for dir := plan.Dir; !exists(dir); dir = filepath.Dir(dir) {
+		plan.Action.Targets = append(plan.Action.Targets, tool.PathOf(f.Place, dir).Shown)
+	}
+	diff := unified(path.Shown, before.content, after)
+	plan.Action.Change = &reviewer.Change{Path: path.Real, Exists: before.info != nil, Diff: diff}
+	plan.Intend = func() (intent *record.Intent, err error) {
+		if before.info != nil {
+			_, err = f.Blobs.Put([]byte(before.content))
+		}
+		return &record.Intent{Change: &record.Change{Path: path.Real, Before: before.hash, After: hashOf([]byte(after))}}, err
+	}
+	plan.Run = func(ctx context.Context) (*record.Result, error) {
+		if err := f.commit(ctx, call.Intent, path, after); err != nil {
+			return nil, err
+		}
+		result := done(call, path, len(after))
+		result.Diff = text.Shorten(diff, shownDiffBytes)
+		return result, nil
+	}
+	return plan, nil
+}
+
+func (f *Files) commit(ctx context.Context, intent *record.Intent, path tool.Path, content string) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	// Checked under the lock: once the call has been settled as not run, it must not.
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	now, err := load(path)
+	if err != nil {
+		return err
+	}
+	if moved, _ := tool.Resolve(f.Place, path.Real); now.hash != intent.Change.Before || moved != path {
+		return tool.Advised("Read it again.", "%s changed while this call waited, so it was left as it is", path.Shown)
+	}
+	return overwrite(path.Real, now.info, content, intent.Operation)
+}
+
+// settle tells from the file's content whether an interrupted change was made.
+func (f *Files) settle(_ context.Context, call *tool.Call) (*record.Result, error) {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	change := call.Intent.Change
+	path := tool.PathOf(f.Place, change.Path)
+	_ = os.Remove(temporaryPath(change.Path, call.Intent.Operation)) // usually there is none
+	switch now, err := load(path); {
+	case err == nil && now.hash == change.After:
+		return done(call, path, len(now.content)), nil
+	case err == nil && now.hash == change.Before:
+		return nil, nil
+	}
+	return nil, tool.ErrUnknownOutcome
+}
+
+func done(call *tool.Call, path tool.Path, size int) *record.Result {
+	verb, change := "wrote", call.Intent.Change
+	result := &record.Result{Seen: &record.Fact{Name: path.Real, Value: change.After}}
+	if call.Name == "edit_file" {
+		verb = "edited"
+		// An edit does not show the model what someone else changed elsewhere in the file.
+		if isStale(call, path.Real, change.Before) {
+			result.Seen = nil
+		}
+	}
+	result.Output = fmt.Sprintf("%s %s (%d bytes)", verb, path.Shown, size)
+	return result
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func unified(name, before, after string) string {
+	diff, err := udiff.ToUnified(name, name, before, udiff.Lines(before, after), udiff.DefaultContextLines)
+	if err != nil {
+		diff = "+" + strings.ReplaceAll(after, "\n", "\n+")
+	}
+	return text.Printable(diff)
+}

@@ -1,0 +1,117 @@
+// Package files has the tools that read and change one file. It is not an API.
+package files
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+)
+
+const (
+	largestFile = 16 << 20
+	byteOrder   = "\ufeff"
+)
+
+// Files makes the file tools of one conversation.
+type Files struct {
+	Place    config.Place
+	Blobs    tool.Blobs
+	MaxBytes int
+
+	// changing makes checking a file and replacing it one step, for all agents.
+	changing sync.Mutex
+}
+
+// Read returns read_file.
+func (f *Files) Read() tool.Tool {
+	return tool.Tool{
+		Tool: record.Tool{
+			Name:        "read_file",
+			Description: "Read a text file, up to 2000 lines at a time. Each line comes after its number and a tab, which are not part of the file.",
+			Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"start_line":{"type":"integer","description":"From 1"},"line_count":{"type":"integer"}},"required":["path"]}`),
+		},
+		Category: reviewer.CategoryRead, ReadOnly: true, Prepare: f.prepareRead,
+	}
+}
+
+// Edit returns edit_file.
+func (f *Files) Edit() tool.Tool {
+	return tool.Tool{
+		Tool: record.Tool{
+			Name:        "edit_file",
+			Description: "Replace exact text in a file. old_string must occur once, so include enough of the lines around it, or set replace_all.",
+			Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},"required":["path","old_string","new_string"]}`),
+		},
+		Category: reviewer.CategoryEdit, Prepare: f.prepareEdit, Settle: f.settle,
+	}
+}
+
+// Write returns write_file.
+func (f *Files) Write() tool.Tool {
+	return tool.Tool{
+		Tool: record.Tool{
+			Name:        "write_file",
+			Description: "Create a file, with its folders, or replace all of one. To change part of a file, use edit_file.",
+			Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`),
+		},
+		Category: reviewer.CategoryEdit, Prepare: f.prepareWrite, Settle: f.settle,
+	}
+}
+
+func (f *Files) resolve(call *tool.Call, path string) (tool.Path, error) {
+	if path == "" {
+		return tool.Path{}, tool.Invalid(`%s needs "path".`, call.Name)
+	}
+	return tool.Resolve(f.Place, path)
+}
+
+// snapshot is a file at one moment.
+type snapshot struct {
+	info    fs.FileInfo // nil if there is no file
+	content string
+	hash    string // empty if there is no file
+}
+
+// load reads a regular file, or finds that there is none.
+func load(path tool.Path) (snapshot, error) {
+	info, err := os.Stat(path.Real)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return snapshot{}, nil
+	case err != nil:
+		return snapshot{}, err
+	case info.IsDir():
+		return snapshot{}, tool.Advised("Use glob_files to list it.", "%s is a folder", path.Shown)
+	case !info.Mode().IsRegular():
+		return snapshot{}, fmt.Errorf("%s is not a regular file", path.Shown)
+	}
+	file, err := os.Open(path.Real)
+	if err != nil {
+		return snapshot{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if len(content) > largestFile {
+		return snapshot{}, tool.Advised("Use grep_files, or the shell.", "%s has %d bytes, and the file tools take 16 MiB", path.Shown, info.Size())
+	}
+	return snapshot{info: info, content: string(content), hash: hashOf(content)}, err
+}
+
+func missing(path tool.Path) error {
+	return tool.Advised("Look for it with glob_files.", "%s does not exist", path.Shown)
+}
+
+func hashOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}

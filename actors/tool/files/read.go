@@ -1,0 +1,101 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages/record"
+)
+
+const (
+	mostLines   = 2000
+	longestLine = 2000
+	// frameBytes is room for what surrounds the lines of a view.
+	frameBytes = 256
+)
+
+type readArguments struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line"`
+	LineCount int    `json:"line_count"`
+}
+
+func (f *Files) prepareRead(call *tool.Call) (*tool.Plan, error) {
+	arguments, err := tool.Decode[readArguments](call)
+	if err != nil {
+		return nil, err
+	}
+	if arguments.StartLine < 0 || arguments.LineCount < 0 {
+		return nil, tool.Invalid("read_file: start_line and line_count must be at least 1.")
+	}
+	path, err := f.resolve(call, arguments.Path)
+	if err != nil {
+		return nil, err
+	}
+	run := func(context.Context) (*record.Result, error) {
+		file, err := load(path)
+		if err != nil {
+			return nil, err
+		} else if file.info == nil {
+			return nil, missing(path)
+		}
+		rows := view(file.content, max(arguments.StartLine, 1), min(cmp.Or(arguments.LineCount, mostLines), mostLines), f.MaxBytes-frameBytes-len(path.Shown))
+		return &record.Result{
+			Output: fmt.Sprintf("<path>%s</path>\n<content>\n%s</content>", path.Shown, rows),
+			Seen:   &record.Fact{Name: path.Real, Value: file.hash},
+		}, nil
+	}
+	return &tool.Plan{Action: reviewer.Action{Targets: []string{path.Shown}}, Dir: filepath.Dir(path.Real), Run: run}, nil
+}
+
+// view numbers up to count lines from first on, and stops at a whole line when
+// room runs out, so that the model can go on from there.
+func view(content string, first, count, room int) string {
+	if strings.ContainsRune(text.Prefix(content, 8000), 0) {
+		return fmt.Sprintf("[binary file of %d bytes; not shown]\n", len(content))
+	}
+	total := strings.Count(content, "\n")
+	if content != "" && !strings.HasSuffix(content, "\n") {
+		total++
+	}
+	if total == 0 {
+		return "[the file is empty]\n"
+	} else if first > total {
+		return fmt.Sprintf("[the file has only %d lines]\n", total)
+	}
+	var rows strings.Builder
+	if !utf8.ValidString(content) {
+		fmt.Fprintf(&rows, "[%d bytes, not all UTF-8; other bytes are shown as \\xNN]\n", len(content))
+	}
+	width := len(strconv.Itoa(min(total, first+count-1)))
+	number, shown := 0, 0
+	for line := range strings.Lines(strings.TrimPrefix(content, byteOrder)) {
+		if number++; number < first {
+			continue
+		}
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		if len(line) > longestLine {
+			line = fmt.Sprintf("%s... [line cut; it has %d bytes]", text.Prefix(line, longestLine), len(line))
+		}
+		row := fmt.Sprintf("%-*d\t%s\n", width, number, text.Valid(line))
+		if shown == count || shown > 0 && rows.Len()+len(row) > room {
+			break
+		}
+		rows.WriteString(row)
+		shown++
+	}
+	if next := first + shown; next <= total {
+		fmt.Fprintf(&rows, "... [showing %d of %d lines; go on with start_line %d]\n", shown, total, next)
+	} else if shown < total {
+		fmt.Fprintf(&rows, "... [showing %d of %d lines; this is the end]\n", shown, total)
+	}
+	return rows.String()
+}

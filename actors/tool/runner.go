@@ -1,0 +1,127 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/messages/record"
+)
+
+// largestStored is the most of a result that a handle keeps.
+const largestStored = 8 << 20
+
+// Runner takes calls from their arguments to their results. Any goroutine may use it.
+type Runner struct {
+	Tools    []Tool
+	Reviewer reviewer.Reviewer
+	Blobs    Blobs
+	Secrets  text.Secrets
+	MaxBytes int
+}
+
+// Find returns the tool of that name, or nil.
+func (r *Runner) Find(name string) *Tool {
+	if i := slices.IndexFunc(r.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return &r.Tools[i]
+	}
+	return nil
+}
+
+// Run always returns a result that can be sent to any provider: a failure is a
+// result too.
+func (r *Runner) Run(ctx context.Context, call *Call) *record.Result {
+	var scopes []string
+	result, err := r.attempt(ctx, call, &scopes)
+	if err != nil {
+		result = Failed(call.Name, err)
+		result.Output = r.Secrets.Mask(result.Output)
+	}
+	result.Call, result.Scopes, result.Output = call.ID, scopes, r.bound(text.Valid(result.Output))
+	return result
+}
+
+func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*record.Result, error) {
+	tool := r.Find(call.Name)
+	if call.Intent != nil {
+		if tool == nil || tool.Settle == nil {
+			return nil, ErrUnknownOutcome
+		}
+		if result, err := tool.Settle(ctx, call); result != nil || err != nil {
+			return result, err
+		}
+	}
+	if call.Ending != "" {
+		return nil, NotRun(call.Ending)
+	}
+	plan, err := r.prepare(tool, call)
+	if err != nil {
+		return nil, err
+	}
+	if *scopes = call.Unseen(plan.Dir); len(*scopes) > 0 && !tool.ReadOnly {
+		return &record.Result{Deferred: true, Output: "Not run yet: this folder has instructions that you had not seen. " +
+			"They follow. Read them, then repeat the call or adjust it."}, nil
+	}
+
+	plan.Action.Tool, plan.Action.Category = tool.Name, tool.Category
+	verdict := r.Reviewer.Decide(ctx, reviewer.Case{Turn: call.Turn, Call: call.ID, Action: plan.Action, Requests: call.Requests, Results: call.Results})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if !verdict.Allowed {
+		return nil, refusal(tool.Name, verdict)
+	}
+	if plan.Intend != nil {
+		if err := r.intend(ctx, plan, call); err != nil {
+			return nil, err
+		}
+	}
+	return plan.Run(ctx)
+}
+
+func (r *Runner) prepare(tool *Tool, call *Call) (*Plan, error) {
+	arguments, valid := model.ArgumentsObject(call.Arguments)
+	if !valid {
+		return nil, Rejected(CodeMalformed, fmt.Sprintf("The arguments are not a JSON object, so nothing ran. They were: %s", text.Line(call.Arguments, 200)))
+	}
+	if tool == nil {
+		var names []string
+		for _, t := range r.Tools {
+			names = append(names, t.Name)
+		}
+		return nil, Rejected("unknown_tool", fmt.Sprintf("There is no tool %q. The tools are: %s.", text.Line(call.Name, 80), strings.Join(names, ", ")))
+	}
+	call.Arguments = arguments
+	return tool.Prepare(call)
+}
+
+func (r *Runner) intend(ctx context.Context, plan *Plan, call *Call) error {
+	intent, err := plan.Intend()
+	if err == nil {
+		intent.Call, intent.Operation = call.ID, actors.NewID()
+		call.Intent = intent
+		err = call.Save(ctx, intent)
+	}
+	if err != nil && !errors.Is(err, actors.ErrInterrupted) {
+		return &Error{Category: runtimeFailed, Code: CodeNotSaved, Output: "Not run, because fx could not first save what it was about to do: " + err.Error()}
+	}
+	return err
+}
+
+// bound gives the model both ends of a long result, and a handle for the rest.
+func (r *Runner) bound(output string) string {
+	if len(output) <= r.MaxBytes {
+		return output
+	}
+	trailer := "\n[The whole result could not be stored.]"
+	if name, err := r.Blobs.Put([]byte(text.Shorten(output, largestStored))); err == nil {
+		trailer = fmt.Sprintf("\n<tool_result_handle>%s%s</tool_result_handle> Use read_tool_result for the rest.", BlobHandle, name)
+	}
+	return text.Shorten(output, r.MaxBytes-len(trailer)) + trailer
+}

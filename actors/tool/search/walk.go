@@ -1,0 +1,96 @@
+package search
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/messages/config"
+)
+
+const mostFiles = 100_000
+
+var (
+	// toolFolders hold no one's source, wherever they are.
+	toolFolders = []string{".git", "node_modules", ".next", "zig-out", ".zig-cache"}
+	// outputFolders are passed over at the top of the workspace and beside a
+	// projectFile. Deeper in a source tree the same names are often packages.
+	outputFolders = []string{"dist", "build", "coverage"}
+	projectFiles  = []string{"package.json", "pyproject.toml", "setup.py", "build.gradle", "build.gradle.kts", "CMakeLists.txt"}
+)
+
+// walker lists the files below a folder that are worth searching.
+type walker struct {
+	place config.Place
+	// enter reports whether to go into a folder that no rule ignores. Usual is
+	// false for the ones in the lists above.
+	enter func(name string, usual bool) bool
+	// links includes symlinks to files. Links to folders are never followed.
+	links bool
+
+	mu    sync.Mutex
+	files []string
+	full  atomic.Bool
+}
+
+type folder struct {
+	path  string
+	rules *ignoreFile
+}
+
+// walk returns absolute paths in order, and whether there were too many to list.
+// The folders of each level are read side by side.
+func (w *walker) walk(ctx context.Context, root string) (files []string, capped bool) {
+	level := []folder{{root, inheritedRules(root, w.place.Workspace, w.place.Home)}}
+	for len(level) > 0 {
+		below := make([][]folder, len(level))
+		actors.Spread(ctx, len(level), runtime.GOMAXPROCS(0), func(_, i int) { below[i] = w.read(level[i]) })
+		level = slices.Concat(below...)
+	}
+	slices.Sort(w.files)
+	return w.files[:min(len(w.files), mostFiles)], w.full.Load()
+}
+
+func (w *walker) read(dir folder) (below []folder) {
+	if w.full.Load() {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir.path) // a folder that cannot be read has nothing to offer
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+	}
+	prefix := strings.TrimSuffix(dir.path, "/") + "/"
+	if has(".gitignore") {
+		dir.rules = dir.rules.with(dir.path, prefix+".gitignore")
+	}
+	var files []string
+	for _, entry := range entries {
+		name := entry.Name()
+		switch path := prefix + name; {
+		case name == ".git" || dir.rules.ignores(path, name, entry.IsDir()):
+		case entry.IsDir():
+			output := slices.Contains(outputFolders, name) && (dir.path == w.place.Workspace || has(projectFiles...))
+			if w.enter(name, !output && !slices.Contains(toolFolders, name)) {
+				below = append(below, folder{path, dir.rules})
+			}
+		case entry.Type().IsRegular(), w.links && entry.Type() == fs.ModeSymlink && isFile(path):
+			files = append(files, path)
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.files = append(w.files, files...)
+	w.full.Store(len(w.files) > mostFiles)
+	return below
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,79 @@
+// Package tool carries out one tool call. Its subpackages are the tools. It is not an API.
+package tool
+
+import (
+	"context"
+	"time"
+
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+// Tool is something that the model can call. Its functions may block, and may be
+// called from several goroutines.
+type Tool struct {
+	record.Tool
+	// Category is what permission rules call it.
+	Category string
+	// ReadOnly tools change nothing, so adjacent calls of them run together.
+	ReadOnly bool
+	// Prepare checks the arguments and works out what the call would do, without doing it.
+	Prepare func(call *Call) (*Plan, error)
+	// Settle finds out what became of a call whose intent was saved but not its
+	// result. It returns nil if the call had no effect and never will have.
+	Settle func(ctx context.Context, call *Call) (*record.Result, error)
+}
+
+// Plan is a call that is ready to run.
+type Plan struct {
+	Action reviewer.Action
+	// Dir is the folder whose instructions apply to the call.
+	Dir string
+	// Intend does what must precede the effect, and returns what must be on disk
+	// before it. It is nil for a call without effects.
+	Intend func() (*record.Intent, error)
+	Run    func(ctx context.Context) (*record.Result, error)
+}
+
+// Call is one call, with all that a tool may know about the conversation.
+type Call struct {
+	Turn      messages.TurnID
+	ID        messages.CallID
+	Name      string
+	Arguments string // as the model sent them
+
+	// Intent is set if an earlier attempt got as far as saving one.
+	Intent     *record.Intent
+	IntendedAt time.Time
+	// Ending is set if the turn is being stopped, and is why. The call is then only
+	// settled, and not run.
+	Ending messages.Outcome
+
+	// Versions are the hashes of the files that the model has seen, by path. They
+	// are given only to tools that are not ReadOnly.
+	Versions map[string]string
+	// Unseen returns the folders, down to dir, with instructions that the model has
+	// not been given.
+	Unseen func(dir string) []string
+	// Requests and Results are for the reviewer; see reviewer.Case.
+	Requests, Results []string
+	// Save returns once an intent is on disk.
+	Save func(context.Context, *record.Intent) error
+	// Print shows live output to the user.
+	Print func(text string)
+}
+
+// Blobs stores what is too large for a record. Both methods may block.
+type Blobs interface {
+	Put(content []byte) (name string, err error)
+	// Get fails with fs.ErrNotExist for an unknown name.
+	Get(name string) ([]byte, error)
+}
+
+// A handle tells read_tool_result where to find all of a result. It is one of
+// these prefixes and a name.
+const (
+	BlobHandle    = "result-"
+	CommandHandle = "output-"
+)

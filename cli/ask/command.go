@@ -1,0 +1,91 @@
+// Package ask is `fx ask`: one request without the interactive shell. It is not an API.
+package ask
+
+import (
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/supervisor"
+)
+
+// Command is the grammar of `fx ask`.
+type Command struct {
+	Words []string `arg:"" optional:"" name:"prompt" sep:"none" help:"The request. Without one it is read from standard input."`
+	Stdin bool     `help:"Append standard input to the prompt."`
+
+	JSON       bool `group:"Output" name:"json" help:"Print one JSON object at the end."`
+	StreamJSON bool `group:"Output" name:"stream-json" help:"Print each event as a line of JSON, and the --json object last."`
+	Quiet      bool `group:"Output" help:"Print nothing on standard output."`
+	NoColor    bool `group:"Output" help:"Render without colours or links."`
+
+	Auto              bool `group:"Permissions" xor:"mode" help:"Run routine calls and have a model review the rest (the default)."`
+	FullAccess        bool `group:"Permissions" xor:"mode" aliases:"yolo" help:"Run every call unchecked."`
+	PromptPermissions bool `group:"Permissions" help:"Ask for approvals on the terminal with --json and --quiet too."`
+	Timeout           *int `group:"Permissions" placeholder:"SECONDS" help:"Stop any one shell command after this long."`
+
+	Provider       string   `group:"Model" placeholder:"NAME" help:"gateway, openrouter, ollama, llamacpp, lmstudio, or one from the settings."`
+	Model          string   `group:"Model" placeholder:"ID" help:"The model to use."`
+	Effort         string   `group:"Model" placeholder:"LEVEL" help:"How hard it reasons (Gateway)."`
+	Fast           *bool    `group:"Model" negatable:"" help:"Use the faster, dearer tier (Gateway)."`
+	Ultrafast      *bool    `group:"Model" negatable:"" hidden:""`
+	ProviderOrder  []string `group:"Model" placeholder:"A,B" help:"Providers for the Gateway to try first."`
+	ProviderStrict *bool    `group:"Model" negatable:"" help:"Let the Gateway use only those."`
+	System         string   `group:"Model" placeholder:"TEXT" help:"Replace the base prompt. Project instructions stay."`
+
+	Resume   *string `group:"Conversation" xor:"resume" placeholder:"last|ID" help:"Go on with a saved conversation."`
+	ResumeID *string `group:"Conversation" xor:"resume" name:"resume-id" placeholder:"ID" help:"The same, for an id that could be the word last."`
+	NoSave   bool    `group:"Conversation" help:"Save nothing."`
+}
+
+// Help is shown under the summary.
+func (*Command) Help() string {
+	return `Examples:
+
+  fx ask "fix the failing test"
+  fx ask -c "now add a changelog entry"
+  git diff | fx ask --stdin --json "review this"`
+}
+
+func invalid(message string) error { return &messages.Error{Code: "InvalidAskArgs", Message: message} }
+
+// options adds the command's flags to the global ones.
+func (c *Command) options(options supervisor.Options) (supervisor.Options, error) {
+	options.Provider, options.Model, options.Effort, options.Fast = c.Provider, c.Model, c.Effort, c.Fast
+	options.ProviderOrder, options.ProviderStrict = c.ProviderOrder, c.ProviderStrict
+	options.System, options.NoSave = c.System, c.NoSave
+	options.Attended = isTerminal(os.Stdin) && (c.PromptPermissions || !c.JSON && !c.StreamJSON && !c.Quiet)
+	if c.Auto {
+		options.Mode = messages.ModeAuto
+	} else if c.FullAccess {
+		options.Mode = messages.ModeFullAccess
+	}
+	if c.Timeout != nil {
+		if *c.Timeout < 1 || *c.Timeout > 365*24*3600 {
+			return options, invalid("--timeout takes a number of seconds, at least 1")
+		}
+		options.CommandTimeout = time.Duration(*c.Timeout) * time.Second
+	}
+	id := c.ResumeID
+	if id == nil {
+		id = c.Resume
+	}
+	switch {
+	case id != nil && options.ResumeLatest:
+		return options, invalid("-c and --resume both name a conversation; give one")
+	case id != nil && *id == "":
+		return options, invalid("--resume needs the id of a conversation, or last")
+	case c.Resume != nil && *id == "last":
+		options.ResumeLatest = true
+	case id != nil:
+		options.Resume = *id
+	}
+	if c.NoSave && (id != nil || options.ResumeLatest) {
+		return options, invalid("--no-save cannot be combined with resuming a conversation; leave out one of the two")
+	}
+	return options, nil
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

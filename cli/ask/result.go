@@ -1,0 +1,183 @@
+package ask
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/messages"
+)
+
+// result is the object that --json prints.
+type result struct {
+	Type             string         `json:"type,omitzero"`
+	Output           string         `json:"output"`
+	FinalOutput      string         `json:"final_output"`
+	ExitCode         int            `json:"exit_code"`
+	Model            string         `json:"model"`
+	ResolvedProvider *string        `json:"resolved_provider"`
+	SessionID        string         `json:"session_id"`
+	Steps            int            `json:"steps"`
+	ToolCalls        []toolCall     `json:"tool_calls"`
+	Usage            messages.Usage `json:"usage"`
+	Error            string         `json:"error,omitzero"`
+	AuthFailure      *authFailure   `json:"auth_failure,omitzero"`
+	Recovery         *recovery      `json:"recovery,omitzero"`
+	Message          string         `json:"error_message,omitzero"`
+}
+
+type toolCall struct {
+	id      messages.CallID
+	Name    string              `json:"name"`
+	Status  string              `json:"status"`
+	Action  string              `json:"action,omitzero"`
+	Error   *messages.ToolError `json:"error,omitzero"`
+	Command *commandResult      `json:"command_result,omitzero"`
+}
+
+// commandResult counts all output as stdout: a command's two streams share a pipe.
+type commandResult struct {
+	Kind        string  `json:"kind"`
+	Command     string  `json:"command"`
+	Dir         string  `json:"cwd"`
+	ExitCode    *int    `json:"exit_code"`
+	Signal      *int    `json:"signal"`
+	TimedOut    bool    `json:"timed_out"`
+	DurationMS  int64   `json:"duration_ms"`
+	StdoutBytes int64   `json:"stdout_bytes"`
+	StderrBytes int64   `json:"stderr_bytes"`
+	Truncated   bool    `json:"truncated"`
+	OutputFile  *string `json:"output_file"`
+	StdoutFile  *string `json:"stdout_file"`
+	StderrFile  *string `json:"stderr_file"`
+}
+
+type authFailure struct {
+	Source     string `json:"source"`
+	Reason     string `json:"reason"`
+	HTTPStatus int    `json:"http_status,omitzero"`
+}
+
+type recovery struct {
+	State        string  `json:"state"`
+	Kind         string  `json:"kind"`
+	Cause        string  `json:"cause"`
+	Attempt      int     `json:"attempt"`
+	AttemptLimit int     `json:"attempt_limit"`
+	DelaySeconds float64 `json:"delay_seconds"`
+	Message      string  `json:"message"`
+}
+
+func (r *result) fail(err *messages.Error) {
+	r.ExitCode, r.Error, r.Message = 1, err.Code, err.Message
+	if err.AuthSource != "" {
+		r.AuthFailure = &authFailure{Source: err.AuthSource, Reason: "http_unauthorized", HTTPStatus: err.HTTPStatus}
+	}
+	if err.HTTPStatus != 0 {
+		r.Output += paragraphBreak(r.Output, err.Message) + err.Message + "\n"
+	}
+}
+
+// tally builds the result from a turn's events.
+type tally struct {
+	result
+	text []byte
+	// confirmed is how much of text is from complete replies. The rest is a preview.
+	confirmed int
+	withdrawn bool // the preview is kept only until another takes its place
+	apart     bool // a tool call or a whole reply lies between text and what comes next
+	ended     *messages.TurnEnded
+}
+
+func (t *tally) add(event messages.Event) {
+	switch event := event.(type) {
+	case messages.Text:
+		t.dropWithdrawn()
+		if t.apart && len(t.text) == t.confirmed {
+			t.text = append(t.text, paragraphBreak(string(t.text[max(0, len(t.text)-2):]), event.Text)...)
+		}
+		t.text = append(t.text, event.Text...)
+	case messages.Retrying:
+		t.withdrawn = true
+		t.Recovery = &recovery{
+			State: "active", Kind: "auto_retry", Cause: event.Cause, Attempt: event.Attempt, AttemptLimit: event.Limit,
+			DelaySeconds: float64(event.DelayMS) / 1000, Message: event.Message,
+		}
+	case messages.Replied:
+		t.dropWithdrawn()
+		t.confirmed, t.apart = len(t.text), !event.Continued
+		t.Usage, t.ResolvedProvider = t.Usage.Plus(event.Usage), output.Nullable(event.ServedBy)
+		t.Usage.Reasoning = nil // not among the keys of this object
+		if t.Recovery != nil {
+			t.Recovery.State = "recovered"
+		}
+	case messages.ToolStarted:
+		if t.call(event.Call) == nil { // it starts again if the agent restarts
+			t.ToolCalls = append(t.ToolCalls, toolCall{id: event.Call, Name: event.Name, Status: "error", Action: event.Action})
+		}
+	case messages.ToolFinished:
+		if call := t.call(event.Call); call != nil {
+			call.finish(event)
+		}
+	case messages.TurnEnded:
+		t.ended = &event
+	}
+}
+
+func (t *tally) dropWithdrawn() {
+	if t.withdrawn {
+		t.text, t.withdrawn = t.text[:t.confirmed], false
+	}
+}
+
+func (t *tally) call(id messages.CallID) *toolCall {
+	for i := range slices.Backward(t.ToolCalls) {
+		if t.ToolCalls[i].id == id {
+			return &t.ToolCalls[i]
+		}
+	}
+	return nil
+}
+
+func (c *toolCall) finish(event messages.ToolFinished) {
+	if c.Error = event.Error; c.Error == nil {
+		c.Status = "success"
+	}
+	if command := event.Command; command != nil {
+		c.Command = &commandResult{
+			Kind: "foreground", Command: command.Command, Dir: command.Dir, ExitCode: command.ExitCode, Signal: command.Signal,
+			TimedOut: command.TimedOut, DurationMS: command.DurationMS, StdoutBytes: command.OutputBytes,
+			Truncated: command.Truncated, OutputFile: output.Nullable(command.OutputFile),
+		}
+	}
+}
+
+// finish completes the result, and returns why the turn did not complete.
+func (t *tally) finish() error {
+	t.Output, t.Steps = string(t.text), len(t.ToolCalls)
+	if t.ended == nil {
+		return errors.New("the conversation was closed before the turn ended")
+	}
+	if t.FinalOutput = t.ended.Answer; t.Recovery != nil && t.Recovery.State == "active" {
+		if t.Recovery.State = "failed"; t.ended.Outcome == messages.Paused {
+			t.Recovery.State = "paused"
+		}
+	}
+	switch {
+	case t.ended.Error != nil:
+		return t.ended.Error
+	case t.ended.Outcome != messages.Completed:
+		return errors.New("the turn was " + string(t.ended.Outcome))
+	}
+	return nil
+}
+
+// paragraphBreak returns the newlines that are missing for one blank line between two texts.
+func paragraphBreak(before, after string) string {
+	if before == "" {
+		return ""
+	}
+	present := len(before) - len(strings.TrimRight(before, "\n")) + len(after) - len(strings.TrimLeft(after, "\n"))
+	return "\n\n"[min(present, 2):]
+}

@@ -1,0 +1,118 @@
+// Package cli is the command line of fx. It is not an API.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fx/fx/cli/ask"
+	"github.com/fx/fx/cli/internal/inspect"
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/supervisor"
+)
+
+const description = `A coding agent that cannot lose your work.
+
+  fx ask "fix the failing test"`
+
+type grammar struct {
+	Version      kong.VersionFlag `short:"v" help:"Print the version."`
+	Continue     bool             `short:"c" help:"Go on with the latest conversation of this workspace."`
+	ContextLimit []string         `placeholder:"NAME=BYTES" sep:"none" help:"Change a context limit, or turn it off with NAME=off."`
+
+	Ask    ask.Command    `cmd:"" help:"Give the agent one request and print its answer."`
+	Status inspect.Status `cmd:"" help:"Show the provider, model and mode that a run would use."`
+	Doctor inspect.Doctor `cmd:"" help:"Check the set-up and say what to mend."`
+	Models inspect.Models `cmd:"" help:"List the provider's models."`
+	Help   struct {
+		Command []string `arg:"" optional:""`
+	} `cmd:"" help:"Show the help of a command."`
+}
+
+// exit is how kong's help and version flags leave Parse.
+type exit int
+
+// Run carries out a command line and returns the exit status.
+func Run(arguments []string) (status int) {
+	if len(arguments) == 1 && (arguments[0] == "--version" || arguments[0] == "-v") {
+		fmt.Println(supervisor.Version) // without the cost of building the grammar
+		return 0
+	}
+	defer func() {
+		if reason := recover(); reason != nil {
+			code, ok := reason.(exit)
+			if !ok {
+				panic(reason)
+			}
+			status = int(code)
+		}
+	}()
+	var g grammar
+	parser := kong.Must(&g, kong.Name("fx"), kong.Description(description), kong.Vars{"version": supervisor.Version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
+		kong.Exit(func(code int) { panic(exit(code)) }))
+	parsed, err := parser.Parse(arguments)
+	if err != nil {
+		return usageError(parser, arguments, err)
+	}
+	switch command := commandName(parsed); {
+	case slices.ContainsFunc(arguments, func(a string) bool { return !utf8.ValidString(a) }):
+		return fail(command, arguments, &messages.Error{Code: "InvalidPromptText", Message: "an argument is not UTF-8 text"})
+	case command == "help":
+		return Run(append(g.Help.Command, "--help"))
+	case command == "ask":
+		return g.Ask.Execute(supervisor.Options{ResumeLatest: g.Continue, ContextLimits: g.ContextLimit})
+	default:
+		if err := parsed.Run(); err != nil {
+			return fail(command, arguments, err)
+		}
+	}
+	return 0
+}
+
+func commandName(parsed *kong.Context) string {
+	name, _, _ := strings.Cut(parsed.Command(), " ")
+	return name
+}
+
+func usageError(parser *kong.Kong, arguments []string, err error) int {
+	problem, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || problem.Context == nil {
+		return fail("", arguments, err)
+	}
+	switch command := commandName(problem.Context); command {
+	case "":
+		if strings.HasPrefix(err.Error(), "expected one of") {
+			err = errors.New("name a command")
+		}
+		fail("", nil, err)
+		fmt.Fprintln(os.Stderr)
+		parser.Stdout = os.Stderr
+		_ = problem.Context.PrintUsage(false)
+		return 1
+	case "ask":
+		return fail(command, arguments, &messages.Error{Code: "InvalidAskArgs", Message: err.Error() + "; see `fx help ask`. A prompt that starts with - goes after --"})
+	default:
+		return fail(command, arguments, &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf("%v; see `fx help %s`", err, command)})
+	}
+}
+
+// fail reports an error in the form that the arguments ask for, even if they could not be parsed.
+func fail(command string, arguments []string, err error) int {
+	if end := slices.Index(arguments, "--"); end >= 0 {
+		arguments = arguments[:end]
+	}
+	asJSON := slices.Contains(arguments, "--json")
+	if command == "ask" {
+		return (&ask.Command{JSON: asJSON, StreamJSON: slices.Contains(arguments, "--stream-json")}).Refuse(err)
+	}
+	output.Failure(command, asJSON, err)
+	return 1
+}

@@ -1,0 +1,16 @@
+//go:build linux || darwin
+
+// Command fx is a coding agent for the terminal.
+package main
+
+import (
+	"os"
+
+	"github.com/fx/fx/cli"
+	"github.com/fx/fx/supervisor"
+)
+
+func main() {
+	supervisor.Init()
+	os.Exit(cli.Run(os.Args[1:]))
+}

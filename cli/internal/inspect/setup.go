@@ -1,0 +1,77 @@
+// Package inspect has the commands that report on the set-up and change nothing.
+package inspect
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage"
+	"github.com/fx/fx/storage/credentials"
+	"github.com/fx/fx/storage/settings"
+)
+
+// flags are what all of these commands take.
+type flags struct {
+	JSON     bool   `name:"json" help:"Print one JSON object."`
+	Provider string `placeholder:"NAME" help:"Report on this provider instead of the selected one."`
+}
+
+// setup is what a run in the current directory would use.
+type setup struct {
+	*settings.Loaded
+	place      config.Place
+	credential config.Credential
+	// noCredential is why there is none, though one is needed.
+	noCredential error
+}
+
+// load returns the defaults beside an error, so that doctor can go on.
+func (f flags) load() (setup, error) {
+	env := storage.Environment(os.Environ())
+	place, err := env.Place("")
+	var loaded *settings.Loaded
+	if err == nil {
+		loaded, err = settings.Load(place.Profile, place.Workspace)
+	}
+	if err == nil {
+		err = loaded.Resolve(env, settings.Flags{Provider: f.Provider}, nil)
+	}
+	if err != nil {
+		loaded = settings.Defaults()
+		_ = loaded.Resolve(nil, settings.Flags{}, nil) // the defaults are valid
+	}
+	s := setup{Loaded: loaded, place: place}
+	s.credential, s.noCredential = credentials.Find(s.Connection, s.CredentialSource, env)
+	return s, err
+}
+
+func (s setup) printDiagnostics(command string) {
+	for _, diagnostic := range s.Diagnostics {
+		output.Complain(command, diagnostic)
+	}
+}
+
+func (s setup) auth() string {
+	if s.noCredential != nil {
+		return "missing"
+	}
+	return cmp.Or(s.credential.Source, "none")
+}
+
+// source is the provider's name, which is left out for the default one.
+func (s setup) source() string {
+	if s.Connection.Name == config.Gateway {
+		return ""
+	}
+	return s.Connection.Name
+}
+
+func modeInWords(mode messages.Mode) string {
+	if mode == messages.ModeFullAccess {
+		return "full access"
+	}
+	return string(mode)
+}

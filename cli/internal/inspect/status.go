@@ -1,0 +1,86 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/messages"
+)
+
+// Status is `fx status`.
+type Status struct {
+	Flags flags `embed:""`
+}
+
+type statusReport struct {
+	Kind               string        `json:"kind"`
+	Model              string        `json:"model"`
+	ModelOrigin        string        `json:"model_origin,omitzero"`
+	Effort             string        `json:"effort,omitzero"`
+	ModelSource        string        `json:"model_source,omitzero"`
+	ProviderEndpoint   string        `json:"provider_endpoint,omitzero"`
+	UpdateChannel      string        `json:"update_channel"`
+	BuildChannel       string        `json:"build_channel"`
+	BuildRevision      string        `json:"build_revision"`
+	Auth               string        `json:"auth"`
+	ConnectedProviders []string      `json:"connected_providers,omitzero"`
+	AuthRefreshable    bool          `json:"auth_refreshable"`
+	AuthHelp           string        `json:"auth_help,omitzero"`
+	PermissionMode     messages.Mode `json:"permission_mode"`
+	Workspace          string        `json:"workspace"`
+	// No conversation is open, so these two are always 0.
+	HistoryTurns       int  `json:"history_turns"`
+	Grants             int  `json:"session_permission_grants"`
+	AgentStepLimit     int  `json:"agent_step_limit"`
+	UltrafastRequested bool `json:"ultrafast_requested"`
+}
+
+// Run prints the status.
+func (c *Status) Run() error {
+	s, err := c.Flags.load()
+	if err != nil {
+		return err
+	}
+	s.printDiagnostics("status")
+	report := statusReport{
+		Kind: "status", Model: s.Model.ID, ModelOrigin: s.ModelOrigin, Effort: s.Model.Effort, ModelSource: s.source(),
+		UpdateChannel: s.UpdateChannel, BuildChannel: "source", BuildRevision: revision(),
+		Auth: s.auth(), PermissionMode: s.Mode, Workspace: s.place.Workspace, AgentStepLimit: s.MaxSteps,
+	}
+	if report.ModelSource != "" {
+		report.ProviderEndpoint, report.ConnectedProviders = s.Connection.URL, []string{report.ModelSource}
+	}
+	if s.noCredential != nil {
+		report.AuthHelp = s.noCredential.Error()
+		report.ConnectedProviders = report.ConnectedProviders[:0]
+	}
+	if c.Flags.JSON {
+		return output.JSON(report)
+	}
+	for _, line := range [][2]string{
+		{"provider", s.Connection.Name}, {"endpoint", s.Connection.URL}, {"model", cmp.Or(s.Model.ID, "none chosen")},
+		{"effort", cmp.Or(s.Model.Effort, "auto")}, {"auth", report.Auth}, {"permission_mode", modeInWords(s.Mode)},
+		{"agent_step_limit", strconv.Itoa(s.MaxSteps)}, {"workspace", s.place.Workspace},
+	} {
+		fmt.Printf("[status] %s=%s\n", line[0], text.Printable(line[1]))
+	}
+	if report.AuthHelp != "" {
+		fmt.Println("\n" + report.AuthHelp)
+	}
+	return nil
+}
+
+func revision() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return text.Prefix(setting.Value, 12)
+			}
+		}
+	}
+	return "unknown"
+}

@@ -1,0 +1,94 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/yuin/goldmark/v2/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+)
+
+const (
+	gutter          = "  "
+	narrowestColumn = 3
+)
+
+type cell struct {
+	text  string
+	align gfm.Alignment
+}
+
+// table narrows the widest columns until it fits, and wraps their cells.
+func (r *renderer) table(table *gfm.Table) (rows []string) {
+	cells := r.cells(table)
+	var widths []int
+	for _, row := range cells {
+		widths = append(widths, make([]int, max(0, len(row)-len(widths)))...)
+		for column, c := range row {
+			widths[column] = max(widths[column], 1, min(ansi.StringWidth(c.text), r.width))
+		}
+	}
+	excess := len(gutter)*(len(widths)-1) - r.width
+	for _, width := range widths {
+		excess += width
+	}
+	for ; excess > 0 && slices.Max(widths) > narrowestColumn; excess-- {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
+	for i, row := range cells {
+		if rows = append(rows, layOut(row, widths)...); i == 0 {
+			rules := make([]string, len(widths))
+			for column, width := range widths {
+				rules[column] = strings.Repeat("─", width)
+			}
+			rows = append(rows, r.palette.Dim(strings.Join(rules, gutter)))
+		}
+	}
+	return rows
+}
+
+// cells returns the rows of a table, or of a section of it.
+func (r *renderer) cells(parent ast.Node) (rows [][]cell) {
+	var own []cell
+	for node := range parent.Children() {
+		if c, ok := node.(*gfm.TableCell); !ok {
+			rows = append(rows, r.cells(node)...)
+		} else if _, isHeader := parent.(*gfm.TableHeader); isHeader {
+			own = append(own, cell{r.palette.Bold(r.inline(c)), c.Alignment})
+		} else {
+			own = append(own, cell{r.inline(c), c.Alignment})
+		}
+	}
+	if own != nil {
+		rows = append(rows, own)
+	}
+	return rows
+}
+
+func layOut(row []cell, widths []int) []string {
+	wrapped, height := make([][]string, len(row)), 0
+	for column, c := range row {
+		wrapped[column] = wrap(c.text, widths[column])
+		height = max(height, len(wrapped[column]))
+	}
+	lines := make([]string, height)
+	for i := range lines {
+		parts := make([]string, len(row))
+		for column, c := range row {
+			if i < len(wrapped[column]) {
+				parts[column] = wrapped[column][i]
+			}
+			spare := max(0, widths[column]-ansi.StringWidth(parts[column]))
+			before := 0
+			if c.align == gfm.AlignRight {
+				before = spare
+			} else if c.align == gfm.AlignCenter {
+				before = spare / 2
+			}
+			parts[column] = strings.Repeat(" ", before) + parts[column] + strings.Repeat(" ", spare-before)
+		}
+		lines[i] = strings.TrimRight(strings.Join(parts, gutter), " ")
+	}
+	return lines
+}

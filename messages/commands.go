@@ -1,0 +1,45 @@
+package messages
+
+// A Command asks a conversation to do something.
+type Command interface{ isCommand() }
+
+// TurnID numbers the turns of a conversation from 1.
+type TurnID int
+
+// CallID names one tool call. fx makes it up; it is not the provider's id.
+type CallID string
+
+// Prompt is a message from the user. It is saved at once. An idle agent answers
+// with [TurnStarted]. A busy one takes it as steering: it joins the running turn
+// before the next model request, which [Steered] reports, or opens the next turn
+// if this one is stopped first.
+type Prompt struct {
+	Text string
+}
+
+// Cancel stops a turn. The agent gives every open tool call a result, saves, and
+// publishes [TurnEnded]. Cancelling a turn that has already ended does nothing.
+type Cancel struct {
+	// Turn is the turn to stop. Zero means whichever is running.
+	Turn TurnID
+}
+
+// Approve answers [ApprovalNeeded].
+type Approve struct {
+	Call    CallID
+	Allowed bool
+}
+
+func (Prompt) isCommand()  {}
+func (Cancel) isCommand()  {}
+func (Approve) isCommand() {}
+
+// Mode says what happens to a sensitive tool call that no rule decides.
+type Mode string
+
+// The permission modes, spelled as in settings and JSON output.
+const (
+	ModeAsk        Mode = "ask"  // a person decides
+	ModeAuto       Mode = "auto" // routine calls run and a model reviews the rest
+	ModeFullAccess Mode = "yolo" // everything runs, whatever the rules say
+)

@@ -1,0 +1,146 @@
+// Package config holds resolved settings as plain values, which is how actors
+// get them. It is not an API.
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/fx/fx/messages"
+)
+
+// Settings is what applies to one run, after all layers.
+type Settings struct {
+	Connection Connection
+	Model      Model
+
+	MaxSteps           int // model requests a turn; 0 is no limit
+	MaxToolResultBytes int
+	AutoCompactPercent int
+	FirstStepTextOnly  bool // first_call_tool_choice is "none"
+
+	Instructions bool // load AGENTS.md
+	Limits       Limits
+
+	Mode        messages.Mode
+	Rules       Rules
+	Sandbox     bool
+	Directories []string // treated like the workspace
+}
+
+// Place is where a conversation runs. All paths are absolute.
+type Place struct {
+	Workspace string // without symlinks
+	Home      string // empty if the user has none
+	Profile   string // ~/.fx; empty if there is nowhere to put it
+	Shell     string
+}
+
+// Model is the choice of a model and its options.
+type Model struct {
+	ID             string
+	Effort         string // empty leaves it to the model
+	Fast           bool
+	ProviderOrder  []string
+	ProviderStrict bool
+}
+
+// Protocol names a wire protocol.
+type Protocol string
+
+// The wire protocols.
+const (
+	GatewayProtocol Protocol = "gateway"
+	ChatProtocol    Protocol = "openai-chat-completions"
+)
+
+// Gateway is the name of the default provider, Vercel AI Gateway.
+const Gateway = "gateway"
+
+// Connection says how to reach a provider.
+type Connection struct {
+	Name     string
+	Protocol Protocol
+	// URL is the base URL, or for the Gateway the whole URL of model requests.
+	URL string
+	// CatalogURL lists the provider's models. It is empty if Models is all there is.
+	CatalogURL     string
+	KeyVariable    string // empty if it takes no key
+	SendToolChoice bool
+	ReviewerModel  string
+	Models         []ModelInfo
+}
+
+// Binding fingerprints where a configured connection sends a conversation.
+func (c Connection) Binding() string {
+	if c.Name == Gateway {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(strings.Join([]string{c.Name, string(c.Protocol), c.URL, c.KeyVariable}, "\n")))
+	return hex.EncodeToString(sum[:])
+}
+
+// Info returns what the settings say about a model, which may be only its id.
+func (c Connection) Info(model string) ModelInfo {
+	for _, info := range c.Models {
+		if info.ID == model {
+			return info
+		}
+	}
+	return ModelInfo{ID: model}
+}
+
+// ModelInfo describes a model. A zero size is unknown.
+type ModelInfo struct {
+	ID              string
+	Name            string
+	ContextWindow   int
+	MaxOutputTokens int
+	NoTools         bool
+	Efforts         []string
+	Fast            bool
+}
+
+// Credential is a secret and the name under which users know it.
+type Credential struct {
+	Source string
+	Secret string
+}
+
+// Limit bounds a kind of context, in bytes.
+type Limit struct {
+	Bytes int
+	Set   bool // by the user, as opposed to the default
+}
+
+// Limits are the context limits that are in effect.
+type Limits struct {
+	InstructionFile   Limit
+	InstructionsTotal Limit
+}
+
+// Effect is what a permission rule does.
+type Effect string
+
+// The effects of rules.
+const (
+	Allow Effect = "allow"
+	Ask   Effect = "ask"
+	Deny  Effect = "deny"
+)
+
+// Rule is one configured permission rule. Category and Pattern are wildcards.
+type Rule struct {
+	Category string
+	Pattern  string
+	Effect   Effect
+}
+
+// Rules are the configured rules, in the order of the settings file.
+type Rules struct {
+	Active []Rule
+	// Replaced are the global rules when a workspace has its own. Their denies
+	// still hold where no active rule matches.
+	Replaced []Rule
+}

@@ -1,0 +1,142 @@
+package messages
+
+// An Event is something that happened in a conversation. Events arrive in order.
+// When the reader falls behind, adjacent [Text], [Reasoning] and [ToolOutput]
+// events are merged, and ToolOutput is the only kind that is ever dropped.
+type Event interface {
+	// Type is the event's name in JSON streams.
+	Type() string
+}
+
+// TurnStarted opens a turn. Exactly one [TurnEnded] follows.
+type TurnStarted struct {
+	Turn  TurnID `json:"turn"`
+	Model string `json:"model"`
+}
+
+// Steered reports that a [Prompt] has joined the running turn.
+type Steered struct {
+	Turn TurnID `json:"turn"`
+	Text string `json:"text"`
+}
+
+// Text is the next piece of the model's reply, in Markdown. It is a preview
+// until [Replied] confirms it or [Retrying] withdraws it.
+type Text struct {
+	Turn TurnID `json:"turn"`
+	Text string `json:"text"`
+}
+
+// Reasoning is the next piece of the model's readable reasoning.
+type Reasoning struct {
+	Turn TurnID `json:"turn"`
+	Text string `json:"text"`
+}
+
+// Retrying reports that a model request failed and will be sent again. The text
+// of the next attempt replaces all [Text] since the last [Replied].
+type Retrying struct {
+	Turn    TurnID `json:"turn"`
+	Attempt int    `json:"attempt"` // the one about to start
+	Limit   int    `json:"attempt_limit"`
+	DelayMS int64  `json:"delay_ms"`
+	Cause   string `json:"cause"`
+	Message string `json:"message"`
+}
+
+// Replied reports that a model request is complete.
+type Replied struct {
+	Turn  TurnID `json:"turn"`
+	Usage Usage  `json:"usage"`
+	// ServedBy names the provider that a gateway routed the request to, if it said.
+	ServedBy string `json:"served_by,omitempty"`
+	// Continued says that the output limit cut the text, and the next reply carries it on.
+	Continued bool `json:"continued,omitzero"`
+}
+
+// ToolStarted reports that fx has taken up a tool call. [ToolFinished] follows,
+// also when the call is refused.
+type ToolStarted struct {
+	Turn      TurnID `json:"turn"`
+	Call      CallID `json:"call"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"` // a JSON object
+	// Action is the operation, for a tool that has several.
+	Action string `json:"action,omitempty"`
+	// Subject is what the call is about: a path, a pattern or a command.
+	Subject string `json:"subject"`
+}
+
+// ToolOutput is live output of a running command, safe to print. A command that
+// prints faster than anyone could read is sampled.
+type ToolOutput struct {
+	Turn TurnID `json:"turn"`
+	Call CallID `json:"call"`
+	Text string `json:"text"`
+}
+
+// ToolFinished carries the result of a tool call.
+type ToolFinished struct {
+	Turn   TurnID `json:"turn"`
+	Call   CallID `json:"call"`
+	Name   string `json:"name"`
+	Output string `json:"output"` // as the model gets it
+	// Error is nil unless the call failed.
+	Error *ToolError `json:"error,omitempty"`
+	// Deferred marks a call that did not run, and did not fail either: the model
+	// has to read a folder's instructions first.
+	Deferred bool           `json:"deferred,omitzero"`
+	Diff     string         `json:"diff,omitempty"` // unified, safe to print
+	Command  *CommandResult `json:"command_result,omitempty"`
+}
+
+// ApprovalNeeded asks a person about a tool call, which waits for [Approve].
+type ApprovalNeeded struct {
+	Turn    TurnID `json:"turn"`
+	Call    CallID `json:"call"`
+	Name    string `json:"name"`
+	Subject string `json:"subject"`
+	Diff    string `json:"diff,omitempty"`
+}
+
+// Notice is something that the user should know and that stops nothing.
+type Notice struct {
+	// Topic is "config" for a problem with the settings, "permissions" for a
+	// warning about them, and otherwise empty.
+	Topic string `json:"topic,omitempty"`
+	Text  string `json:"text"`
+}
+
+// TurnEnded closes a turn. The turn is on disk by then, unless Error says that
+// it could not be saved.
+type TurnEnded struct {
+	Turn    TurnID  `json:"turn"`
+	Outcome Outcome `json:"outcome"`
+	Answer  string  `json:"answer"` // the final reply of a completed turn
+	Error   *Error  `json:"error,omitempty"`
+}
+
+// Outcome says how a turn ended.
+type Outcome string
+
+// The ways in which a turn ends. Whatever it had finished is kept in all of them.
+const (
+	Completed   Outcome = "completed"
+	Cancelled   Outcome = "cancelled"
+	Failed      Outcome = "failed"
+	Paused      Outcome = "paused"      // something outside fx is in the way; trying later may work
+	Interrupted Outcome = "interrupted" // the process ended in the middle of it
+)
+
+func (TurnStarted) Type() string    { return "turn_started" }
+func (Steered) Type() string        { return "steered" }
+func (Text) Type() string           { return "text" }
+func (Reasoning) Type() string      { return "reasoning" }
+func (Retrying) Type() string       { return "retrying" }
+func (Replied) Type() string        { return "replied" }
+func (ToolStarted) Type() string    { return "tool_started" }
+func (ToolOutput) Type() string     { return "tool_output" }
+func (ToolFinished) Type() string   { return "tool_finished" }
+func (ApprovalNeeded) Type() string { return "approval_needed" }
+func (Notice) Type() string         { return "notice" }
+func (TurnEnded) Type() string      { return "turn_ended" }

@@ -1,0 +1,51 @@
+// Package process describes the commands that a keeper runs for a conversation.
+// It is not an API. The JSON names are stored, and spoken between fx and keepers
+// of other versions.
+package process
+
+import "io"
+
+// Spec says what to run.
+type Spec struct {
+	// ID names the operation. A keeper runs an ID at most once.
+	ID        string `json:"id"`
+	Command   string `json:"command"`
+	Dir       string `json:"dir"`
+	Clean     bool   `json:"clean,omitzero"`      // without the user's start-up files
+	TimeoutMS int64  `json:"timeout_ms,omitzero"` // 0 is no deadline
+}
+
+// State is where a command stands.
+type State string
+
+// The states of a command. All but Running are final.
+const (
+	Running   State = "running"
+	Completed State = "completed" // it ended by itself
+	Stopped   State = "stopped"   // by its deadline or on request
+	Lost      State = "lost"      // its keeper died, so the outcome is unknown
+)
+
+// Status is what is known about a command.
+type Status struct {
+	State      State `json:"state"`
+	ExitCode   *int  `json:"exit_code,omitzero"`
+	Signal     *int  `json:"signal,omitzero"`
+	TimedOut   bool  `json:"timed_out,omitzero"`
+	DurationMS int64 `json:"duration_ms"`
+	Written    int64 `json:"written"` // bytes of output so far
+	// Problem says why the command could not start, or why output is missing.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Output is a snapshot of what a command printed, addressed as if all of it had
+// been kept. Bytes within the gap cannot be read.
+type Output interface {
+	io.ReaderAt
+	io.Closer
+	Size() int64
+	// Gap is the middle part that was dropped to bound the disk use, if any.
+	Gap() (from, to int64)
+	// File is the path of a plain file with all of the output, or empty.
+	File() string
+}

@@ -1,0 +1,152 @@
+// Package record defines what a conversation's journal holds. It is not an API.
+//
+// The JSON names here are a storage format: a released name keeps its meaning
+// for good. Every prefix of a journal is a valid journal.
+package record
+
+import (
+	"encoding/json"
+
+	"github.com/fx/fx/messages"
+)
+
+// Seq numbers the records of a journal from 1, without gaps.
+type Seq uint64
+
+// MainAgent is the name under which the agent that the user talks to keeps its records.
+const MainAgent = "main"
+
+// Record is one entry of a journal.
+type Record struct {
+	Seq    Seq
+	TimeMS int64
+	Agent  string
+	Body   Body
+}
+
+// Body is what a record says. It is always a pointer to one of the types below.
+type Body interface {
+	// Kind is the name under which the body is stored.
+	Kind() string
+}
+
+// New returns an empty body of a stored kind, or nil if the kind is unknown.
+func New(kind string) Body {
+	switch kind {
+	case "opened":
+		return new(Opened)
+	case "prompt":
+		return new(Prompt)
+	case "turn_started":
+		return new(TurnStarted)
+	case "joined":
+		return new(Joined)
+	case "epoch":
+		return new(Epoch)
+	case "note":
+		return new(Note)
+	case "partial":
+		return new(Partial)
+	case "reply":
+		return new(Reply)
+	case "intent":
+		return new(Intent)
+	case "result":
+		return new(Result)
+	case "turn_stopping":
+		return new(TurnStopping)
+	case "turn_ended":
+		return new(TurnEnded)
+	}
+	return nil
+}
+
+func (*Opened) Kind() string       { return "opened" }
+func (*Prompt) Kind() string       { return "prompt" }
+func (*TurnStarted) Kind() string  { return "turn_started" }
+func (*Joined) Kind() string       { return "joined" }
+func (*Epoch) Kind() string        { return "epoch" }
+func (*Note) Kind() string         { return "note" }
+func (*Partial) Kind() string      { return "partial" }
+func (*Reply) Kind() string        { return "reply" }
+func (*Intent) Kind() string       { return "intent" }
+func (*Result) Kind() string       { return "result" }
+func (*TurnStopping) Kind() string { return "turn_stopping" }
+func (*TurnEnded) Kind() string    { return "turn_ended" }
+
+// Opened says where, and with which model, the conversation goes on from here.
+// A resume restores the choice that the last one names.
+type Opened struct {
+	Workspace string `json:"workspace"`
+	Provider  string `json:"provider"`
+	// Binding fingerprints a configured connection, so that a conversation is
+	// never sent to another server just because a name was reused.
+	Binding string `json:"binding,omitempty"`
+	Model   string `json:"model"`
+	Effort  string `json:"effort,omitempty"`
+	Fast    bool   `json:"fast,omitzero"`
+}
+
+// Prompt is a message from the user. It waits until a Joined record takes it in.
+type Prompt struct {
+	Text string `json:"text"`
+}
+
+// TurnStarted opens a turn for the waiting prompts up to Through.
+type TurnStarted struct {
+	Turn    messages.TurnID `json:"turn"`
+	Through Seq             `json:"through"`
+}
+
+// Joined moves the waiting prompts up to Through into the model's context.
+type Joined struct {
+	Through Seq `json:"through"`
+}
+
+// Epoch fixes the start of every request until the next epoch.
+type Epoch struct {
+	// Origin names the provider and model. Their signed reasoning is replayed
+	// only to the same origin.
+	Origin string `json:"origin"`
+	// Basis fingerprints what the epoch was made for: origin, base prompt and tools.
+	Basis  string `json:"basis"`
+	System string `json:"system"`
+	Tools  []Tool `json:"tools"`
+	Told   []Fact `json:"told"`
+}
+
+// Tool is a tool as the model sees it.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"schema"`
+}
+
+// Fact is something that the model has been told about its surroundings. When
+// the value changes, a Note tells it again.
+type Fact struct {
+	Name  string `json:"name"`  // such as "date", or the path of an instruction file
+	Value string `json:"value"` // for a file, its hash
+}
+
+// Note is a message from fx to the model.
+type Note struct {
+	Text string `json:"text"`
+	Told []Fact `json:"told,omitempty"`
+}
+
+// Partial is more text of a reply that is still streaming.
+type Partial struct {
+	Text string `json:"text"`
+	// Restart drops the text so far: it came from an attempt that failed.
+	Restart bool `json:"restart,omitzero"`
+}
+
+// TurnStopping is the decision to end a turn that still has open calls.
+type TurnStopping TurnEnded
+
+// TurnEnded closes a turn.
+type TurnEnded struct {
+	Outcome messages.Outcome `json:"outcome"`
+	Error   *messages.Error  `json:"error,omitempty"`
+}

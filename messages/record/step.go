@@ -1,0 +1,100 @@
+package record
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/fx/fx/messages"
+)
+
+// Reply is one complete response of the model. It replaces the Partial text.
+type Reply struct {
+	Parts  []Part         `json:"parts,omitempty"`
+	Calls  []Call         `json:"calls,omitempty"`
+	Finish Finish         `json:"finish"`
+	Usage  messages.Usage `json:"usage"`
+	// Replay is whatever the wire protocol must send back with this message.
+	Replay   json.RawMessage `json:"replay,omitzero"`
+	ServedBy string          `json:"served_by,omitempty"`
+}
+
+// Part is a stretch of a reply's text or reasoning.
+type Part struct {
+	Reasoning bool            `json:"reasoning,omitzero"`
+	Text      string          `json:"text"`
+	Replay    json.RawMessage `json:"replay,omitzero"`
+}
+
+// Call is a tool call as the model made it.
+type Call struct {
+	ID        messages.CallID `json:"id"`
+	WireID    string          `json:"wire_id"` // the provider's
+	Name      string          `json:"name"`
+	Arguments string          `json:"arguments"` // as received, so perhaps not JSON
+	Replay    json.RawMessage `json:"replay,omitzero"`
+}
+
+// Finish is the reason why the model stopped writing.
+type Finish string
+
+// The reasons, whatever the provider calls them.
+const (
+	FinishStop     Finish = "stop"
+	FinishCalls    Finish = "tool_calls"
+	FinishLength   Finish = "length"
+	FinishFiltered Finish = "content_filter"
+)
+
+// Text is the reply without its reasoning.
+func (r *Reply) Text() string { return r.join(false) }
+
+// Reasoning is the readable reasoning of the reply.
+func (r *Reply) Reasoning() string { return r.join(true) }
+
+func (r *Reply) join(reasoning bool) string {
+	var texts []string
+	for _, part := range r.Parts {
+		if part.Reasoning == reasoning {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "")
+}
+
+// Intent is on disk before a call changes anything. After a crash it is what
+// lets fx find out how far the call got, instead of running it again.
+type Intent struct {
+	Call messages.CallID `json:"call"`
+	// Operation is new for every attempt at the call.
+	Operation string   `json:"operation"`
+	Command   *Command `json:"command,omitempty"`
+	Change    *Change  `json:"change,omitempty"`
+}
+
+// Command is the intent to start a command.
+type Command struct {
+	Text string `json:"text"`
+	Dir  string `json:"dir"`
+}
+
+// Change is the intent to replace a file. Contents are named by their SHA-256.
+type Change struct {
+	Path string `json:"path"`
+	// Before is empty for a new file. Otherwise the blob of that name holds the content.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after"`
+}
+
+// Result is the outcome of one call.
+type Result struct {
+	Call     messages.CallID         `json:"call"`
+	Output   string                  `json:"output"`
+	Error    *messages.ToolError     `json:"error,omitempty"`
+	Deferred bool                    `json:"deferred,omitzero"`
+	Diff     string                  `json:"diff,omitempty"`
+	Command  *messages.CommandResult `json:"command,omitempty"`
+	// Seen is the version of a file that the model now knows.
+	Seen *Fact `json:"seen,omitempty"`
+	// Scopes are the folders whose instructions the call brought into play.
+	Scopes []string `json:"scopes,omitempty"`
+}

@@ -1,0 +1,206 @@
+package keeper
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/pty/internal/proctree"
+	"github.com/fx/fx/pty/internal/spool"
+	"github.com/fx/fx/pty/internal/usershell"
+)
+
+const (
+	// stopGrace is the time between SIGTERM and SIGKILL.
+	stopGrace = 700 * time.Millisecond
+	// outputGrace is how long output may trail the shell's exit. A background job
+	// can hold the pipe open for ever, so its end is not waited for.
+	outputGrace = 50 * time.Millisecond
+	// pipeCapacity is the most that a pipe can hold when its writer exits.
+	pipeCapacity = 1 << 20
+)
+
+// command is one command in a keeper.
+type command struct {
+	spec    process.Spec
+	tree    proctree.Tree
+	shell   *exec.Cmd
+	output  *os.File
+	started time.Time
+	stops   chan time.Duration // the grace that a stop allows
+	ended   chan struct{}
+
+	mu      sync.Mutex
+	status  process.Status
+	changed chan struct{} // closed and replaced when status changes
+}
+
+// startCommand forks. The command leads a new session without a terminal, so it
+// can neither take the user's keyboard nor hide its descendants.
+func startCommand(spec process.Spec, invocation usershell.Invocation) (*command, error) {
+	output, sink, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer sink.Close()
+	shell := &exec.Cmd{
+		Path: invocation.Args[0], Args: invocation.Args, Dir: spec.Dir,
+		Env:    append(invocation.Env, proctree.MarkerVariable+"="+spec.ID, "PWD="+spec.Dir),
+		Stdout: sink, Stderr: sink, // one pipe keeps the two in order
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := startWithScript(shell, invocation.Script); err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	return &command{
+		spec: spec, tree: proctree.Of(shell.Process.Pid, spec.ID), shell: shell, output: output, started: time.Now(),
+		stops: make(chan time.Duration, 1), ended: make(chan struct{}),
+		status: process.Status{State: process.Running}, changed: make(chan struct{}),
+	}, nil
+}
+
+func startWithScript(shell *exec.Cmd, script string) error {
+	if script != "" {
+		source, feed, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer source.Close()
+		shell.ExtraFiles = []*os.File{source}
+		go func() {
+			_, _ = feed.WriteString(script) // fails only if the shell is gone
+			_ = feed.Close()
+		}()
+	}
+	return shell.Start()
+}
+
+// supervise sees the command to its end and returns its final status.
+func (c *command) supervise(outputPath string) process.Status {
+	drained, exited := make(chan struct{}), make(chan struct{})
+	go c.pump(&spool.Writer{Path: outputPath}, sync.OnceFunc(func() { close(drained) }))
+	go func() {
+		_ = c.shell.Wait() // the state tells more than the error
+		close(exited)
+	}()
+	var deadline <-chan time.Time
+	if c.spec.TimeoutMS > 0 {
+		deadline = time.After(time.Duration(c.spec.TimeoutMS) * time.Millisecond)
+	}
+
+	state, timedOut, gone := process.Stopped, false, true
+	select {
+	case <-exited:
+		state = process.Completed
+	case grace := <-c.stops:
+		gone = proctree.Terminate(grace, c.tree)
+	case <-deadline:
+		timedOut, gone = true, proctree.Terminate(stopGrace, c.tree)
+	}
+	duration := time.Since(c.started)
+	_ = c.output.SetReadDeadline(time.Now().Add(outputGrace)) // fails if the pump is done
+	<-drained
+
+	status, _ := c.snapshot()
+	status.State, status.TimedOut, status.DurationMS = state, timedOut, duration.Milliseconds()
+	if !gone {
+		status.State, status.Problem = process.Lost, "some of its processes could not be ended"
+		return status
+	}
+	<-exited
+	if wait, _ := c.shell.ProcessState.Sys().(syscall.WaitStatus); wait.Signaled() {
+		status.Signal = new(int(wait.Signal()))
+	} else {
+		status.ExitCode = new(wait.ExitStatus())
+	}
+	return status
+}
+
+var chunks = sync.Pool{New: func() any { return new([spool.ChunkSize]byte) }}
+
+// pump copies output to the spool. It calls drained once it has everything that
+// was printed before the read deadline, and goes on for the sake of background
+// jobs, which would die of a closed pipe.
+func (c *command) pump(file *spool.Writer, drained func()) {
+	defer drained()
+	defer file.Close()
+	defer c.output.Close()
+	chunk, _ := chunks.Get().(*[spool.ChunkSize]byte)
+	defer chunks.Put(chunk)
+	var failure error
+	keep := func(data []byte) {
+		if failure != nil || len(data) == 0 {
+			return
+		}
+		var n int
+		n, failure = file.Write(data)
+		c.update(func(status *process.Status) {
+			status.Written += int64(n)
+			if failure != nil {
+				status.Problem = "the rest of its output could not be saved: " + failure.Error()
+			}
+		})
+	}
+	for {
+		n, err := c.output.Read(chunk[:])
+		keep(chunk[:n])
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			_ = c.output.SetReadDeadline(time.Time{})
+			for left := pipeCapacity; left > 0 && !errors.Is(err, io.EOF); left -= n {
+				n, err = readWaiting(c.output, chunk[:])
+				keep(chunk[:n])
+			}
+			drained()
+		} else if err != nil {
+			return
+		}
+	}
+}
+
+// readWaiting reads without blocking. It returns io.EOF if nothing is there.
+func readWaiting(file *os.File, buffer []byte) (n int, err error) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), buffer) })
+	}
+	if n <= 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// stop returns when the command has ended.
+func (c *command) stop(force bool) {
+	grace := stopGrace
+	if force {
+		grace = 0
+	}
+	select {
+	case c.stops <- grace:
+	default:
+	}
+	<-c.ended
+}
+
+// snapshot returns the status, and a channel that closes when that is outdated.
+func (c *command) snapshot() (process.Status, <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	status := c.status
+	if status.State == process.Running {
+		status.DurationMS = time.Since(c.started).Milliseconds()
+	}
+	return status, c.changed
+}
+
+func (c *command) update(change func(*process.Status)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.status)
+	close(c.changed)
+	c.changed = make(chan struct{})
+}

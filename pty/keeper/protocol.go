@@ -1,0 +1,118 @@
+// Package keeper runs a conversation's commands in a process of their own, so
+// that they outlive fx, and makes sure that each runs at most once. It holds
+// both that process and its client. It is not an API.
+//
+// Everything lives in one private folder:
+//
+//	keeper.lock  locked for as long as a keeper lives; holds the socket's token
+//	keeper.sock  one connection for each request
+//	ID.claim     what is known about a command (see ledger.go)
+//	ID.out       its output (see package spool)
+package keeper
+
+import (
+	"bufio"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/pty/internal/usershell"
+)
+
+const (
+	protocolVersion = 1
+	lockName        = "keeper.lock"
+	socketName      = "keeper.sock"
+)
+
+type verb string
+
+const (
+	// hold keeps the keeper alive for as long as the connection is open.
+	verbHold verb = "hold"
+	// start answers once the command has been started, now or earlier.
+	verbStart verb = "start"
+	// watch answers with the status, again whenever it changes, until it is final.
+	verbWatch verb = "watch"
+	// stop answers when the command and its descendants are gone.
+	verbStop verb = "stop"
+	// release stops everything that must not outlive an orderly exit of fx.
+	verbRelease verb = "release"
+)
+
+// request is the first line that a client sends.
+type request struct {
+	Version    int                   `json:"version"`
+	Token      string                `json:"token"`
+	Verb       verb                  `json:"verb"`
+	ID         string                `json:"id,omitempty"`
+	Force      bool                  `json:"force,omitzero"`
+	Spec       *process.Spec         `json:"spec,omitzero"`
+	Invocation *usershell.Invocation `json:"invocation,omitzero"`
+}
+
+// response is every line that a keeper sends.
+type response struct {
+	Version int             `json:"version"`
+	Error   string          `json:"error,omitempty"`
+	Status  *process.Status `json:"status,omitzero"` // nil if the keeper does not have the command
+	Exiting bool            `json:"exiting,omitzero"`
+}
+
+// link is a connection that carries lines of JSON.
+type link struct {
+	net.Conn
+	lines *bufio.Reader
+}
+
+func newLink(conn net.Conn) *link { return &link{conn, bufio.NewReader(conn)} }
+
+// A stray byte in the environment must not make every command fail.
+var anyBytes = jsontext.AllowInvalidUTF8(true)
+
+func jsonLine[T any](value T) []byte {
+	line, err := json.Marshal(value, anyBytes)
+	if err != nil {
+		panic(err) // only plain structs come here
+	}
+	return append(line, '\n')
+}
+
+func receive[T any](from *link) (T, error) {
+	var value T
+	line, err := from.lines.ReadBytes('\n')
+	if err != nil {
+		return value, err
+	}
+	return value, json.Unmarshal(line, &value, anyBytes)
+}
+
+func (l *link) respond(r response) error {
+	r.Version = protocolVersion
+	_, err := l.Write(jsonLine(r))
+	return err
+}
+
+// longestSocketPath is within the limits of macOS (104) and Linux (108).
+const longestSocketPath = 100
+
+// withSocketPath calls use with a path to the socket in dir that is short enough
+// for the system. For a long dir that goes through a temporary link.
+func withSocketPath(dir string, use func(*net.UnixAddr) error) error {
+	if path := filepath.Join(dir, socketName); len(path) <= longestSocketPath {
+		return use(&net.UnixAddr{Net: "unix", Name: path})
+	}
+	short, err := os.MkdirTemp("/tmp", "fx-")
+	if err != nil {
+		return err
+	}
+	if err = os.Symlink(dir, short+"/d"); err == nil {
+		err = use(&net.UnixAddr{Net: "unix", Name: short + "/d/" + socketName})
+	}
+	return errors.Join(err, os.RemoveAll(short))
+}

@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage/internal/disk"
+	"github.com/fx/fx/storage/journal"
+)
+
+// Listing is the conversations, newest first.
+type Listing struct {
+	Summaries []Summary
+	// Unreadable are the ones of which not even the summary is known.
+	Unreadable []Unreadable
+}
+
+// Unreadable is a conversation that cannot be listed.
+type Unreadable struct {
+	ID  string
+	Err error
+}
+
+// List reads the summaries of all conversations.
+func (c Catalog) List() (Listing, error) {
+	ids, err := c.ids()
+	if err != nil {
+		return Listing{}, err
+	}
+	summaries, failures := make([]Summary, len(ids)), make([]error, len(ids))
+	inParallel(len(ids), func(i int) { summaries[i], failures[i] = c.summary(ids[i]) })
+
+	var listing Listing
+	for i, summary := range summaries {
+		if summary.Records > 0 {
+			summary.ID = ids[i]
+			listing.Summaries = append(listing.Summaries, summary)
+		} else if failures[i] != nil {
+			listing.Unreadable = append(listing.Unreadable, Unreadable{ids[i], explain(ids[i], failures[i])})
+		}
+	}
+	slices.SortFunc(listing.Summaries, newestFirst)
+	return listing, nil
+}
+
+func newestFirst(a, b Summary) int {
+	return cmp.Or(cmp.Compare(b.UpdatedMS, a.UpdatedMS), cmp.Compare(b.ID, a.ID))
+}
+
+func (c Catalog) ids() ([]string, error) {
+	root, err := os.Open(c.root())
+	if c.Profile == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot list the conversations: %w", err)
+	}
+	defer root.Close()
+	entries, err := root.ReadDir(-1)
+	var ids []string
+	for _, entry := range entries {
+		if entry.IsDir() && validID(entry.Name()) {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids, err
+}
+
+// summary returns the best summary there is. One that is missing, or was left
+// behind by a crash, is rebuilt from the records.
+func (c Catalog) summary(id string) (Summary, error) {
+	dir := c.Dir(id)
+	saved, count := loadSummary(dir), journal.Count(dir)
+	if saved.Records > 0 && saved.Records >= count {
+		return saved, nil
+	}
+	lock, err := disk.LockDir(dir, 0)
+	if err == nil {
+		_ = lock.Close() // not held while reading, or a resume would find it busy
+	} else if saved.Records > 0 {
+		return saved, nil // it is in the middle of a turn
+	}
+	records, err := journal.Read(dir)
+	var rebuilt Summary
+	if rebuilt.add(records); err != nil || len(records) == 0 {
+		return cmp.Or(saved, rebuilt), err
+	}
+	if lock, err := disk.LockDir(dir, 0); err == nil {
+		if journal.Count(dir) <= rebuilt.Records {
+			rebuilt.save(dir)
+		}
+		_ = lock.Close()
+	}
+	return rebuilt, nil
+}
+
+// Latest returns the workspace's most recent conversation. It never falls back to
+// an older one because that one cannot be read.
+func (c Catalog) Latest(workspace string) (Summary, error) {
+	listing, err := c.List()
+	if err != nil {
+		return Summary{}, err
+	}
+	var latest Summary
+	if i := slices.IndexFunc(listing.Summaries, func(s Summary) bool { return s.Workspace == workspace }); i >= 0 {
+		latest = listing.Summaries[i]
+	}
+	for _, unreadable := range listing.Unreadable {
+		if info, err := os.Stat(c.Dir(unreadable.ID)); err == nil && info.ModTime().UnixMilli() > latest.UpdatedMS {
+			return Summary{}, unreadable.Err
+		}
+	}
+	if latest.ID == "" {
+		return Summary{}, &messages.Error{Code: "NoSavedSessions", Message: fmt.Sprintf("no conversation has been saved in %s; start one with `fx ask`", workspace)}
+	}
+	return latest, nil
+}
+
+func inParallel(count int, work func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}

@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/storage/internal/disk"
+)
+
+const (
+	summaryName  = "summary.json"
+	titleWords   = 8
+	titleBytes   = 240
+	previewBytes = 240
+)
+
+// Summary is what a listing shows of a conversation. It is a fold over the
+// records, kept in a file so that listing opens no database.
+type Summary struct {
+	ID        string `json:"-"`
+	Title     string `json:"title"`
+	Preview   string `json:"preview"`
+	Workspace string `json:"workspace"`
+	Origin    string `json:"origin_workspace"`
+	CreatedMS int64  `json:"created_at_ms"`
+	UpdatedMS int64  `json:"updated_at_ms"`
+	Turns     int    `json:"turns"`
+	// Records is how many the summary covers, which tells whether it is stale.
+	Records record.Seq `json:"records"`
+}
+
+// add folds records in, and reports whether one of them starts or ends a turn.
+func (s *Summary) add(records []record.Record) (boundary bool) {
+	for _, r := range records {
+		s.Records, s.CreatedMS, s.UpdatedMS = r.Seq, cmp.Or(s.CreatedMS, r.TimeMS), max(s.UpdatedMS, r.TimeMS)
+		if r.Agent != record.MainAgent {
+			continue
+		}
+		switch body := r.Body.(type) {
+		case *record.Opened:
+			s.Workspace, s.Origin = body.Workspace, cmp.Or(s.Origin, body.Workspace)
+		case *record.Prompt:
+			if s.Preview == "" {
+				s.Title, s.Preview = cmp.Or(s.Title, titleOf(body.Text)), oneLine(body.Text, previewBytes)
+			}
+		case *record.TurnStarted:
+			s.Turns, boundary = s.Turns+1, true
+		case *record.TurnEnded:
+			boundary = true
+		}
+	}
+	return boundary
+}
+
+func titleOf(prompt string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	words := strings.Fields(oneLine(line, titleBytes))
+	return strings.Join(words[:min(len(words), titleWords)], " ")
+}
+
+func oneLine(text string, limit int) string {
+	text = strings.TrimSpace(text)
+	words := strings.FieldsFunc(strings.ToValidUTF8(text[:min(len(text), limit)], ""), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	})
+	return strings.Join(words, " ")
+}
+
+// save needs the conversation's lock. A summary can be rebuilt, so it is not
+// synced and a failure is not reported.
+func (s *Summary) save(dir string) {
+	if data, err := json.Marshal(s, jsontext.AllowInvalidUTF8(true)); err == nil {
+		_ = disk.Replace(filepath.Join(dir, summaryName), data, disk.Unsynced)
+	}
+}
+
+func loadSummary(dir string) Summary {
+	var s Summary
+	if data, err := os.ReadFile(filepath.Join(dir, summaryName)); err != nil || json.Unmarshal(data, &s) != nil {
+		return Summary{}
+	}
+	return s
+}

@@ -1,0 +1,5 @@
+//go:build !faults
+
+package disk
+
+func pretendFull() bool { return false }

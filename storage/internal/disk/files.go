@@ -1,0 +1,81 @@
+// Package disk has the file operations that everything in storage relies on.
+package disk
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// Durability says whether a file must survive a loss of power.
+type Durability bool
+
+// A file that can be rebuilt need not wait for the disk.
+const (
+	Synced   Durability = true
+	Unsynced Durability = false
+)
+
+// Replace writes a private file so that no reader ever sees a part of it.
+func Replace(path string, data []byte, durability Durability) error {
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	_, err = temporary.Write(data)
+	if err == nil && durability == Synced {
+		err = temporary.Sync()
+	}
+	if err = errors.Join(err, temporary.Close()); err == nil {
+		err = os.Rename(temporary.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary.Name())
+		return err
+	}
+	if durability == Synced {
+		return SyncDir(filepath.Dir(path))
+	}
+	return nil
+}
+
+// SyncDir makes the names in a folder durable.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// ErrLocked says that another process holds a lock.
+var ErrLocked = errors.New("another process holds the lock")
+
+// Lock takes an exclusive lock on an open file or folder, waiting at most
+// patience. Closing the file, or the end of the process, releases it.
+func Lock(file *os.File, patience time.Duration) error {
+	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		if !time.Now().Before(deadline) {
+			return ErrLocked
+		}
+	}
+}
+
+// LockDir opens and locks a folder.
+func LockDir(path string, patience time.Duration) (*os.File, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := Lock(dir, patience); err != nil {
+		_ = dir.Close()
+		return nil, err
+	}
+	return dir, nil
+}

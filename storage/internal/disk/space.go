@@ -1,0 +1,22 @@
+package disk
+
+import (
+	"fmt"
+	"syscall"
+)
+
+// reserve is the room to leave. Badger writes through memory maps, so on a full
+// disk it does not get an error: the process dies of SIGBUS.
+const reserve = 8 << 20
+
+// CheckSpace returns an error that wraps ENOSPC unless size more bytes fit in dir.
+func CheckSpace(dir string, size int) error {
+	var stat syscall.Statfs_t
+	if syscall.Statfs(dir, &stat) != nil || stat.Blocks == 0 {
+		return nil // some file systems do not say
+	}
+	if free := stat.Bavail * uint64(stat.Bsize); free < uint64(size)+reserve || pretendFull() {
+		return fmt.Errorf("%w (fx needs %d MB free)", syscall.ENOSPC, (size+reserve)>>20+1)
+	}
+	return nil
+}

@@ -1,0 +1,215 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/storage/internal/disk"
+)
+
+// ErrBusy says that another process has the conversation open for writing.
+var ErrBusy = disk.ErrLocked
+
+// lockPatience outlasts a listing, which holds the lock for a moment.
+const lockPatience = 200 * time.Millisecond
+
+// Journal is a conversation open for writing. Any goroutine may use it.
+//
+// One goroutine commits, in order, and whatever is appended during one sync goes
+// into the next. Records that cannot be written stay queued and are tried again
+// with the next append, so a full disk loses nothing while the process lives.
+type Journal struct {
+	dir string
+	log *zap.Logger
+	// committed runs on the writing goroutine, before records are acknowledged.
+	committed func([]record.Record)
+	wake      chan struct{}
+	stopped   chan struct{}
+
+	mu      sync.Mutex
+	last    record.Seq
+	queue   []record.Record
+	waiting []func(error)
+	// unloaded is every record, until the first Load takes it. After that the
+	// journal holds no history in memory.
+	unloaded []record.Record
+	loaded   bool
+	closed   bool
+
+	// These belong to the writing goroutine.
+	lock *os.File
+	db   *database
+}
+
+// Create returns the journal of a new conversation. Nothing touches the disk
+// before the first record.
+func Create(dir string, log *zap.Logger, committed func([]record.Record)) *Journal {
+	j := &Journal{dir: dir, log: log, committed: committed, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	go j.write()
+	return j
+}
+
+// Open locks and validates an existing conversation, and returns its records.
+// It changes nothing on disk before the first new record.
+func Open(dir string, log *zap.Logger, committed func([]record.Record)) (*Journal, []record.Record, error) {
+	lock, err := disk.LockDir(dir, lockPatience)
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := readOnce(dir)
+	if err != nil {
+		_ = lock.Close()
+		return nil, nil, err
+	}
+	j := Create(dir, log, committed)
+	j.lock, j.last, j.unloaded = lock, record.Seq(len(records)), slices.Clip(records)
+	return j, records, nil
+}
+
+// Append numbers a record and queues it. It does not block.
+func (j *Journal) Append(agent string, body record.Body) record.Record {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.last++
+	r := record.Record{Seq: j.last, TimeMS: time.Now().UnixMilli(), Agent: agent, Body: body}
+	j.queue = append(j.queue, r)
+	if !j.loaded {
+		j.unloaded = append(j.unloaded, r)
+	}
+	j.signal()
+	return r
+}
+
+// Flush calls done, from another goroutine, once everything appended so far is on
+// disk or has failed to get there. It does not block, and done must not.
+func (j *Journal) Flush(done func(error)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.closed {
+		go done(os.ErrClosed)
+		return
+	}
+	j.waiting = append(j.waiting, done)
+	j.signal()
+}
+
+func (j *Journal) signal() {
+	select {
+	case j.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Load returns every record appended so far. Except the first time, it returns
+// only after the callbacks of earlier flushes have run.
+func (j *Journal) Load() ([]record.Record, error) {
+	j.mu.Lock()
+	records, first := j.unloaded, !j.loaded
+	j.unloaded, j.loaded = nil, true
+	j.mu.Unlock()
+	if first {
+		return records, nil
+	}
+	result := make(chan error, 1)
+	j.Flush(func(err error) {
+		if !errors.Is(err, os.ErrClosed) {
+			records, err = j.reread()
+		}
+		result <- err
+	})
+	err := <-result
+	return records, err
+}
+
+// reread runs on the writing goroutine, where each record is either committed or queued.
+func (j *Journal) reread() (records []record.Record, err error) {
+	if j.db != nil {
+		collector := collector{blobs: BlobsOf(j.dir)}
+		err = scan(j.db.db, collector.add)
+		records = collector.records
+	} else if j.lock != nil {
+		records, err = readOnce(j.dir)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return append(records, j.queue...), err
+}
+
+// Close writes what is queued and releases the conversation.
+func (j *Journal) Close() error {
+	result := make(chan error, 1)
+	j.Flush(func(err error) { result <- err })
+	j.mu.Lock()
+	j.closed = true
+	j.signal()
+	j.mu.Unlock()
+	err := <-result
+	<-j.stopped
+	return err
+}
+
+func (j *Journal) write() {
+	defer close(j.stopped)
+	for closed := false; !closed; {
+		<-j.wake
+		j.mu.Lock()
+		batch, waiting := j.queue, j.waiting
+		j.waiting, closed = nil, j.closed
+		j.mu.Unlock()
+
+		err := j.commit(batch)
+		if err != nil {
+			j.log.Error("commit", zap.Error(err))
+			err = fmt.Errorf("cannot save the conversation in %s: %w", j.dir, err)
+		}
+		for _, done := range waiting {
+			done(err)
+		}
+	}
+	if j.db != nil {
+		if err := j.db.close(); err != nil {
+			j.log.Error("close", zap.Error(err)) // every record was on disk already
+		}
+	}
+	_ = j.lock.Close()
+}
+
+func (j *Journal) commit(batch []record.Record) error {
+	for len(batch) > 0 {
+		if err := j.open(); err != nil {
+			return err
+		}
+		n, err := j.db.commit(batch)
+		if err != nil {
+			return err
+		}
+		j.committed(batch[:n])
+		batch = batch[n:]
+		j.mu.Lock()
+		j.queue = slices.Clone(j.queue[n:])
+		j.mu.Unlock()
+	}
+	return nil
+}
+
+func (j *Journal) open() (err error) {
+	if j.lock == nil {
+		if err := os.MkdirAll(j.dir, 0o700); err != nil {
+			return err
+		}
+		if j.lock, err = disk.LockDir(j.dir, 10*lockPatience); err != nil {
+			return err
+		}
+	}
+	if j.db == nil {
+		j.db, err = openDatabase(j.dir, j.log)
+	}
+	return err
+}

@@ -1,0 +1,183 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dgraph-io/badger/v4"
+	"go.uber.org/zap"
+
+	"github.com/fx/fx/messages/record"
+)
+
+// ReaderFlag is the first argument of a process that is to read a database.
+//
+// A damaged file can make Badger panic in a goroutine of its own, and opening for
+// writing cuts and deletes what it does not understand. So a database that this
+// process did not write is read by a child, read-only or on a copy.
+const ReaderFlag = "--fx-internal-read"
+
+const readOnlyArgument = "read-only"
+
+// ReaderMain is that child. It writes each value to out, after its length in 4 bytes.
+func ReaderMain(arguments []string, out io.Writer) error {
+	if len(arguments) == 0 {
+		return errors.New(ReaderFlag + " is for fx's own use")
+	}
+	// The database is not closed: that would only write to a copy that is thrown away.
+	db, err := badger.Open(tuned(arguments[0], zap.NewNop()).WithReadOnly(slices.Contains(arguments[1:], readOnlyArgument)))
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	defer buffered.Flush() // also after a panic: the records so far are what a recovery keeps
+	return scan(db, func(value []byte) error {
+		_, _ = buffered.Write(binary.BigEndian.AppendUint32(buffered.AvailableBuffer(), uint32(len(value))))
+		_, err := buffered.Write(value)
+		return err
+	})
+}
+
+// Read returns the records of the conversation in dir, also while another process
+// writes it. It takes no lock and changes nothing. With ErrDamaged it returns the
+// records before the damage.
+func Read(dir string) (records []record.Record, err error) {
+	// Files that move while they are read look like damage, but not time after time.
+	for range 5 {
+		before := listing(dir)
+		if records, err = readOnce(dir); err == nil || listing(dir) == before {
+			break
+		}
+	}
+	return records, err
+}
+
+// listing changes whenever a writer is at work.
+func listing(dir string) string {
+	entries, _ := os.ReadDir(filepath.Join(dir, databaseName))
+	var names strings.Builder
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			fmt.Fprintln(&names, entry.Name(), info.Size())
+		}
+	}
+	return fmt.Sprint(Count(dir), names.String())
+}
+
+func readOnce(dir string) ([]record.Record, error) {
+	if err := checkFormat(dir); err != nil {
+		return nil, err
+	}
+	acknowledged := Count(dir)
+	path := filepath.Join(dir, databaseName)
+	entries, err := os.ReadDir(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	has := func(suffix string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasSuffix(e.Name(), suffix) })
+	}
+	var records []record.Record
+	switch {
+	case has(".mem"): // it is open, or was killed; a read-only open would fail
+		records, err = readCopy(dir, nil)
+	case has(".sst"):
+		if records, err = readInChild(dir, path, readOnlyArgument); errors.Is(err, ErrDamaged) {
+			records, err = readCopy(dir, nil) // a kill during Close can leave what only a writer tidies up
+		}
+	default:
+		err = nil
+	}
+	if err == nil && record.Seq(len(records)) < acknowledged {
+		err = fmt.Errorf("%w: only %d of its %d records are there", ErrDamaged, len(records), acknowledged)
+	}
+	return records, err
+}
+
+// readCopy reads a copy of the database, after repair, if any, has changed it.
+func readCopy(dir string, repair func(path string) error) ([]record.Record, error) {
+	path, err := os.MkdirTemp("", "fx-read-")
+	if err != nil {
+		// Not wrapped: a missing TMPDIR must not pass for a missing conversation.
+		return nil, errors.New("cannot make a copy to check it, so set TMPDIR to a writable folder: " + err.Error())
+	}
+	defer os.RemoveAll(path)
+	if err := copyDatabase(filepath.Join(dir, databaseName), path); err != nil {
+		return nil, fmt.Errorf("cannot copy it to %s to check it: %w", os.TempDir(), err)
+	}
+	removeEmptyLogs(path)
+	if repair != nil {
+		if err := repair(path); err != nil {
+			return nil, err
+		}
+	}
+	return readInChild(dir, path)
+}
+
+func readInChild(dir string, arguments ...string) ([]record.Record, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	var complaint bytes.Buffer
+	child := &exec.Cmd{Path: program, Args: append([]string{program, ReaderFlag}, arguments...), Env: []string{}, Stderr: &complaint}
+	out, err := child.StdoutPipe()
+	if err == nil {
+		err = child.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	collector := collector{blobs: BlobsOf(dir)}
+	if err = collector.readFrames(bufio.NewReaderSize(out, 256<<10)); err != nil {
+		_ = child.Process.Kill()
+	}
+	if failure := child.Wait(); failure != nil && err == nil {
+		reason, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
+		err = fmt.Errorf("%w: its database cannot be read (%.200q)", ErrDamaged, reason)
+	}
+	return collector.records, err
+}
+
+// collector decodes values that should be records 1, 2, 3 and so on.
+type collector struct {
+	blobs   Blobs
+	records []record.Record
+}
+
+func (c *collector) add(value []byte) error {
+	r, err := decode(record.Seq(len(c.records)+1), value, c.blobs)
+	if err == nil {
+		c.records = append(c.records, r)
+	}
+	return err
+}
+
+// readFrames stops without an error where the frames do; the child's exit tells why.
+func (c *collector) readFrames(frames io.Reader) error {
+	var length [4]byte
+	var value []byte
+	for {
+		if _, err := io.ReadFull(frames, length[:]); err != nil {
+			return nil
+		}
+		size := min(int(binary.BigEndian.Uint32(length[:])), largestInline+headerSize)
+		value = slices.Grow(value[:0], size)[:size]
+		if _, err := io.ReadFull(frames, value); err != nil {
+			return nil
+		}
+		if err := c.add(value); err != nil {
+			return err
+		}
+	}
+}

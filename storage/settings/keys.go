@@ -1,0 +1,220 @@
+package settings
+
+import (
+	"errors"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+)
+
+// scope is where a key may stand.
+type scope int
+
+const (
+	inProject scope = 1 << iota
+	atTop
+	inWorkspace
+	inProfile = atTop | inWorkspace
+	anywhere  = inProject | inProfile
+)
+
+// key is one setting.
+type key struct {
+	name  string
+	scope scope
+	// read is nil for a key that is known but has no effect in this build.
+	read func(*Loaded, value) error
+}
+
+// keys are applied in this order, whatever their order in the file.
+var keys = []key{
+	{"max_agent_steps", anywhere, func(s *Loaded, v value) error { return v.number(&s.MaxSteps, 0, unbounded) }},
+	{"max_tool_result_bytes", anywhere, func(s *Loaded, v value) error { return v.number(&s.MaxToolResultBytes, 1024, unbounded) }},
+	{"context", anywhere, func(s *Loaded, v value) error { return v.flag(&s.Instructions) }},
+	{"sandbox", anywhere, readSandbox},
+	{"context_limits", inProfile, readLimits},
+	{"auto_compact_percent", inProfile, func(s *Loaded, v value) error { return v.number(&s.AutoCompactPercent, 10, 80) }},
+
+	{"providers", atTop, readProviders},
+	{"provider", inProfile, func(s *Loaded, v value) error { return v.text(&s.provider) }},
+	{"model", inProfile, modelOf(config.Gateway)},
+	{"codex_model", inProfile, modelOf("codex")},
+	{"grok_model", inProfile, modelOf("grok")},
+	{"models", inProfile, func(s *Loaded, v value) error {
+		return v.each(35, func(m value) error { return modelOf(m.name)(s, m) })
+	}},
+	{"effort", inProfile, func(s *Loaded, v value) error { return v.text(&s.Model.Effort) }},
+	{"fast_mode", inProfile, func(s *Loaded, v value) error { return v.flag(&s.Model.Fast) }},
+	{"provider_order", inProfile, readProviderOrder},
+	{"provider_strict", inProfile, func(s *Loaded, v value) error { return v.flag(&s.Model.ProviderStrict) }},
+	{"first_call_tool_choice", inProfile, readFirstChoice},
+	{"review_model", inProfile, func(s *Loaded, v value) error { return v.text(&s.IgnoredReviewModel) }},
+	{"credential_source", inProfile, func(s *Loaded, v value) error {
+		return v.choice(&s.CredentialSource, "vercel_oidc_token", "ai_gateway_api_key", "fx_login", "stored_key", "chatgpt_subscription", "grok_subscription")
+	}},
+
+	{"permission_mode", inProfile, readMode},
+	{"permission", inProfile, readRules},
+	{"additional_directories", inWorkspace, readDirectories},
+	{"yolo_acknowledged", inProfile, func(s *Loaded, v value) error { return v.flag(&s.FullAccessAcknowledged) }},
+	{"update_channel", inProfile, func(s *Loaded, v value) error { return v.choice(&s.UpdateChannel, "stable", "dev") }},
+
+	{"workspaces", atTop, nil}, // Load picks the entry
+	{"session_titles", inProfile, checkFlag},
+	{"ultrafast_mode", inProfile, checkFlag},
+	{"collapse_tool_calls", inProfile, checkFlag},
+	{"slash_menu_categories", inProfile, checkFlag},
+	{"startup_scrollback", inProfile, checkFlag},
+	{"auto_upgrade", inProfile, checkFlag},
+	{"prompt_history", inProfile, nil},
+	{"statusLine", inProfile, nil},
+	{"notifications", inProfile, nil},
+	{"theme", inProfile, nil},
+	{"input_appearance", inProfile, nil},
+	{"skill_symlink_authorities", inProfile, nil},
+	{"enabledMcpjsonServers", inWorkspace, nil},
+	{"disabledMcpjsonServers", inWorkspace, nil},
+	{"enableAllProjectMcpServers", inWorkspace, nil},
+}
+
+// apply reads the keys of one layer, and returns the known keys that have no
+// place in it. Unknown keys are passed over.
+func (s *Loaded) apply(layer value, where scope) (misplaced []value, err error) {
+	members, err := layer.members()
+	for _, key := range keys {
+		for _, member := range members {
+			switch {
+			case member.name != key.name:
+			case key.scope&where == 0:
+				misplaced = append(misplaced, member)
+			case member.isNull() && key.name == "effort":
+				s.Model.Effort = ""
+			case key.read != nil && !member.isNull():
+				if err := key.read(s, member); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return misplaced, err
+}
+
+func checkFlag(_ *Loaded, v value) error { return v.flag(new(bool)) }
+
+func readSandbox(s *Loaded, v value) error {
+	var word string
+	err := v.choice(&word, "none", "os", "macos", "auto")
+	s.Sandbox = word == "os" || word == "macos" || word == "auto" && runtime.GOOS == "darwin"
+	return err
+}
+
+func readFirstChoice(s *Loaded, v value) error {
+	var word string
+	err := v.text(&word)
+	if word = normal(word); word == "none" || word == "auto" {
+		s.FirstStepTextOnly = word == "none"
+	}
+	return err
+}
+
+func modelOf(provider string) func(*Loaded, value) error {
+	return func(s *Loaded, v value) error {
+		var id string
+		if v.text(&id) != nil || !validModelID(strings.TrimSpace(id)) {
+			return because(badModel, v.fail("must be a model id, such as \"openai/gpt-5.4\""))
+		}
+		s.models[provider] = strings.TrimSpace(id)
+		return nil
+	}
+}
+
+func validModelID(id string) bool {
+	return id != "" && len(id) <= 1024 && id == strings.TrimSpace(id) && !strings.ContainsFunc(id, unicode.IsControl)
+}
+
+const (
+	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits  = "0123456789"
+)
+
+func madeOf(s, allowed string) bool { return s != "" && strings.Trim(s, allowed) == "" }
+
+func checkProviderOrder(slugs []string) error {
+	if len(slugs) > 8 || slices.ContainsFunc(slugs, func(slug string) bool { return !madeOf(slug, letters+digits+"-") }) {
+		return errors.New("must be at most 8 provider names made of letters, digits and hyphens")
+	}
+	return nil
+}
+
+func readProviderOrder(s *Loaded, v value) error {
+	items, err := v.items(8)
+	s.Model.ProviderOrder = make([]string, len(items))
+	for i := 0; err == nil && i < len(items); i++ {
+		err = items[i].text(&s.Model.ProviderOrder[i])
+	}
+	if invalid := checkProviderOrder(s.Model.ProviderOrder); err == nil && invalid != nil {
+		return v.fail("%v", invalid)
+	}
+	return err
+}
+
+var modeWords = []string{"ask", "auto", "full-access", "yolo"}
+
+func modeOf(word string) messages.Mode {
+	if word == "full-access" {
+		return messages.ModeFullAccess
+	}
+	return messages.Mode(word)
+}
+
+func readMode(s *Loaded, v value) error {
+	var word string
+	err := v.choice(&word, modeWords...)
+	s.Mode = modeOf(word)
+	return err
+}
+
+// readRules flattens the rule map into a list, in the order of the file.
+func readRules(s *Loaded, v value) error {
+	var rules []config.Rule
+	add := func(category, pattern string, action value) error {
+		var effect string
+		err := action.choice(&effect, "allow", "ask", "deny")
+		rules = append(rules, config.Rule{Category: category, Pattern: pattern, Effect: config.Effect(effect)})
+		return err
+	}
+	var err error
+	if v.raw.Kind() != '{' {
+		err = add("*", "*", v)
+	} else {
+		err = v.each(unbounded, func(category value) error {
+			if category.raw.Kind() != '{' {
+				return add(category.name, "*", category)
+			}
+			return category.each(unbounded, func(pattern value) error { return add(category.name, pattern.name, pattern) })
+		})
+	}
+	s.Rules = config.Rules{Active: rules, Replaced: s.Rules.Active}
+	return err
+}
+
+func readDirectories(s *Loaded, v value) error {
+	items, err := v.items(16)
+	s.Directories = nil
+	for _, item := range items {
+		var dir string
+		if item.text(&dir) != nil || !filepath.IsAbs(dir) {
+			return because(badDirs, item.fail("must hold absolute paths"))
+		}
+		// One that is gone stays in the file and counts again when it is back.
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && !slices.Contains(s.Directories, resolved) {
+			s.Directories = append(s.Directories, resolved)
+		}
+	}
+	return because(badDirs, err)
+}

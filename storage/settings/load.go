@@ -1,0 +1,116 @@
+// Package settings reads the layers of configuration and resolves them into
+// values. It is not an API.
+package settings
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+)
+
+const fileName = "settings.json"
+
+// Loaded is the settings of a workspace. Load fills in what the files say, and
+// Resolve lays the environment and the flags over that.
+type Loaded struct {
+	config.Settings
+	// ModelOrigin is "flag", "FX_MODEL", "conversation", "settings" or "default".
+	ModelOrigin            string
+	CredentialSource       string
+	UpdateChannel          string
+	IgnoredReviewModel     string
+	FullAccessAcknowledged bool
+	// Diagnostics are about settings that had no effect.
+	Diagnostics []string
+
+	provider   string
+	models     map[string]string // by provider
+	configured []config.Connection
+}
+
+// Defaults returns the settings of someone who has none.
+func Defaults() *Loaded {
+	return &Loaded{
+		Settings: config.Settings{
+			MaxToolResultBytes: 64 << 10, AutoCompactPercent: 80, Instructions: true, Mode: messages.ModeAuto,
+			Limits: config.Limits{InstructionFile: config.Limit{Bytes: 64 << 10}, InstructionsTotal: config.Limit{Bytes: 128 << 10}},
+		},
+		UpdateChannel: "stable", provider: config.Gateway, models: map[string]string{},
+	}
+}
+
+// Load reads the project's file, then the profile, then the profile's entry for
+// the workspace. A bad project file is only a diagnostic. A bad profile is an
+// error, because without it fx knows neither the provider nor the rules.
+func Load(profile, workspace string) (*Loaded, error) {
+	s := loadProject(workspace)
+	if profile == "" {
+		return s, nil
+	}
+	doc, err := readDocument("user", filepath.Join(profile, fileName))
+	if err == nil {
+		err = s.applyProfile(doc, workspace)
+	}
+	if err != nil {
+		return nil, invalid("%s. Mend the file and try again; fx has not changed it", doc.diagnose(err))
+	}
+	return s, nil
+}
+
+func loadProject(workspace string) *Loaded {
+	s := Defaults()
+	doc, err := readDocument("project", filepath.Join(workspace, ".fx.json"))
+	if err == nil {
+		var misplaced []value
+		misplaced, err = s.apply(doc.root, inProject)
+		for _, v := range misplaced {
+			s.Diagnostics = append(s.Diagnostics, doc.diagnose(because(profileOnly, v.fail("is ignored: a project cannot set it, so put it in ~/.fx/settings.json"))))
+		}
+	}
+	if err != nil {
+		s = Defaults()
+		s.Diagnostics = []string{doc.diagnose(err) + ". The file is ignored until that is mended"}
+	}
+	return s
+}
+
+func (s *Loaded) applyProfile(doc *document, workspace string) error {
+	applyLayer := func(layer value, where scope, advice string) error {
+		misplaced, err := s.apply(layer, where)
+		for _, v := range misplaced {
+			s.Diagnostics = append(s.Diagnostics, doc.diagnose(because("misplaced_setting", v.fail("is ignored: it belongs %s", advice))))
+		}
+		return err
+	}
+	if err := applyLayer(doc.root, atTop, `in an entry of "workspaces"`); err != nil {
+		return err
+	}
+	for _, member := range doc.root.children() {
+		if member.name != "workspaces" || member.isNull() {
+			continue
+		}
+		return member.each(unbounded, func(entry value) error {
+			if !namesWorkspace(entry.name, workspace) {
+				return nil
+			}
+			return applyLayer(entry, inWorkspace, "at the top level")
+		})
+	}
+	return nil
+}
+
+// namesWorkspace accepts the path as a person would type it: with a slash at the
+// end, or through a symlink.
+func namesWorkspace(path, workspace string) bool {
+	if !filepath.IsAbs(path) {
+		return false
+	}
+	resolved, _ := filepath.EvalSymlinks(path)
+	return path == workspace || resolved == workspace
+}
+
+func invalid(format string, arguments ...any) error {
+	return &messages.Error{Code: "InvalidSettings", Message: fmt.Sprintf(format, arguments...)}
+}

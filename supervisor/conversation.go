@@ -1,0 +1,111 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/supervisor/internal/eventqueue"
+)
+
+const (
+	largestPrompt = 8 << 20
+	// Each stage of Close gets this long. It is more than killing a command takes.
+	stageTime = 12 * time.Second
+)
+
+// Conversation is an open conversation. Any goroutine may use it.
+type Conversation struct {
+	world  *world
+	events *eventqueue.Queue
+	system *actors.System
+	root   actors.Ref
+	close  func() error
+}
+
+// Open starts or resumes a conversation. It does nothing until it gets a command.
+// An error that a user can mend is a [*messages.Error].
+func Open(options Options) (*Conversation, error) {
+	w, err := nativeWorld(options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Conversation{world: w, events: eventqueue.New(), system: w.system()}
+	c.close = sync.OnceValue(c.shutDown)
+	for _, notice := range w.notices {
+		c.events.Publish(notice)
+	}
+	c.root = c.system.Start(rootSpec(w, c.events.Publish))
+	return c, nil
+}
+
+// ID names the conversation for [Options.Resume]. It is empty if it is not saved.
+func (c *Conversation) ID() string {
+	if c.world.options.NoSave {
+		return ""
+	}
+	return c.world.id
+}
+
+// Model returns the id of the model in use.
+func (c *Conversation) Model() string { return c.world.settings.Model.ID }
+
+// Send queues a command and returns at once. It fails only for a prompt that is
+// blank, too large or not text, and after Close.
+func (c *Conversation) Send(command messages.Command) error {
+	if prompt, ok := command.(messages.Prompt); ok {
+		switch {
+		case strings.TrimSpace(prompt.Text) == "":
+			return &messages.Error{Code: "MissingPrompt", Message: "the prompt is empty"}
+		case len(prompt.Text) > largestPrompt:
+			return &messages.Error{Code: "PromptResourceLimitExceeded", Message: "the prompt is larger than 8 MiB; put the text in a file and name that instead"}
+		case !utf8.ValidString(prompt.Text) || strings.ContainsRune(prompt.Text, 0):
+			return &messages.Error{Code: "InvalidPromptText", Message: "the prompt must be UTF-8 text without NUL bytes"}
+		}
+	}
+	if !c.root.Alive() {
+		return errors.New("the conversation is closed")
+	}
+	c.root.Send(command)
+	return nil
+}
+
+// Events yields what happens, until the conversation is closed and all has been
+// read. Each event is yielded once, so a loop may be left and another begun. The
+// agent never waits for the reader.
+func (c *Conversation) Events() iter.Seq[messages.Event] {
+	return func(yield func(messages.Event) bool) {
+		for {
+			if event, ok := c.events.Next(); !ok || !yield(event) {
+				return
+			}
+		}
+	}
+}
+
+// Close cancels a running turn, stops its commands, saves, and releases the
+// conversation. An error means that some of that could not be done. It may be
+// called more than once.
+func (c *Conversation) Close() error { return c.close() }
+
+func (c *Conversation) shutDown() error {
+	defer c.events.Close()
+	var failures []error
+	for _, stage := range []func(context.Context) error{c.quit, c.system.Stop, c.world.release} {
+		ctx, cancel := context.WithTimeout(context.Background(), stageTime)
+		failures = append(failures, stage(ctx))
+		cancel()
+	}
+	return errors.Join(failures...)
+}
+
+func (c *Conversation) quit(ctx context.Context) error {
+	_, err := actors.Insist(ctx, c.root, func(reply actors.Reply[struct{}]) actors.Message { return quit{reply} })
+	return err
+}

@@ -1,0 +1,184 @@
+//go:build linux || darwin
+
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/pty"
+	"github.com/fx/fx/pty/keeper"
+	"github.com/fx/fx/storage"
+	"github.com/fx/fx/storage/catalog"
+	"github.com/fx/fx/storage/credentials"
+	"github.com/fx/fx/storage/journal"
+	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/supervisor/internal/memory"
+	"github.com/fx/fx/supervisor/internal/trace"
+)
+
+// opener builds a world from the user's files and processes.
+type opener struct {
+	*world
+	env     storage.Environment
+	loaded  *settings.Loaded
+	catalog catalog.Catalog
+	// resumed is the last Opened record of a resumed conversation.
+	resumed *record.Opened
+	cleanUp []func(context.Context) error
+}
+
+func nativeWorld(options Options) (*world, error) {
+	if !initialised.Load() {
+		return nil, errors.New("supervisor.Init was not called; make it the first thing that main does")
+	}
+	o := &opener{world: &world{options: options}, env: options.Environ}
+	if options.Environ == nil {
+		o.env = os.Environ()
+	}
+	o.release = func(ctx context.Context) (err error) {
+		for _, step := range slices.Backward(o.cleanUp) {
+			err = errors.Join(err, step(ctx))
+		}
+		return err
+	}
+	for _, step := range []func() error{o.readSettings, o.resume, o.chooseModel, o.create} {
+		if err := step(); err != nil {
+			_ = o.release(context.Background()) // the first error is the one that matters
+			return nil, err
+		}
+	}
+	return o.world, nil
+}
+
+func (o *opener) readSettings() (err error) {
+	if o.place, err = o.env.Place(o.options.Workspace); err != nil {
+		return err
+	}
+	if o.loaded, err = settings.Load(o.place.Profile, o.place.Workspace); err != nil {
+		return err
+	}
+	for _, diagnostic := range o.loaded.Diagnostics {
+		o.notify("config", diagnostic)
+	}
+	o.secrets = credentials.All(o.loaded.Connections(), o.env)
+	log, closeLog, err := trace.Open(o.env.Get, o.place.Profile, o.secrets)
+	if err != nil {
+		o.notify("", err.Error())
+	}
+	o.log, o.catalog = log, catalog.Catalog{Profile: o.place.Profile, Log: log.Named("journal")}
+	o.cleanUp = append(o.cleanUp, func(context.Context) error { closeLog(); return nil })
+	// Made beside the rest of the start-up, of which it is the largest part.
+	o.system = sync.OnceValue(func() *actors.System { return actors.NewSystem(log) })
+	go o.system()
+	return nil
+}
+
+func (o *opener) resume() error {
+	if o.id = o.options.Resume; o.id == "" && !o.options.ResumeLatest {
+		return nil
+	}
+	if o.options.NoSave {
+		return &messages.Error{Code: "InvalidAskArgs", Message: "a conversation cannot be resumed without saving; leave out one of the two"}
+	}
+	if o.id == "" {
+		latest, err := o.catalog.Latest(o.place.Workspace)
+		if err != nil {
+			return err
+		}
+		o.id = latest.ID
+	}
+	saved, records, err := o.catalog.Open(o.id)
+	if err != nil {
+		return err
+	}
+	o.use(saved)
+	o.since = record.Seq(len(records))
+	for _, r := range records {
+		if opened, ok := r.Body.(*record.Opened); ok && r.Agent == record.MainAgent {
+			o.resumed = opened
+		}
+	}
+	if o.resumed != nil && o.resumed.Workspace != o.place.Workspace {
+		o.notify("", fmt.Sprintf("this conversation was in %s, and goes on in %s", o.resumed.Workspace, o.place.Workspace))
+	}
+	return nil
+}
+
+func (o *opener) use(saved *journal.Journal) {
+	o.journal, o.blobs = saved, journal.BlobsOf(o.catalog.Dir(o.id))
+	o.cleanUp = append(o.cleanUp, func(context.Context) error { return saved.Close() })
+}
+
+func (o *opener) chooseModel() (err error) {
+	if err := o.loaded.Resolve(o.env, settings.Flags{
+		Provider: o.options.Provider, Model: o.options.Model, Effort: o.options.Effort, Fast: o.options.Fast,
+		ProviderOrder: o.options.ProviderOrder, ProviderStrict: o.options.ProviderStrict,
+		Mode: o.options.Mode, ContextLimits: o.options.ContextLimits,
+	}, o.resumed); err != nil {
+		return err
+	}
+	o.settings = o.loaded.Settings
+	connection, choice := o.settings.Connection, o.settings.Model
+	if o.credential, err = credentials.Find(connection, o.loaded.CredentialSource, o.env); err != nil {
+		return err
+	}
+	if choice.ID == "" {
+		return &messages.Error{Code: "MissingModel", Message: fmt.Sprintf(
+			`no model is chosen for provider %[1]s; add --model ID, or put "models": {%[1]q: "ID"} in ~/.fx/settings.json. To list them: fx models --provider %[1]s`, connection.Name)}
+	}
+	opened := record.Opened{Workspace: o.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast}
+	if o.resumed == nil || *o.resumed != opened {
+		o.opened = &opened
+	}
+	transport := model.NewTransport(connection.URL)
+	o.transport = transport
+	o.cleanUp = append(o.cleanUp, func(context.Context) error { transport.CloseIdleConnections(); return nil })
+	return nil
+}
+
+// create makes what a new conversation lacks, and what every one needs. Nothing
+// here touches the disk or starts a keeper.
+func (o *opener) create() error {
+	if o.id == "" {
+		o.id = catalog.NewID()
+	}
+	o.place.Shell = keeper.LoginShell()
+	commands := keeper.Options{Dir: filepath.Join(o.catalog.Dir(o.id), "terminals"), Shell: o.place.Shell, Environ: o.env}
+	switch {
+	case o.options.NoSave:
+		store := new(memory.Store)
+		o.journal, o.blobs = store, store
+		commands.Dir, commands.Temporary = filepath.Join(os.TempDir(), "fx-"+catalog.NewID()), true
+	case o.place.Profile == "":
+		return &messages.Error{Code: "SaveFailed", Message: "there is nowhere to save the conversation, because HOME is not an absolute path; set HOME or FX_HOME, or use --no-save"}
+	case o.journal == nil:
+		o.use(o.catalog.Create(o.id))
+	}
+	host := keeper.NewHost(commands)
+	o.commands, o.cleanUp = host, append(o.cleanUp, host.Close)
+	o.files = &files.Files{Place: o.place, Blobs: o.blobs, MaxBytes: o.settings.MaxToolResultBytes}
+	o.gitStatus = func(ctx context.Context) (bool, bool) { return pty.GitStatus(ctx, o.place.Workspace, o.env) }
+	o.warnOfFullAccess()
+	return nil
+}
+
+func (o *opener) warnOfFullAccess() {
+	if o.settings.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged {
+		return
+	}
+	o.notify("permissions", "full access is on: every command and file change runs unchecked, whatever your rules say")
+	if !o.options.NoSave {
+		_ = settings.Save(o.place.Profile, "yolo_acknowledged", true) // at worst the warning comes again
+	}
+}

@@ -1,0 +1,39 @@
+//go:build linux || darwin
+
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+
+	"github.com/fx/fx/pty/keeper"
+	"github.com/fx/fx/storage/journal"
+)
+
+var initialised atomic.Bool
+
+// Init must be the first thing that main does. To keep commands alive through a
+// crash, and to check a saved conversation, fx runs the program again as a helper.
+// In such a process Init does the helper's work and exits; otherwise it returns
+// at once. Without it, [Open] fails.
+func Init() {
+	initialised.Store(true)
+	if len(os.Args) < 2 {
+		return
+	}
+	var err error
+	switch os.Args[1] {
+	case keeper.Flag:
+		err = keeper.Main(os.Args[2:])
+	case journal.ReaderFlag:
+		err = journal.ReaderMain(os.Args[2:], os.Stdout)
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}

@@ -1,0 +1,52 @@
+// Package supervisor runs fx conversations. With package messages it is the Go
+// API of fx, and the fx command uses nothing else to run an agent.
+//
+// Call [Init] first in main. Then [Open] a conversation, [Conversation.Send] it
+// commands, and read [Conversation.Events].
+package supervisor
+
+import (
+	"time"
+
+	"github.com/fx/fx/messages"
+)
+
+// Version is the release of fx.
+const Version = "0.1.0"
+
+// Options say what to open. The zero value starts a saved conversation in the
+// current directory with the user's settings. A field that is set beats the
+// environment and the settings files, for this run only.
+type Options struct {
+	// Workspace is the project's folder.
+	Workspace string
+	// Environ replaces the environment of the process, for fx and for its commands.
+	Environ []string
+
+	// Resume is the id of a saved conversation to go on with.
+	Resume string
+	// ResumeLatest goes on with the workspace's most recent conversation.
+	ResumeLatest bool
+	// NoSave keeps the conversation in memory, and leaves nothing behind.
+	NoSave bool
+
+	Provider string
+	Model    string
+	Effort   string
+	Fast     *bool
+	// ProviderOrder and ProviderStrict steer the Gateway's routing.
+	ProviderOrder  []string
+	ProviderStrict *bool
+
+	// System replaces the base prompt. Project instructions and context stay.
+	System string
+	// ContextLimits are written NAME=BYTES or NAME=off.
+	ContextLimits []string
+	// CommandTimeout is the most that any one shell command may take.
+	CommandTimeout time.Duration
+
+	Mode messages.Mode
+	// Attended promises an answer to every [messages.ApprovalNeeded]. Without it,
+	// a call that needs a person ends its turn.
+	Attended bool
+}
