@@ -84,18 +84,19 @@ func Terminate(grace time.Duration, trees ...Tree) bool {
 	return false
 }
 
-// signal freezes everyone first. Otherwise a shell could see its child die and
-// run its next command before its own signal arrives.
+// signal relies on parents coming first. Otherwise a shell could see its child die
+// and run its next command before its own signal arrives. Freezing everyone first
+// is no substitute: a shell with job control goes on when its child is frozen.
 func signal(members []Identity, signals ...syscall.Signal) {
-	for _, sig := range append([]syscall.Signal{syscall.SIGSTOP}, signals...) {
-		for _, member := range members {
+	for _, member := range members {
+		for _, sig := range signals {
 			_ = unix.Kill(member.PID, sig) // it may have just ended
 		}
 	}
 }
 
-// find returns the live members of the trees. Those found earlier stay members
-// even if they have since lost their parent.
+// find returns the live members of the trees, parents before their children.
+// Those found earlier stay members even if they have since lost their parent.
 func find(all []process, trees []Tree, earlier []Identity) []Identity {
 	inside := map[int]bool{}
 	for _, tree := range trees {
@@ -115,11 +116,24 @@ func find(all []process, trees []Tree, earlier []Identity) []Identity {
 			}
 		}
 	}
-	var members []Identity
-	for _, p := range all {
-		if inside[p.PID] && !p.zombie && p.PID != unix.Getpid() {
-			members = append(members, p.Identity)
+	return parentsFirst(slices.DeleteFunc(all, func(p process) bool { return !inside[p.PID] || p.zombie || p.PID == unix.Getpid() }))
+}
+
+func parentsFirst(family []process) []Identity {
+	parents := map[int]int{}
+	for _, p := range family {
+		parents[p.PID] = p.parent
+	}
+	depth := func(p process) (depth int) {
+		for pid := p.PID; parents[pid] != 0 && depth < len(family); pid = parents[pid] {
+			depth++
 		}
+		return depth
+	}
+	slices.SortFunc(family, func(a, b process) int { return depth(a) - depth(b) })
+	members := make([]Identity, len(family))
+	for i, p := range family {
+		members[i] = p.Identity
 	}
 	return members
 }
