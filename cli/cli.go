@@ -58,7 +58,7 @@ func Run(arguments []string) (status int) {
 	parser := kong.Must(&g, kong.Name("fx"), kong.Description(description), kong.Vars{"version": supervisor.Version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
 		kong.Exit(func(code int) { panic(exit(code)) }))
-	parsed, err := parser.Parse(arguments)
+	parsed, err := parser.Parse(wordsLast(parser.Model.Node, arguments))
 	if err != nil {
 		return usageError(parser, arguments, err)
 	}

@@ -58,7 +58,8 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 			a.phase(message)
 		}
 	}
-	for a.phase == nil && a.advance() {
+	for moved := true; moved && a.phase == nil; {
+		moved = a.advance()
 	}
 }
 

@@ -64,16 +64,17 @@ func (a *agent) surveying(message actors.Message) {
 func (c *Config) blankEpoch() *record.Epoch {
 	connection := c.Client.Connection
 	epoch := &record.Epoch{Origin: connection.Name + " " + c.Settings.Model.ID, System: cmp.Or(c.System, basePrompt)}
-	basis := sha256.New()
-	fmt.Fprintln(basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
+	var basis strings.Builder
+	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	for _, t := range c.Tools.Tools {
 		hidden := c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category)
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)
-			fmt.Fprintln(basis, t.Name, t.Description, string(t.Schema))
+			fmt.Fprintln(&basis, t.Name, t.Description, string(t.Schema))
 		}
 	}
-	epoch.Basis = hex.EncodeToString(basis.Sum(nil)[:16])
+	sum := sha256.Sum256([]byte(basis.String()))
+	epoch.Basis = hex.EncodeToString(sum[:16])
 	return epoch
 }
 
@@ -84,7 +85,7 @@ func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []s
 	facts := surroundings.Changing(repository, c.Settings)
 	lines := surroundings.Lines(append(surroundings.Fixed(ctx, c.Place, repository, c.GitStatus), facts...))
 	epoch.System = strings.Join(slices.Concat([]string{epoch.System}, rules.Blocks, []string{"<fx-context>\n" + lines + "</fx-context>"}), "\n\n")
-	epoch.Told = append(facts, rules.Told...)
+	epoch.Told = slices.Concat(facts, rules.Told)
 	return surveyed{epoch: epoch, notices: rules.Notices}
 }
 
@@ -99,7 +100,7 @@ func (c *Config) findChanges(scopes []string, told map[string]string) surveyed {
 	if len(blocks) == 0 {
 		return surveyed{}
 	}
-	return surveyed{note: &record.Note{Text: strings.Join(blocks, "\n\n"), Told: append(facts, rules.Told...)}, notices: rules.Notices}
+	return surveyed{note: &record.Note{Text: strings.Join(blocks, "\n\n"), Told: slices.Concat(facts, rules.Told)}, notices: rules.Notices}
 }
 
 func (c *Config) source() instructions.Source {

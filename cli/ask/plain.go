@@ -77,6 +77,10 @@ func (v *plainView) show(event messages.Event) {
 		if outcome := outcomeOf(event); outcome != "" {
 			v.progress("[" + text.Line(event.Name, 64) + "] " + outcome)
 		}
+	case messages.TurnEnded:
+		if v.answer != nil && !strings.HasSuffix(cmp.Or(v.tail, "\n"), "\n") {
+			v.answer.write("\n")
+		}
 	case messages.Notice:
 		if event.Topic == "config" {
 			output.Complain("ask", event.Text)
@@ -99,9 +103,6 @@ func (v *plainView) finish() error {
 	}
 	if v.answer == nil {
 		return nil
-	}
-	if !strings.HasSuffix(cmp.Or(v.tail, "\n"), "\n") {
-		v.answer.write("\n")
 	}
 	return v.answer.err
 }

@@ -40,7 +40,7 @@ func ReaderMain(arguments []string, out io.Writer) error {
 		return err
 	}
 	buffered := bufio.NewWriterSize(out, 64<<10)
-	defer buffered.Flush() // also after a panic: the records so far are what a recovery keeps
+	defer func() { _ = buffered.Flush() }() // also after a panic: the records so far are what a recovery keeps
 	return scan(db, func(value []byte) error {
 		_, _ = buffered.Write(binary.BigEndian.AppendUint32(buffered.AvailableBuffer(), uint32(len(value))))
 		_, err := buffered.Write(value)
@@ -169,12 +169,12 @@ func (c *collector) readFrames(frames io.Reader) error {
 	var value []byte
 	for {
 		if _, err := io.ReadFull(frames, length[:]); err != nil {
-			return nil
+			return nil //nolint:nilerr // see above
 		}
 		size := min(int(binary.BigEndian.Uint32(length[:])), largestInline+headerSize)
 		value = slices.Grow(value[:0], size)[:size]
 		if _, err := io.ReadFull(frames, value); err != nil {
-			return nil
+			return nil //nolint:nilerr // see above
 		}
 		if err := c.add(value); err != nil {
 			return err

@@ -126,6 +126,7 @@ func (d *document) syntaxProblem(err error) *problem {
 		message = "JSON has no comments"
 	} else if closes && (len(next) < len(rest) || bytes.HasSuffix(before, []byte(","))) {
 		message = "JSON allows no comma after the last item"
+		at = bytes.LastIndexByte(d.text[:min(at+1, len(d.text))], ',')
 	}
 	return &problem{malformed, at, message}
 }

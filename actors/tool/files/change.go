@@ -65,7 +65,7 @@ func (f *Files) plan(call *tool.Call, path tool.Path, rewrite func(before snapsh
 	plan := &tool.Plan{Action: reviewer.Action{Targets: []string{path.Shown}}, Dir: filepath.Dir(path.Real)}
 	if err != nil {
 		plan.Run = func(context.Context) (*record.Result, error) { return nil, err }
-		return plan, nil
+		return plan, nil //nolint:nilerr // Run returns it
 	}
 	for dir := plan.Dir; !exists(dir); dir = filepath.Dir(dir) {
 		plan.Action.Targets = append(plan.Action.Targets, tool.PathOf(f.Place, dir).Shown)

@@ -80,12 +80,7 @@ func layOut(row []cell, widths []int) []string {
 				parts[column] = wrapped[column][i]
 			}
 			spare := max(0, widths[column]-ansi.StringWidth(parts[column]))
-			before := 0
-			if c.align == gfm.AlignRight {
-				before = spare
-			} else if c.align == gfm.AlignCenter {
-				before = spare / 2
-			}
+			before := map[gfm.Alignment]int{gfm.AlignRight: spare, gfm.AlignCenter: spare / 2}[c.align]
 			parts[column] = strings.Repeat(" ", before) + parts[column] + strings.Repeat(" ", spare-before)
 		}
 		lines[i] = strings.TrimRight(strings.Join(parts, gutter), " ")

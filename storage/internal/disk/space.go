@@ -13,7 +13,7 @@ const reserve = 8 << 20
 func CheckSpace(dir string, size int) error {
 	var stat syscall.Statfs_t
 	if syscall.Statfs(dir, &stat) != nil || stat.Blocks == 0 {
-		return nil // some file systems do not say
+		return nil //nolint:nilerr // some file systems do not say
 	}
 	if free := stat.Bavail * uint64(stat.Bsize); free < uint64(size)+reserve || pretendFull() {
 		return fmt.Errorf("%w (fx needs %d MB free)", syscall.ENOSPC, (size+reserve)>>20+1)

@@ -1,0 +1,28 @@
+package markdown
+
+import (
+	"strings"
+	"testing"
+)
+
+const source = "# Title\n\nSome *long* text that has to wrap, `code` &amp; a [link](x).\n\n" +
+	"1. one\n   - nested\n2. two\n\n- [x] done\n\n> quoted\n\n```go\n\tcode \x1b[2J\n```\n\n" +
+	"| name | n |\n|---|--:|\n| a cell that is far too wide to fit | 7 |\n"
+
+const rendered = "Title\n\nSome long text that has to\nwrap, `code` & a link (x).\n\n" +
+	"1. one\n   • nested\n2. two\n\n• [x] done\n\n│ quoted\n\n" +
+	"── go ────────────────────────\n\tcode \\x1B[2J\n──────────────────────────────\n\n" +
+	"name                         n\n───────────────────────────  ─\na cell that is far too wide  7\nto fit"
+
+func TestTheRowsDoNotDependOnHowTheTextArrives(t *testing.T) {
+	for size := 1; size <= len(source); size++ {
+		stream := Stream{Width: 30}
+		var rows []string
+		for at := 0; at < len(source); at += size {
+			rows = append(rows, stream.Write(source[at:min(at+size, len(source))])...)
+		}
+		if got := strings.Join(append(rows, stream.Flush()...), "\n"); got != rendered {
+			t.Fatalf("in pieces of %d bytes:\n%s", size, got)
+		}
+	}
+}
