@@ -1,0 +1,72 @@
+// Package sample is a small Go project with a failing test, and a script for a
+// model that fixes it. It is not an API.
+package sample
+
+import (
+	"os/exec"
+	"strings"
+
+	"github.com/fx/fx/test/scripted"
+)
+
+// Prompt is the task.
+const Prompt = "fix the failing test"
+
+// Files are the project, by path.
+var Files = map[string]string{
+	"go.mod":    "module stats\n\ngo 1.21\n",
+	"AGENTS.md": "Run `go test ./...` before you report.\n",
+	"median.go": `package stats
+
+import "slices"
+
+// Median returns the middle value, or the mean of the two middle values.
+func Median(values []float64) float64 {
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	middle := len(sorted) / 2
+	return sorted[middle]
+}
+`,
+	"median_test.go": `package stats
+
+import "testing"
+
+func TestMedianOfAnEvenCount(t *testing.T) {
+	if got := Median([]float64{4, 1, 3, 2}); got != 2.5 {
+		t.Errorf("Median = %v, want 2.5", got)
+	}
+}
+`,
+}
+
+// GoEnvironment lets the project's tests run under an empty home folder, with the
+// caller's build cache and without the network.
+func GoEnvironment() ([]string, error) {
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	return []string{"GOCACHE=" + strings.TrimSpace(string(cache)), "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0"}, err
+}
+
+// Script is the model's part. Each reply is given only if the result before it
+// shows what a real model would need to see, so a broken tool ends the task early.
+func Script() []scripted.Reply {
+	test := scripted.Shell("go test ./...")
+	return []scripted.Reply{
+		{Reasoning: "First see how it fails.", Text: "I'll run the tests first.", Calls: []scripted.Call{test}},
+		after("Median = 3, want 2.5", scripted.Do(scripted.Tool("glob_files", "pattern", "*.go"), scripted.Tool("grep_files", "pattern", "func Median"))),
+		after("median.go:6:", scripted.Do(scripted.Read("median.go"))),
+		after("return sorted[middle]", scripted.Do(scripted.Edit("median.go", "\treturn sorted[middle]",
+			"\tif len(sorted)%2 == 0 {\n\t\treturn (sorted[middle-1] + sorted[middle]) / 2\n\t}\n\treturn sorted[middle]"))),
+		after("edited median.go", scripted.Do(test)),
+		after(`"exit_code":0`, scripted.Say("Fixed `Median` in median.go:10. For an **even** count it took the upper middle value instead of the mean of the two. `go test ./...` passes now.")),
+	}
+}
+
+func after(evidence string, reply scripted.Reply) scripted.Reply {
+	return scripted.When(func(request *scripted.Request) scripted.Reply {
+		if last := request.Messages[len(request.Messages)-1].Text; !strings.Contains(last, evidence) {
+			return scripted.Say("The script expected `" + evidence + "` and got: " + last)
+		}
+		return reply
+	})
+}

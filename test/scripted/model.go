@@ -1,0 +1,162 @@
+// Package scripted is a model server for tests and the demo. It speaks each of
+// fx's wire protocols, answers from a script, and refuses every request that a
+// strict provider would. It is not an API.
+package scripted
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The paths below a model's URL.
+const (
+	ChatPath    = "/v1/chat/completions"
+	GatewayPath = "/v4/ai/language-model"
+)
+
+// Model is a running server. Any goroutine may use it.
+type Model struct {
+	URL    string
+	server *httptest.Server
+
+	mu       sync.Mutex
+	script   []Reply
+	answer   func(*Request) Reply
+	review   func(*Request) Reply
+	catalog  string
+	requests []*Request
+	reviews  []*Request
+	problems []string
+	calls    int
+}
+
+// Start listens on a free loopback port.
+func Start() *Model {
+	m := &Model{catalog: `{"data":[]}`, review: func(*Request) Reply { return Decide("clear", "") }}
+	m.server = httptest.NewServer(http.HandlerFunc(m.serve))
+	m.URL = m.server.URL
+	return m
+}
+
+// Close hangs up on every client and stops listening.
+func (m *Model) Close() {
+	m.server.CloseClientConnections()
+	m.server.Close()
+}
+
+// Script adds replies, of which each request takes one.
+func (m *Model) Script(replies ...Reply) {
+	m.locked(func() { m.script = append(m.script, replies...) })
+}
+
+// Answer has a function reply once the script has run out.
+func (m *Model) Answer(answer func(*Request) Reply) { m.locked(func() { m.answer = answer }) }
+
+// Review replaces the reviewer, which otherwise clears everything.
+func (m *Model) Review(review func(*Request) Reply) { m.locked(func() { m.review = review }) }
+
+// Catalog sets the JSON document that lists the models.
+func (m *Model) Catalog(document string) { m.locked(func() { m.catalog = document }) }
+
+// Requests returns what agents have asked so far.
+func (m *Model) Requests() (requests []*Request) {
+	m.locked(func() { requests = slices.Clone(m.requests) })
+	return requests
+}
+
+// Last returns the latest request of an agent, or an empty one.
+func (m *Model) Last() *Request {
+	if requests := m.Requests(); len(requests) > 0 {
+		return requests[len(requests)-1]
+	}
+	return &Request{}
+}
+
+// Reviews returns the requests of the permission reviewer.
+func (m *Model) Reviews() (reviews []*Request) {
+	m.locked(func() { reviews = slices.Clone(m.reviews) })
+	return reviews
+}
+
+// Problems lists the requests that were invalid or that the script did not foresee.
+func (m *Model) Problems() (problems []string) {
+	m.locked(func() { problems = slices.Clone(m.problems) })
+	return problems
+}
+
+func (m *Model) locked(work func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	work()
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/models") {
+		var catalog string
+		m.locked(func() { catalog = m.catalog })
+		_, _ = io.WriteString(w, catalog)
+		return
+	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the client was killed
+	}
+	wire := dialects[r.URL.Path]
+	request := &Request{Header: r.Header, Body: body}
+	if wire == nil {
+		err = fmt.Errorf("nothing is served at %s", r.URL.Path)
+	} else if err = wire.parse(request); err == nil {
+		err = request.validate()
+	}
+	var reply Reply
+	if err == nil {
+		reply, err = m.choose(request)
+	}
+	if err != nil {
+		m.locked(func() {
+			m.problems = append(m.problems, fmt.Sprintf("%v, in a request that ends %q", err, body[max(0, len(body)-600):]))
+		})
+		reply = Fail(http.StatusBadRequest, err.Error())
+	}
+	reply.send(r.Context(), w, wire, request)
+}
+
+func (m *Model) choose(request *Request) (Reply, error) {
+	var answer func(*Request) Reply
+	m.locked(func() {
+		if slices.Contains(request.Tools, decisionTool) {
+			m.reviews, answer = append(m.reviews, request), m.review
+			return
+		}
+		m.requests, answer = append(m.requests, request), m.answer
+		if len(m.script) > 0 {
+			reply := m.script[0]
+			m.script, answer = m.script[1:], func(*Request) Reply { return reply }
+		}
+	})
+	if answer == nil {
+		return Reply{}, fmt.Errorf("the script has no reply left")
+	}
+	reply := answer(request)
+	for reply.Decide != nil {
+		reply = reply.Decide(request)
+	}
+	reply.Calls = slices.Clone(reply.Calls)
+	for i := range reply.Calls {
+		if reply.Calls[i].ID == "" {
+			m.locked(func() { m.calls++; reply.Calls[i].ID = fmt.Sprint("call_", m.calls) })
+		}
+	}
+	return reply, nil
+}
+
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // a string cannot fail
+	return string(quoted)
+}
