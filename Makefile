@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install test race lint demo run clean
+.PHONY: build install test race lint cross demo run clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
@@ -13,7 +13,7 @@ install: build
 
 # The end-to-end tests build fx themselves, which Go's test cache cannot see.
 test:
-	$(GO) test -count=1 ./...
+	$(GO) test -count=1 -timeout 5m $(GO_TEST_FLAGS) ./...
 
 race:
 	$(GO) test -count=1 -race -timeout 30m ./...
@@ -22,6 +22,11 @@ lint:
 	$(GO) vet ./...
 	$(GO) vet -tags faults ./...
 	$(GOLANGCI_LINT) run
+
+# macOS, and the engine without its native parts.
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
+	GOOS=js GOARCH=wasm $(GO) build ./messages/... ./actors/... ./supervisor/...
 
 demo: build
 	@$(GO) run ./test/demo bin/fx
