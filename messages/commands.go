@@ -24,6 +24,18 @@ type Cancel struct {
 	Turn TurnID
 }
 
+// Finish takes up the last turn again, without a new prompt, after it was
+// interrupted, paused or stopped. Nothing that the turn has done is done again.
+// [TurnStarted] and [TurnEnded] follow, with the number that the turn had; for a
+// turn that is complete they only repeat its answer. Prompts that were left waiting
+// are answered too. While a turn runs, Finish does nothing.
+type Finish struct{}
+
+// Compact replaces the older part of the model's context with a summary: at once
+// if the agent is idle, otherwise before its next request. [Compacted] follows. A
+// [Cancel] for turn zero stops it.
+type Compact struct{}
+
 // Approve answers [ApprovalNeeded].
 type Approve struct {
 	Call    CallID
@@ -32,6 +44,8 @@ type Approve struct {
 
 func (Prompt) isCommand()  {}
 func (Cancel) isCommand()  {}
+func (Finish) isCommand()  {}
+func (Compact) isCommand() {}
 func (Approve) isCommand() {}
 
 // Mode says what happens to a sensitive tool call that no rule decides.

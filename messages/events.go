@@ -1,6 +1,7 @@
 package messages
 
-// An Event is something that happened in a conversation. Events arrive in order.
+// An Event is something that happened in a conversation. Events arrive in order,
+// and each only when what came before it is on disk, or has failed to get there.
 // When the reader falls behind, adjacent [Text], [Reasoning] and [ToolOutput]
 // events are merged, and ToolOutput is the only kind that is ever dropped.
 type Event interface {
@@ -99,6 +100,20 @@ type ApprovalNeeded struct {
 	Diff    string `json:"diff,omitempty"`
 }
 
+// Compacting reports that the model is summarising the older part of its context.
+type Compacting struct {
+	// Cause is "requested", "threshold" or "too_long" (the provider refused a request).
+	Cause string `json:"cause"`
+}
+
+// Compacted ends a compaction. With an Error, the context is as it was.
+type Compacted struct {
+	// The sizes of the context are estimates.
+	TokensBefore int    `json:"tokens_before"`
+	TokensAfter  int    `json:"tokens_after"`
+	Error        *Error `json:"error,omitempty"`
+}
+
 // Notice is something that the user should know and that stops nothing.
 type Notice struct {
 	// Topic is "config" for a problem with the settings, "permissions" for a
@@ -138,5 +153,7 @@ func (ToolStarted) Type() string    { return "tool_started" }
 func (ToolOutput) Type() string     { return "tool_output" }
 func (ToolFinished) Type() string   { return "tool_finished" }
 func (ApprovalNeeded) Type() string { return "approval_needed" }
+func (Compacting) Type() string     { return "compacting" }
+func (Compacted) Type() string      { return "compacted" }
 func (Notice) Type() string         { return "notice" }
 func (TurnEnded) Type() string      { return "turn_ended" }

@@ -41,7 +41,10 @@ func Open(options Options) (*Conversation, error) {
 	for _, notice := range w.notices {
 		c.events.Publish(notice)
 	}
-	c.root = c.system.Start(rootSpec(w, c.events.Publish))
+	// An event waits for the records before it, so a crash loses nothing that was reported.
+	c.root = c.system.Start(rootSpec(w, func(event messages.Event) {
+		w.journal.Flush(func(error) { c.events.Publish(event) })
+	}))
 	return c, nil
 }
 

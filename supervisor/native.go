@@ -130,6 +130,10 @@ func (o *opener) chooseModel() (err error) {
 	}
 	o.settings = o.loaded.Settings
 	connection, choice := o.settings.Connection, o.settings.Model
+	// One result may take about a quarter of a small context, or no step would fit.
+	if tokens := connection.Info(choice.ID).UsableInput(); tokens > 0 {
+		o.settings.MaxToolResultBytes = min(o.settings.MaxToolResultBytes, max(tokens*3/4, 1024))
+	}
 	if o.credential, err = credentials.Find(connection, o.loaded.CredentialSource, o.env); err != nil {
 		return err
 	}

@@ -47,10 +47,19 @@ func (r *root) Receive(self *actors.Self, message actors.Message) {
 	case quit:
 		passOn(self, r.conversation, message.reply, func(reply actors.Reply[struct{}]) actors.Message { return quit{reply} })
 	case messages.Command:
-		if _, isPrompt := message.(messages.Prompt); isPrompt && r.failure != nil {
-			r.publish(messages.TurnEnded{Outcome: messages.Failed, Error: r.failure})
+		if r.conversation.Send(message); r.failure != nil {
+			r.refuse(message)
 		}
-		r.conversation.Send(message)
+	}
+}
+
+// refuse publishes the event that a command is waiting for.
+func (r *root) refuse(command messages.Command) {
+	switch command.(type) {
+	case messages.Prompt, messages.Finish:
+		r.publish(messages.TurnEnded{Outcome: messages.Failed, Error: r.failure})
+	case messages.Compact:
+		r.publish(messages.Compacted{Error: r.failure})
 	}
 }
 
@@ -79,6 +88,10 @@ func (c *conversation) Receive(self *actors.Self, message actors.Message) {
 		c.start(self)
 	case messages.Prompt:
 		c.save(&record.Prompt{Text: message.Text})
+	case messages.Finish:
+		c.save(&record.FinishAsked{})
+	case messages.Compact:
+		c.save(&record.CompactionAsked{})
 	case messages.Cancel:
 		c.agent.Send(message)
 	case messages.Approve:
@@ -102,7 +115,7 @@ func (c *conversation) start(self *actors.Self) {
 	terminals := terminal.Start(self, c.commands, giveUp)
 	c.agent = self.Spawn(agent.Spec(&agent.Config{
 		Name: record.MainAgent, Settings: c.settings, Place: c.place, System: c.options.System, Since: c.since,
-		Journal: c.journal, Publish: c.publish, Client: client, GitStatus: c.gitStatus,
+		Journal: c.journal, Publish: c.publish, Client: client, GitStatus: c.gitStatus, AskCatalog: c.settings.Connection.OwnCatalog(),
 		Tools: &tool.Runner{
 			Tools: c.tools(terminals), Reviewer: c.reviewer, Blobs: c.blobs,
 			Secrets: c.secrets, MaxBytes: c.settings.MaxToolResultBytes,
@@ -111,9 +124,10 @@ func (c *conversation) start(self *actors.Self) {
 }
 
 func (c *conversation) save(body record.Body) {
+	bodies := []record.Body{body}
 	if c.opened != nil {
-		c.journal.Append(record.MainAgent, c.opened)
-		c.opened = nil // in the world, so that a restart remembers
+		bodies = []record.Body{c.opened, body} // together, so that no conversation lacks its first prompt
+		c.opened = nil                         // in the world, so that a restart remembers
 	}
-	c.agent.Send(c.journal.Append(record.MainAgent, body))
+	c.agent.Send(c.journal.Append(record.MainAgent, bodies...))
 }

@@ -6,6 +6,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/fx/fx/actors"
@@ -29,6 +30,7 @@ type agent struct {
 	postponed  []actors.Message // while loading
 	transcript model.Transcript // the history of this epoch, encoded
 	stream     stream
+	compaction compaction
 	announced  map[messages.CallID]bool // calls whose start was published and whose end was not
 }
 
@@ -40,19 +42,17 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 		return
 	}
 	switch message := message.(type) {
-	case record.Record: // a prompt, which the conversation has saved
+	case record.Record: // a command, which the conversation has saved
 		if message.Seq > a.loadedThrough {
 			a.apply(message)
 		}
 	case messages.Cancel:
 		if message.Turn == 0 || message.Turn == a.turn.id {
-			a.stop(messages.Cancelled, nil)
+			a.cancel()
 		}
 	case Quit:
 		a.quitting = message.Done
-		a.stop(messages.Cancelled, nil)
-	case saveFailed:
-		a.stop(messages.Paused, unsaved(message.err))
+		a.cancel()
 	default:
 		if a.phase != nil {
 			a.phase(message)
@@ -65,18 +65,9 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 
 // advance makes the next move, and returns false if there is none.
 func (a *agent) advance() bool {
-	turn, ours := &a.turn, a.turn.takenUp > a.Since
-	prompted := len(a.waiting) > 0 && a.waiting[len(a.waiting)-1].Seq > a.Since && a.quitting == nil
-	switch {
-	case !turn.open && prompted:
-		a.beginTurn()
-	case turn.open && !ours && prompted && turn.stopping == nil:
-		a.commit(&record.TurnStopping{Outcome: messages.Interrupted}) // an earlier process left it open
-	case !turn.open, !ours && !prompted:
-		if a.quitting != nil {
-			a.quitting()
-		}
-		return false
+	switch turn := &a.turn; {
+	case !a.running():
+		return a.leaveIdle()
 	case turn.stopping == nil && turn.fault != nil:
 		a.stop(turn.fault.Outcome, turn.fault.Error)
 	case len(turn.calls) > 0:
@@ -85,34 +76,88 @@ func (a *agent) advance() bool {
 		a.endTurn((*record.TurnEnded)(turn.stopping)) // then saving
 	case turn.answered && len(a.waiting) == 0:
 		a.endTurn(&record.TurnEnded{Outcome: messages.Completed})
-	case a.Settings.MaxSteps > 0 && turn.steps >= a.Settings.MaxSteps:
-		a.stop(messages.Failed, stepLimit(turn.steps))
+	case a.Settings.MaxSteps > 0 && turn.steps-turn.stepsBefore >= a.Settings.MaxSteps:
+		a.stop(messages.Failed, stepLimit(a.Settings.MaxSteps))
+	case a.needsWindow():
+		a.startLookUp() // then lookingUp
+	case a.compactionDue() != "":
+		a.startCompaction() // then compacting
 	default:
 		a.startSurvey() // then surveying, then streaming
 	}
 	return true
 }
 
-func (a *agent) beginTurn() {
-	a.commit(&record.TurnStarted{Turn: a.turn.id + 1, Through: a.waiting[len(a.waiting)-1].Seq})
+// running reports whether a turn is open that this process has taken up.
+func (a *agent) running() bool { return a.turn.open && a.turn.takenUp > a.Since }
+
+// leaveIdle acts on what the user has asked of this process. What an earlier one
+// left open or waiting stays so until then.
+func (a *agent) leaveIdle() bool {
+	turn := &a.turn
+	prompted := len(a.waiting) > 0 && a.waiting[len(a.waiting)-1].Seq > a.Since
+	finishing := a.finishAsked > a.Since
+	switch {
+	case a.quitting != nil:
+		a.quitting()
+		return false
+	case a.compactionAsked > a.Since:
+		a.startCompaction()
+	case finishing && turn.id > 0 && (turn.unfinished() || len(a.waiting) == 0):
+		a.resumeTurn()
+	case finishing && len(a.waiting) == 0:
+		a.finishAsked = 0 // there is no turn for a record to belong to
+		a.Publish(messages.TurnEnded{Outcome: messages.Failed, Error: &messages.Error{Code: "MissingPrompt", Message: "this conversation has no turn to finish; give it a prompt"}})
+	case !prompted && !finishing:
+		return false
+	case !turn.open:
+		a.commit(&record.TurnStarted{Turn: turn.id + 1, Through: a.waiting[len(a.waiting)-1].Seq})
+		a.Publish(messages.TurnStarted{Turn: turn.id, Model: a.Settings.Model.ID})
+	// The user has moved on from a turn that an earlier process left open.
+	case turn.stopping == nil && !turn.answered:
+		a.commit(&record.TurnStopping{Outcome: messages.Interrupted})
+	case len(turn.calls) > 0:
+		a.startTools()
+	default:
+		a.endTurn(cmp.Or((*record.TurnEnded)(turn.stopping), &record.TurnEnded{Outcome: messages.Completed}))
+	}
+	return true
+}
+
+func (a *agent) resumeTurn() {
+	a.commit(&record.TurnResumed{})
 	a.Publish(messages.TurnStarted{Turn: a.turn.id, Model: a.Settings.Model.ID})
+	if a.turn.answered && a.turn.answer != "" {
+		a.Publish(messages.Text{Turn: a.turn.id, Text: a.turn.answer})
+		a.Publish(messages.Replied{Turn: a.turn.id})
+	}
+}
+
+// cancel stops the turn, and a compaction with or without one.
+func (a *agent) cancel() {
+	if a.compaction.cause != "" {
+		a.compaction.cancelled = true
+		a.interrupt()
+	}
+	a.stop(messages.Cancelled, nil)
 }
 
 // stop decides that the turn is to end. It does once its tasks have answered and
 // every call has a result.
 func (a *agent) stop(outcome messages.Outcome, failure *messages.Error) {
-	if a.turn.open && a.turn.takenUp > a.Since && a.turn.stopping == nil {
+	if a.running() && a.turn.stopping == nil {
 		a.commit(&record.TurnStopping{Outcome: outcome, Error: failure})
-		for _, task := range a.tasks {
-			task.Send(actors.Interrupt{})
-		}
+		a.interrupt()
 	}
 }
 
-type (
-	saved      struct{}
-	saveFailed struct{ err error }
-)
+func (a *agent) interrupt() {
+	for _, task := range a.tasks {
+		task.Send(actors.Interrupt{})
+	}
+}
+
+type saved struct{}
 
 // endTurn announces the end only when it is on disk. The journal's goroutine does
 // that, so it happens exactly once even if the agent restarts meanwhile.
@@ -121,8 +166,9 @@ func (a *agent) endTurn(end *record.TurnEnded) {
 	if end.Outcome == messages.Completed {
 		event.Answer = a.turn.answer
 	}
-	announced, self, publish := a.turn.takenUp > a.Since, a.self, a.Publish
+	announced, self, publish := a.running(), a.self, a.Publish
 	a.commit(end)
+	a.compaction.overflow, a.compaction.gaveUp = nil, false
 	a.Journal.Flush(func(err error) {
 		if err != nil {
 			event.Outcome, event.Answer, event.Error = messages.Paused, "", unsaved(err)

@@ -13,8 +13,8 @@ import (
 
 // Journal is the ordered store of a conversation's records.
 type Journal interface {
-	// Append numbers a record and queues it, without blocking.
-	Append(agent string, body record.Body) record.Record
+	// Append numbers records and queues them, without blocking, and returns the last.
+	Append(agent string, bodies ...record.Body) record.Record
 	// Flush calls done once all that is queued is durable or has failed to become so.
 	// Neither it nor done may block.
 	Flush(done func(error))
@@ -40,6 +40,8 @@ type Config struct {
 	// GitStatus reports whether the workspace has uncommitted changes, if that can
 	// be found out quickly. It may be nil.
 	GitStatus func(context.Context) (dirty, known bool)
+	// AskCatalog says that the provider's catalog may tell the size of the model's context.
+	AskCatalog bool
 }
 
 // Quit cancels the running turn and starts no other. Waiting prompts stay in the journal.

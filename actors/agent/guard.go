@@ -128,6 +128,7 @@ func modelFailure(failure *model.Failure, credential string) (messages.Outcome, 
 		err.Code, err.AuthSource = "AuthenticationFailed", credential
 	case model.TooLong:
 		err.Code = "ContextCapacityExceeded"
+		err.Message += ". The conversation is intact; shorten the prompt or the instructions, or choose a model with a larger context"
 	case model.Internal:
 		err.Code = "InternalError"
 	case model.Refused:

@@ -19,10 +19,45 @@ const longestWireName = 64
 // exactly one result, and no message is empty. Within an epoch it only grows.
 type history struct {
 	messages []model.Message
+	marks    []mark // one for each message
+	size     int    // of all messages
 	wireIDs  map[string]bool
+	// now marks the messages that are added.
+	now mark
 }
 
-func (h *history) addUser(text string) { h.messages = append(h.messages, model.Message{User: text}) }
+// mark says where a message comes from.
+type mark struct {
+	seq  record.Seq
+	turn messages.TurnID
+	// outdatable is a note about the surroundings, which a new epoch tells afresh.
+	outdatable bool
+}
+
+func (h *history) add(message model.Message) {
+	h.messages, h.marks, h.size = append(h.messages, message), append(h.marks, h.now), h.size+message.Size()
+}
+
+func (h *history) addUser(text string) { h.add(model.Message{User: text}) }
+
+func (h *history) addNote(text string) { h.addUser(note(text)) }
+
+func note(text string) string { return "<fx-context-update>" + text + "</fx-context-update>" }
+
+// rebuild starts the history again with some words and then the messages that stay.
+func (h *history) rebuild(start []string, stays func(mark) bool) {
+	old := *h
+	*h = history{wireIDs: old.wireIDs}
+	for _, text := range start {
+		h.addUser(text)
+	}
+	for i, message := range old.messages {
+		if h.now = old.marks[i]; stays(h.now) {
+			h.add(message)
+		}
+	}
+	h.now = old.now
+}
 
 func (h *history) addReply(received *record.Reply) {
 	reply := *received
@@ -36,11 +71,11 @@ func (h *history) addReply(received *record.Reply) {
 		}
 	}
 	if strings.TrimSpace(reply.Text()) != "" || len(reply.Calls) > 0 {
-		h.messages = append(h.messages, model.Message{Reply: &reply})
+		h.add(model.Message{Reply: &reply})
 	}
 	if received.Finish == record.FinishLength {
-		h.addUser("<fx-context-update>Your reply was cut off at the output limit, and none of its tool calls ran. " +
-			"Go on from where it stopped. Split anything large into smaller calls.</fx-context-update>")
+		h.addNote("Your reply was cut off at the output limit, and none of its tool calls ran. " +
+			"Go on from where it stopped. Split anything large into smaller calls.")
 	}
 }
 
@@ -79,15 +114,39 @@ func (h *history) addResults(step []call) {
 			Failed: failure != nil, Denied: failure != nil && tool.Denied(failure),
 		}
 		if c.repeats >= warnAtRepeat {
-			results[i].Output += fmt.Sprintf("\n<fx-context-update>Warning: this same call has now failed %d times in a row. Change your approach; at %d the turn ends.</fx-context-update>", c.repeats, stopAtRepeat)
+			results[i].Output += "\n" + note(fmt.Sprintf("Warning: this same call has now failed %d times in a row. Change your approach; at %d the turn ends.", c.repeats, stopAtRepeat))
 		}
 	}
-	h.messages = append(h.messages, model.Message{Results: results})
+	h.add(model.Message{Results: results})
+}
+
+// promptText names the images of a prompt, since the model does not get them.
+func promptText(prompt *record.Prompt) string {
+	lines := []string{prompt.Text}
+	for _, image := range prompt.Images {
+		lines = append(lines, "[An image was attached: "+image.Path+"]")
+	}
+	if said := strings.Join(lines, "\n"); strings.TrimSpace(said) != "" {
+		return said
+	}
+	return "[an empty message]"
+}
+
+func undoNote(undone *record.Undone) string {
+	lines := []string{fmt.Sprintf("The user has undone the file changes of turn %d of this conversation. Read a file again before you rely on it.", undone.Turn)}
+	for _, file := range undone.Files {
+		lines = append(lines, text.Defuse(strings.TrimSuffix(file.Path+": "+file.Action+", "+file.Reason, ", ")))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (h *history) addPartial(partial string) {
+	h.addReply(&record.Reply{Parts: []record.Part{{Text: partial}}, Finish: record.FinishStop})
 }
 
 // addAbort closes a turn that did not complete.
 func (h *history) addAbort(partial string, outcome messages.Outcome) {
-	h.addReply(&record.Reply{Parts: []record.Part{{Text: partial}}, Finish: record.FinishStop})
+	h.addPartial(partial)
 	why := "It was stopped by an error"
 	switch outcome {
 	case messages.Cancelled:

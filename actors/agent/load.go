@@ -26,7 +26,7 @@ func (a *agent) loading(self *actors.Self, message actors.Message) {
 		})
 	case loaded:
 		a.state = message.state
-		if a.turn.open && a.turn.takenUp > a.Since && len(a.turn.calls) == 0 && !a.turn.answered && a.turn.stopping == nil {
+		if a.running() && len(a.turn.calls) == 0 && !a.turn.answered && a.turn.stopping == nil {
 			// A restart cut a request short. Its text will be replaced.
 			a.commit(&record.Partial{Restart: true})
 			a.Publish(messages.Retrying{Turn: a.turn.id, Attempt: 1, Limit: model.AttemptLimit, Cause: string(model.Internal), Message: "fx recovered from an internal error"})
@@ -36,7 +36,7 @@ func (a *agent) loading(self *actors.Self, message actors.Message) {
 			a.Receive(self, postponed)
 		}
 		a.postponed = nil
-	case *record.Result, progress, surveyed:
+	case *record.Result, progress, surveyed, lookedUp, summarised:
 		// From a task of the agent that panicked. That work is settled or done anew.
 	default:
 		a.postponed = append(a.postponed, message)

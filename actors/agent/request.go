@@ -36,6 +36,7 @@ type progress struct {
 	saveDue bool
 	reply   *record.Reply
 	failure *model.Failure
+	unsaved error
 }
 
 // startRequest takes the waiting prompts in, and asks the model.
@@ -48,13 +49,8 @@ func (a *agent) startRequest() {
 		}
 		a.commit(&record.Joined{Through: a.waiting[len(a.waiting)-1].Seq})
 	}
-	// The request does not wait for the disk, but a disk that fails stops the turn.
-	self, client, id := a.self, a.Client, actors.NewID()
-	a.Journal.Flush(func(err error) {
-		if err != nil {
-			self.Post(saveFailed{err})
-		}
-	})
+	self, client, id, flushed := a.self, a.Client, actors.NewID(), make(chan error, 1)
+	a.Journal.Flush(func(err error) { flushed <- err })
 
 	choice := a.Settings.Model
 	a.transcript = a.transcript.Extend(client.Protocol, choice.ID, a.history.messages)
@@ -67,6 +63,10 @@ func (a *agent) startRequest() {
 	}
 	a.stream, a.phase = stream{id: id, delay: firstSave}, a.streaming
 	a.spawn("model", func(ctx context.Context) actors.Message {
+		// The model is told nothing that a crash could take back.
+		if err := <-flushed; err != nil {
+			return progress{id: id, unsaved: err}
+		}
 		reply, failure := client.Complete(ctx, request, model.Observer{
 			Deltas: func(deltas []model.Delta) { self.Post(progress{id: id, deltas: deltas}) },
 			Retry:  func(retry model.Retry) { self.Post(progress{id: id, retry: &retry}) },
@@ -82,22 +82,33 @@ func (a *agent) streaming(message actors.Message) {
 	case p.id != a.stream.id: // left over from an earlier request
 	case p.reply != nil:
 		a.accept(p.reply)
+	case p.unsaved != nil:
+		a.rest()
+		a.stop(messages.Paused, unsaved(p.unsaved))
+	case p.failure != nil && p.failure.Cause == model.TooLong && a.compactedFor != tooLong:
+		a.savePartial()
+		a.rest()
+		a.compaction.overflow = p.failure
 	case p.failure != nil:
 		a.savePartial()
 		a.rest()
 		a.stop(modelFailure(p.failure, a.Client.Credential.Source))
 	case p.retry != nil:
 		a.stream.replacing = true
-		a.Publish(messages.Retrying{
-			Turn: a.turn.id, Attempt: p.retry.Attempt, Limit: model.AttemptLimit, DelayMS: p.retry.Delay.Milliseconds(),
-			Cause: string(p.retry.Failure.Cause), Message: p.retry.Failure.Message,
-		})
+		a.Publish(retrying(a.turn.id, *p.retry))
 	case p.saveDue:
 		a.savePartial()
 	default:
 		for _, delta := range p.deltas {
 			a.show(delta)
 		}
+	}
+}
+
+func retrying(turn messages.TurnID, retry model.Retry) messages.Retrying {
+	return messages.Retrying{
+		Turn: turn, Attempt: retry.Attempt, Limit: model.AttemptLimit, DelayMS: retry.Delay.Milliseconds(),
+		Cause: string(retry.Failure.Cause), Message: retry.Failure.Message,
 	}
 }
 

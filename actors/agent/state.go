@@ -1,8 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/fx/fx/actors/agent/internal/compact"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
@@ -13,8 +16,19 @@ type state struct {
 	waiting       []waitingPrompt
 	turn          turn
 	history       history
+	// news are notes for the model that wait for the open calls to end.
+	news []string
+	// finishAsked and compactionAsked are the records of wishes that are not met yet.
+	finishAsked, compactionAsked record.Seq
+
+	gauge  compact.Gauge
+	window record.Window
+	// compactedFor is the cause of a compaction, or an attempt, since the last reply.
+	compactedFor string
 
 	epoch *record.Epoch
+	// epochEnded says that a compaction has made way for another.
+	epochEnded bool
 	// told is what the model knows of its surroundings in this epoch, by fact name.
 	told map[string]string
 	// scopes are the folders below the workspace whose instructions are in play.
@@ -22,7 +36,8 @@ type state struct {
 	// versions are the hashes of the files that the model has seen, by path.
 	versions map[string]string
 	// requests are all of the user's words that have reached the model.
-	requests []string
+	requests     []string
+	requestMarks []mark
 }
 
 type waitingPrompt struct {
@@ -41,21 +56,24 @@ func fold(agent string, records []record.Record) *state {
 }
 
 func (s *state) apply(r record.Record) {
+	s.history.now = mark{seq: r.Seq, turn: s.turn.id}
 	switch body := r.Body.(type) {
 	case *record.Prompt:
-		s.waiting = append(s.waiting, waitingPrompt{r.Seq, body.Text})
+		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body)})
+	case *record.Withdrawn:
+		s.waiting = slices.DeleteFunc(s.waiting, func(p waitingPrompt) bool { return p.Seq == body.Prompt })
+	case *record.FinishAsked:
+		s.finishAsked = r.Seq
 	case *record.TurnStarted:
-		s.turn = turn{id: body.Turn, open: true, takenUp: r.Seq, openedFor: body.Through}
+		s.turn, s.finishAsked, s.compactedFor = turn{id: body.Turn, open: true, takenUp: r.Seq, openedFor: body.Through}, 0, ""
+	case *record.TurnResumed:
+		s.resume(r.Seq)
 	case *record.Joined:
 		s.join(body.Through)
 	case *record.Epoch:
-		if s.epoch != nil && s.epoch.Origin != body.Origin {
-			s.history.makePortable()
-		}
-		s.epoch = body
-		clear(s.told)
-		s.learn(body.Told)
+		s.enter(body)
 	case *record.Note:
+		s.history.now.outdatable = true
 		s.history.addUser(body.Text)
 		s.learn(body.Told)
 	case *record.Partial:
@@ -64,8 +82,10 @@ func (s *state) apply(r record.Record) {
 		}
 		s.turn.partial = append(s.turn.partial, body.Text...)
 	case *record.Reply:
+		s.gauge.Measure(body.Usage.Input, s.fixedSize()+s.history.size)
 		s.history.addReply(body)
 		s.turn.replied(body)
+		s.compactedFor = ""
 	case *record.Intent:
 		if call := s.turn.find(body.Call); call != nil {
 			call.intent, call.intendedMS = body, r.TimeMS
@@ -75,21 +95,79 @@ func (s *state) apply(r record.Record) {
 	case *record.TurnStopping:
 		s.turn.stopping = body
 	case *record.TurnEnded:
-		s.join(s.turn.openedFor) // a turn that was stopped at once still keeps its prompt
-		if body.Outcome != messages.Completed {
-			s.history.addAbort(string(s.turn.partial), body.Outcome)
-		}
-		s.turn.open, s.turn.partial = false, nil
+		s.end(body.Outcome)
+	case *record.Window:
+		s.window = *body
+	case *record.CompactionAsked:
+		s.compactionAsked = r.Seq
+	case *record.Compacted:
+		s.history.rebuild(append(slices.Clip(body.Words), body.Handoff), func(m mark) bool { return m.seq >= body.Keep })
+		s.gauge.Forget()
+		s.compactionAsked, s.compactedFor, s.epochEnded = 0, body.Cause, true
+	case *record.NotCompacted:
+		s.compactionAsked, s.compactedFor = 0, cmp.Or(s.compactedFor, threshold)
+	case *record.Undone:
+		s.news = append(s.news, undoNote(body))
+	}
+	// Nothing may come between calls and their results.
+	for ; len(s.news) > 0 && len(s.turn.calls) == 0; s.news = s.news[1:] {
+		s.history.addNote(s.news[0])
 	}
 }
 
 func (s *state) join(through record.Seq) {
 	for len(s.waiting) > 0 && s.waiting[0].Seq <= through {
 		s.history.addUser(s.waiting[0].Text)
-		s.requests = append(s.requests, s.waiting[0].Text)
+		s.requests, s.requestMarks = append(s.requests, s.waiting[0].Text), append(s.requestMarks, s.history.now)
 		s.waiting = s.waiting[1:]
 		s.turn.answered = false
 	}
+}
+
+func (s *state) enter(epoch *record.Epoch) {
+	if s.epoch == nil || s.epoch.Origin != epoch.Origin {
+		s.history.makePortable()
+		s.gauge = compact.Gauge{}
+	}
+	s.history.rebuild(nil, func(m mark) bool { return !m.outdatable })
+	s.epoch, s.epochEnded = epoch, false
+	clear(s.told)
+	s.learn(epoch.Told)
+}
+
+func (s *state) end(outcome messages.Outcome) {
+	s.join(s.turn.openedFor) // a turn that was stopped at once still keeps its prompt
+	if outcome != messages.Completed {
+		s.history.addAbort(string(s.turn.partial), outcome)
+	}
+	s.turn.open, s.turn.outcome, s.turn.partial, s.finishAsked = false, outcome, nil, 0
+}
+
+// resume gives the turn a fresh start against its limits if it had run into one.
+func (s *state) resume(seq record.Seq) {
+	t := &s.turn
+	if strings.TrimSpace(string(t.partial)) != "" {
+		s.history.addPartial(string(t.partial))
+		s.history.addNote("fx was restarted while you wrote the reply above, and none of its tool calls ran. Give that reply again, whole.")
+	} else if !t.open && !t.answered {
+		s.history.addNote("The user asks you to go on with the turn above and finish it.")
+	}
+	if !t.open || t.fault != nil {
+		t.guard, t.stepsBefore = guard{}, t.steps
+	}
+	t.open, t.takenUp, t.stopping, t.partial = true, seq, nil, nil
+	s.finishAsked, s.compactedFor = 0, ""
+}
+
+// fixedSize is the part of a request that no compaction makes smaller.
+func (s *state) fixedSize() (size int) {
+	if s.epoch == nil {
+		return 0
+	}
+	for _, t := range s.epoch.Tools {
+		size += len(t.Name) + len(t.Description) + len(t.Schema)
+	}
+	return size + len(s.epoch.System)
 }
 
 func (s *state) learn(facts []record.Fact) {

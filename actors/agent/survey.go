@@ -31,6 +31,9 @@ type surveyed struct {
 func (a *agent) startSurvey() {
 	config, scopes, told := a.Config, slices.Clip(a.scopes), maps.Clone(a.told)
 	current := a.epoch
+	if a.epochEnded {
+		current = nil
+	}
 	a.self.Go(func(ctx context.Context) actors.Message {
 		if epoch := config.blankEpoch(); current == nil || current.Basis != epoch.Basis {
 			return config.beginEpoch(ctx, epoch, scopes)
@@ -60,10 +63,12 @@ func (a *agent) surveying(message actors.Message) {
 	a.startRequest()
 }
 
+func (c *Config) origin() string { return c.Client.Connection.Name + " " + c.Settings.Model.ID }
+
 // blankEpoch has everything of an epoch that does not depend on the moment.
 func (c *Config) blankEpoch() *record.Epoch {
 	connection := c.Client.Connection
-	epoch := &record.Epoch{Origin: connection.Name + " " + c.Settings.Model.ID, System: cmp.Or(c.System, basePrompt)}
+	epoch := &record.Epoch{Origin: c.origin(), System: cmp.Or(c.System, basePrompt)}
 	var basis strings.Builder
 	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	for _, t := range c.Tools.Tools {

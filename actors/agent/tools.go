@@ -48,7 +48,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	call := &tool.Call{
 		Turn: turn, ID: id, Name: c.Name, Arguments: c.Arguments,
 		Intent: c.intent, IntendedAt: time.UnixMilli(c.intendedMS),
-		Unseen: a.unseenScopes(), Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
+		Unseen: a.unseenScopes(), History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
 		Print: func(text string) { publish(messages.ToolOutput{Turn: turn, Call: id, Text: text}) },
 		Save: func(ctx context.Context, intent *record.Intent) error {
 			failure, err := actors.Ask(ctx, self, func(reply actors.Reply[error]) actors.Message { return intends{intent, reply} })
@@ -75,7 +75,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 // isAnnounced is false for calls that nobody will see start: those of a turn from
 // before this process, and those that a stopping turn will not get to.
 func (a *agent) isAnnounced(c *call) bool {
-	return a.turn.takenUp > a.Since && (a.turn.stopping == nil || c.intent != nil)
+	return a.running() && (a.turn.stopping == nil || c.intent != nil)
 }
 
 func (a *agent) runningTools(running int) func(actors.Message) {

@@ -12,15 +12,17 @@ const keptResults = 16
 
 // turn is the running turn, or the last one.
 type turn struct {
-	id   messages.TurnID
-	open bool
+	id      messages.TurnID
+	open    bool
+	outcome messages.Outcome // once it has ended
 	// takenUp is the record with which a process began to work on the turn.
 	takenUp record.Seq
 	// openedFor is the last of the prompts that it was opened for; later ones steer it.
 	openedFor record.Seq
 
-	steps   int    // replies so far
-	partial []byte // of a reply that is not complete
+	steps       int    // replies so far
+	stepsBefore int    // those of them from before it last stopped
+	partial     []byte // of a reply that is not complete
 	// calls are those of the last reply, until all of them have a result.
 	calls []call
 	// answered says that the last reply needs no other after it.
@@ -39,6 +41,11 @@ type call struct {
 	result     *record.Result
 	// repeats is how often in a row this very call has failed, itself included.
 	repeats int
+}
+
+// unfinished is true unless the turn is complete or the user has cancelled it.
+func (t *turn) unfinished() bool {
+	return t.open || t.outcome != messages.Completed && t.outcome != messages.Cancelled
 }
 
 func (t *turn) replied(reply *record.Reply) {

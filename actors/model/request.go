@@ -23,6 +23,24 @@ type Message struct {
 	Results []Result
 }
 
+// Size is about how many bytes the message takes in a request.
+func (m Message) Size() int {
+	const frame = 32
+	size := frame + len(m.User)
+	if m.Reply != nil {
+		for _, part := range m.Reply.Parts {
+			size += len(part.Text)
+		}
+		for _, call := range m.Reply.Calls {
+			size += frame + len(call.Name) + len(call.Arguments)
+		}
+	}
+	for _, result := range m.Results {
+		size += frame + len(result.Output)
+	}
+	return size
+}
+
 // Result is what a tool call gave.
 type Result struct {
 	WireID string

@@ -36,7 +36,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Output }
 
 // ErrUnknownOutcome is for a call that a crash left without a trace of its end.
-var ErrUnknownOutcome = &Error{runtimeFailed, "interrupted", "This call was interrupted and may have partly run. Check its effects before you repeat it."}
+var ErrUnknownOutcome = &Error{runtimeFailed, "interrupted", record.UnknownOutcome}
 
 // Rejected is the error of a call that was not run.
 func Rejected(code, output string) error { return &Error{rejected, code, output} }

@@ -121,7 +121,7 @@ func (r *Runner) bound(output string) string {
 	}
 	trailer := "\n[The whole result could not be stored.]"
 	if name, err := r.Blobs.Put([]byte(text.Shorten(output, largestStored))); err == nil {
-		trailer = fmt.Sprintf("\n<tool_result_handle>%s%s</tool_result_handle> Use read_tool_result for the rest.", BlobHandle, name)
+		trailer = fmt.Sprintf("\n<tool_result_handle>%s%s</tool_result_handle> Use read_tool_result for the rest.", record.BlobHandle, name)
 	}
 	return text.Shorten(output, r.MaxBytes-len(trailer)) + trailer
 }

@@ -58,6 +58,8 @@ type Call struct {
 	Unseen func(dir string) []string
 	// Requests and Results are for the reviewer; see reviewer.Case.
 	Requests, Results []string
+	// History returns the whole conversation as text, compacted parts included.
+	History func() (string, error)
 	// Save returns once an intent is on disk.
 	Save func(context.Context, *record.Intent) error
 	// Print shows live output to the user.
@@ -70,10 +72,3 @@ type Blobs interface {
 	// Get fails with fs.ErrNotExist for an unknown name.
 	Get(name string) ([]byte, error)
 }
-
-// A handle tells read_tool_result where to find all of a result. It is one of
-// these prefixes and a name.
-const (
-	BlobHandle    = "result-"
-	CommandHandle = "output-"
-)

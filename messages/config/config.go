@@ -5,6 +5,7 @@ package config
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"net/url"
 	"strings"
 
 	"github.com/fx/fx/messages"
@@ -81,6 +82,14 @@ func (c Connection) Binding() string {
 	return hex.EncodeToString(sum[:])
 }
 
+// OwnCatalog reports whether the catalog is on the server that takes the requests.
+// One that is elsewhere may describe other models, and is asked only on the user's word.
+func (c Connection) OwnCatalog() bool {
+	requests, _ := url.Parse(c.URL)
+	catalog, _ := url.Parse(c.CatalogURL)
+	return requests != nil && catalog != nil && requests.Host == catalog.Host
+}
+
 // Info returns what the settings say about a model, which may be only its id.
 func (c Connection) Info(model string) ModelInfo {
 	for _, info := range c.Models {
@@ -101,6 +110,9 @@ type ModelInfo struct {
 	Efforts         []string
 	Fast            bool
 }
+
+// UsableInput is how many tokens a request may have, or 0 if that is unknown.
+func (m ModelInfo) UsableInput() int { return max(0, m.ContextWindow-m.MaxOutputTokens) }
 
 // Credential is a secret and the name under which users know it.
 type Credential struct {

@@ -24,55 +24,11 @@ type Record struct {
 	Body   Body
 }
 
-// Body is what a record says. It is always a pointer to one of the types below.
+// Body is what a record says. It is always a pointer to one of the types in kinds.go.
 type Body interface {
 	// Kind is the name under which the body is stored.
 	Kind() string
 }
-
-// New returns an empty body of a stored kind, or nil if the kind is unknown.
-func New(kind string) Body {
-	switch kind {
-	case "opened":
-		return new(Opened)
-	case "prompt":
-		return new(Prompt)
-	case "turn_started":
-		return new(TurnStarted)
-	case "joined":
-		return new(Joined)
-	case "epoch":
-		return new(Epoch)
-	case "note":
-		return new(Note)
-	case "partial":
-		return new(Partial)
-	case "reply":
-		return new(Reply)
-	case "intent":
-		return new(Intent)
-	case "result":
-		return new(Result)
-	case "turn_stopping":
-		return new(TurnStopping)
-	case "turn_ended":
-		return new(TurnEnded)
-	}
-	return nil
-}
-
-func (*Opened) Kind() string       { return "opened" }
-func (*Prompt) Kind() string       { return "prompt" }
-func (*TurnStarted) Kind() string  { return "turn_started" }
-func (*Joined) Kind() string       { return "joined" }
-func (*Epoch) Kind() string        { return "epoch" }
-func (*Note) Kind() string         { return "note" }
-func (*Partial) Kind() string      { return "partial" }
-func (*Reply) Kind() string        { return "reply" }
-func (*Intent) Kind() string       { return "intent" }
-func (*Result) Kind() string       { return "result" }
-func (*TurnStopping) Kind() string { return "turn_stopping" }
-func (*TurnEnded) Kind() string    { return "turn_ended" }
 
 // Opened says where, and with which model, the conversation goes on from here.
 // A resume restores the choice that the last one names.
@@ -89,8 +45,28 @@ type Opened struct {
 
 // Prompt is a message from the user. It waits until a Joined record takes it in.
 type Prompt struct {
-	Text string `json:"text"`
+	Text   string  `json:"text"`
+	Images []Image `json:"images,omitempty"`
 }
+
+// Image is a picture that came with a prompt.
+type Image struct {
+	Path      string `json:"path"`
+	MediaType string `json:"media_type"`
+	Blob      string `json:"blob,omitempty"` // empty if it is lost
+}
+
+// Withdrawn takes back a prompt that is still waiting.
+type Withdrawn struct {
+	Prompt Seq `json:"prompt"`
+}
+
+// FinishAsked is the user's wish to go on without a new prompt. The next
+// TurnStarted, TurnResumed or TurnEnded meets it.
+type FinishAsked struct{}
+
+// TurnResumed takes up the last turn again, whether or not that had ended.
+type TurnResumed struct{}
 
 // TurnStarted opens a turn for the waiting prompts up to Through.
 type TurnStarted struct {

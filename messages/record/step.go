@@ -85,6 +85,22 @@ type Change struct {
 	After  string `json:"after"`
 }
 
+// A handle tells read_tool_result where to find all of a result. It is one of
+// these prefixes and a name, or HistoryHandle for the conversation itself.
+const (
+	BlobHandle    = "result-"
+	CommandHandle = "output-"
+	HistoryHandle = "history"
+)
+
+// UnknownOutcome is the output of a call that left no trace of its end.
+const UnknownOutcome = "This call was interrupted and may have partly run. Check its effects before you repeat it."
+
+// Interrupted is the result of such a call.
+func Interrupted(call messages.CallID) *Result {
+	return &Result{Call: call, Output: UnknownOutcome, Error: &messages.ToolError{Category: "runtime_failed", Code: "interrupted"}}
+}
+
 // Result is the outcome of one call.
 type Result struct {
 	Call     messages.CallID         `json:"call"`

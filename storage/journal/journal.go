@@ -73,15 +73,18 @@ func Open(dir string, log *zap.Logger, committed func([]record.Record)) (*Journa
 	return j, records, nil
 }
 
-// Append numbers a record and queues it. It does not block.
-func (j *Journal) Append(agent string, body record.Body) record.Record {
+// Append numbers records and queues them, and returns the last. It does not block.
+// Small records at the head of the queue are committed with the one after them.
+func (j *Journal) Append(agent string, bodies ...record.Body) (r record.Record) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.last++
-	r := record.Record{Seq: j.last, TimeMS: time.Now().UnixMilli(), Agent: agent, Body: body}
-	j.queue = append(j.queue, r)
-	if !j.loaded {
-		j.unloaded = append(j.unloaded, r)
+	for _, body := range bodies {
+		j.last++
+		r = record.Record{Seq: j.last, TimeMS: time.Now().UnixMilli(), Agent: agent, Body: body}
+		j.queue = append(j.queue, r)
+		if !j.loaded {
+			j.unloaded = append(j.unloaded, r)
+		}
 	}
 	j.signal()
 	return r

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,41 +44,47 @@ type Results struct {
 func (r Results) Tool() tool.Tool {
 	return tool.Tool{
 		Tool: record.Tool{
-			Name:        name,
-			Description: "Read more of a result that was cut, by its handle: a range of bytes, or the lines that contain query.",
-			Schema:      []byte(`{"type":"object","properties":{"handle":{"type":"string"},"start_byte":{"type":"integer","description":"From 1"},"byte_count":{"type":"integer"},"query":{"type":"string"}},"required":["handle"]}`),
+			Name: name,
+			Description: "Read more of a result that was cut, by its handle: a range of bytes, or the lines that contain query. " +
+				"With search, find phrases in the part of this conversation that was compacted.",
+			Schema: []byte(`{"type":"object","properties":{"handle":{"type":"string"},"start_byte":{"type":"integer","description":"From 1"},"byte_count":{"type":"integer"},"query":{"type":"string"},"search":{"type":"array","items":{"type":"string"}}}}`),
 		},
 		Category: name, ReadOnly: true, Prepare: r.prepare,
 	}
 }
 
 type arguments struct {
-	Handle    string `json:"handle"`
-	StartByte int    `json:"start_byte"`
-	ByteCount int    `json:"byte_count"`
-	Query     string `json:"query"`
+	Handle    string   `json:"handle"`
+	StartByte int      `json:"start_byte"`
+	ByteCount int      `json:"byte_count"`
+	Query     string   `json:"query"`
+	Search    []string `json:"search"`
 }
 
 func (r Results) prepare(call *tool.Call) (*tool.Plan, error) {
 	a, err := tool.Decode[arguments](call)
+	phrases := slices.DeleteFunc(append(a.Search, a.Query), func(phrase string) bool { return phrase == "" })
+	if len(a.Search) > 0 {
+		a.Handle = cmp.Or(a.Handle, record.HistoryHandle)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case a.Handle == "":
-		return nil, tool.Invalid(`%s needs "handle", as an earlier result gave it.`, name)
-	case a.StartByte < 0 || a.ByteCount < 0 || len(a.Query) > longestQuery:
+		return nil, tool.Invalid(`%s needs "handle", as an earlier result gave it, or "search".`, name)
+	case a.StartByte < 0 || a.ByteCount < 0 || len(strings.Join(phrases, "")) > longestQuery:
 		return nil, tool.Invalid("%s: start_byte and byte_count must be at least 1, and query at most 4096 bytes.", name)
 	}
 	run := func(context.Context) (*record.Result, error) {
-		source, err := r.open(a.Handle)
+		source, err := r.open(call, a.Handle)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, tool.Rejected("ResultHandleNotFound", "ResultHandleNotFound: this conversation has no result with that handle. Copy the handle exactly.")
 		} else if err != nil {
 			return nil, err
 		}
 		defer source.Close()
-		if a.Query != "" {
-			return &record.Result{Output: find(source, a)}, nil
+		if len(phrases) > 0 {
+			return &record.Result{Output: find(source, a.Handle, firstOf(phrases, len(a.Search) > 0))}, nil
 		}
 		output, err := r.slice(source, a)
 		return &record.Result{Output: output}, err
@@ -84,11 +92,15 @@ func (r Results) prepare(call *tool.Call) (*tool.Plan, error) {
 	return &tool.Plan{Action: reviewer.Action{Targets: []string{a.Handle}}, Run: run}, nil
 }
 
-func (r Results) open(handle string) (process.Output, error) {
-	if id, ok := strings.CutPrefix(handle, tool.CommandHandle); ok {
+func (r Results) open(call *tool.Call, handle string) (process.Output, error) {
+	if handle == record.HistoryHandle {
+		history, err := call.History()
+		return inMemory{bytes.NewReader([]byte(history))}, err
+	}
+	if id, ok := strings.CutPrefix(handle, record.CommandHandle); ok {
 		return r.Output(id)
 	}
-	content, err := r.Blobs.Get(strings.TrimPrefix(handle, tool.BlobHandle))
+	content, err := r.Blobs.Get(strings.TrimPrefix(handle, record.BlobHandle))
 	return inMemory{bytes.NewReader(content)}, err
 }
 
@@ -130,8 +142,20 @@ func gapNote(source process.Output) string {
 	return ""
 }
 
-// find lists the lines that hold the query, each after the byte at which it starts.
-func find(source process.Output, a arguments) string {
+// firstOf returns a function that finds where one of the phrases starts in a line, or -1.
+func firstOf(phrases []string, anyCase bool) func(line string) int {
+	if len(phrases) == 1 && !anyCase {
+		return func(line string) int { return strings.Index(line, phrases[0]) }
+	}
+	for i, phrase := range phrases {
+		phrases[i] = regexp.QuoteMeta(phrase)
+	}
+	expression := regexp.MustCompile("(?i)" + strings.Join(phrases, "|"))
+	return func(line string) int { return append(expression.FindStringIndex(line), -1)[0] }
+}
+
+// find lists the lines that match, each after the byte at which it starts.
+func find(source process.Output, handle string, index func(line string) int) string {
 	var rows strings.Builder
 	found := 0
 	gapFrom, gapTo := source.Gap()
@@ -140,7 +164,7 @@ func find(source process.Output, a arguments) string {
 		for offset, err := part[0], error(nil); err == nil; {
 			var line string
 			line, err = lines.ReadString('\n')
-			if at := strings.Index(line, a.Query); at >= 0 {
+			if at := index(line); at >= 0 {
 				if found++; found <= mostLines {
 					lead := text.Tail(line[:at], longestLine/4)
 					shown := text.Prefix(lead+strings.TrimRight(line[at:], "\r\n"), longestLine)
@@ -153,5 +177,5 @@ func find(source process.Output, a arguments) string {
 	if found > mostLines {
 		fmt.Fprintf(&rows, "... [%d more; use a longer query]\n", found-mostLines)
 	}
-	return fmt.Sprintf("%s<tool_result handle=%q matching_lines=\"%d\" total_bytes=\"%d\">\n%s</tool_result>", gapNote(source), a.Handle, found, source.Size(), &rows)
+	return fmt.Sprintf("%s<tool_result handle=%q matching_lines=\"%d\" total_bytes=\"%d\">\n%s</tool_result>", gapNote(source), handle, found, source.Size(), &rows)
 }

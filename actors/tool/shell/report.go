@@ -34,7 +34,7 @@ func (s *Shell) report(call *tool.Call, status process.Status, notice string) *r
 	code, why := judge(status, &r)
 	r.Notice = strings.TrimSpace(notice + " " + why)
 	if code != "" || status.State == process.Running {
-		r.Handle = tool.CommandHandle + id
+		r.Handle = record.CommandHandle + id
 	}
 	command := &messages.CommandResult{
 		Command: call.Intent.Command.Text, Dir: call.Intent.Command.Dir, ExitCode: status.ExitCode, Signal: status.Signal,
@@ -43,7 +43,7 @@ func (s *Shell) report(call *tool.Call, status process.Status, notice string) *r
 	if output, err := s.Terminals.Output(id); err != nil {
 		r.Incomplete = true
 	} else {
-		s.fit(&r, output, 0, status.Written, tool.CommandHandle+id)
+		s.fit(&r, output, 0, status.Written, record.CommandHandle+id)
 		command.Truncated, command.OutputFile = r.Truncated, output.File()
 		_ = output.Close()
 	}

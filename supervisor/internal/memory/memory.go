@@ -20,11 +20,13 @@ type Store struct {
 }
 
 // Append implements agent.Journal.
-func (s *Store) Append(agent string, body record.Body) record.Record {
+func (s *Store) Append(agent string, bodies ...record.Body) (r record.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := record.Record{Seq: record.Seq(len(s.records) + 1), TimeMS: time.Now().UnixMilli(), Agent: agent, Body: body}
-	s.records = append(s.records, r)
+	for _, body := range bodies {
+		r = record.Record{Seq: record.Seq(len(s.records) + 1), TimeMS: time.Now().UnixMilli(), Agent: agent, Body: body}
+		s.records = append(s.records, r)
+	}
 	return r
 }
 

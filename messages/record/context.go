@@ -1,0 +1,32 @@
+package record
+
+import "github.com/fx/fx/messages"
+
+// Window is what a provider's catalog said of a model, kept so that it is asked once.
+type Window struct {
+	Origin string `json:"origin"` // as in Epoch
+	Tokens int    `json:"tokens"` // that a request may have
+}
+
+// CompactionAsked is the user's wish for a compaction. Compacted or NotCompacted meets it.
+type CompactionAsked struct{}
+
+// Compacted replaces the model's context with Words, then Handoff, then the
+// messages that come from the records from Keep on. It ends the epoch.
+type Compacted struct {
+	Cause   string         `json:"cause"`
+	Words   []string       `json:"words,omitempty"` // the user's own
+	Handoff string         `json:"handoff"`
+	Keep    Seq            `json:"keep"`
+	Usage   messages.Usage `json:"usage"`
+}
+
+// NotCompacted says that a compaction came to nothing.
+type NotCompacted struct{}
+
+// Handoff wraps a summary as the model gets it.
+func Handoff(summary string) string {
+	return "<fx-context-update>The earlier part of this conversation was compacted to make room. Of it you see only the user's words above, " +
+		"as far as they fit, and the summary below. All of it is kept: read_tool_result with search finds phrases in it, and the handle " +
+		HistoryHandle + " reads it. Go on from where the work stands.\n\n" + summary + "\n</fx-context-update>"
+}
