@@ -21,6 +21,9 @@ func wordsLast(node *kong.Node, arguments []string) []string {
 			if others = append(others, argument); takesValue(node, argument) && i+1 < len(arguments) {
 				i++
 				others = append(others, arguments[i])
+				if !strings.HasPrefix(arguments[i], "--") { // joined, a value may start with a hyphen
+					others = append(others[:len(others)-2], argument+"="+arguments[i])
+				}
 			}
 		case takesWords:
 			words = append(words, argument)

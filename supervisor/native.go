@@ -117,7 +117,7 @@ func (o *opener) resume() error {
 
 func (o *opener) use(saved *journal.Journal) {
 	o.journal, o.blobs = saved, journal.BlobsOf(o.catalog.Dir(o.id))
-	o.cleanUp = append(o.cleanUp, func(context.Context) error { return saved.Close() })
+	o.cleanUp = append(o.cleanUp, saved.Close)
 }
 
 func (o *opener) chooseModel() (err error) {

@@ -109,11 +109,11 @@ func stepLimit(steps int) *messages.Error {
 }
 
 func unsaved(err error) *messages.Error {
-	next := "mend that and resume, or use --no-save"
+	next := "Mend that and try again, or use --no-save"
 	if errors.Is(err, syscall.ENOSPC) {
-		next = "free some space and resume"
+		next = "What was saved before is intact; free some space and resume"
 	}
-	return &messages.Error{Code: "SaveFailed", Message: fmt.Sprintf("%v. What was saved before is intact; %s", err, next)}
+	return &messages.Error{Code: "SaveFailed", Message: fmt.Sprintf("%v. %s", err, next)}
 }
 
 // modelFailure says how a failed request ends its turn.

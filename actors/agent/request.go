@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/fx/fx/actors"
@@ -148,5 +149,7 @@ func (a *agent) accept(reply *record.Reply) {
 	a.Publish(messages.Replied{Turn: a.turn.id, Usage: reply.Usage, ServedBy: reply.ServedBy, Continued: reply.Finish == record.FinishLength})
 	if reply.Finish == record.FinishLength {
 		a.Publish(messages.Notice{Text: "the reply was cut off at the model's output limit"})
+	} else if a.turn.answered && strings.TrimSpace(a.turn.answer) == "" {
+		a.Publish(messages.Notice{Text: "the model stopped without writing an answer"})
 	}
 }

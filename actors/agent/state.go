@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fx/fx/actors/agent/internal/compact"
+	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
+
+const keptCommands = 64
 
 // state is all that an agent knows. Only apply changes it.
 type state struct {
@@ -35,6 +39,7 @@ type state struct {
 	scopes []string
 	// versions are the hashes of the files that the model has seen, by path.
 	versions map[string]string
+	commands []tool.PastCommand // the last keptCommands
 	// requests are all of the user's words that have reached the model.
 	requests     []string
 	requestMarks []mark
@@ -91,7 +96,7 @@ func (s *state) apply(r record.Record) {
 			call.intent, call.intendedMS = body, r.TimeMS
 		}
 	case *record.Result:
-		s.takeResult(body)
+		s.takeResult(body, r.TimeMS)
 	case *record.TurnStopping:
 		s.turn.stopping = body
 	case *record.TurnEnded:
@@ -176,9 +181,12 @@ func (s *state) learn(facts []record.Fact) {
 	}
 }
 
-func (s *state) takeResult(result *record.Result) {
-	if result.Seen != nil {
-		s.versions[result.Seen.Name] = result.Seen.Value
+func (s *state) takeResult(result *record.Result, timeMS int64) {
+	if c := s.turn.find(result.Call); c != nil && c.intent != nil {
+		s.see(result) // the model knows its own change at once
+	}
+	if result.Command != nil {
+		s.commands = append(s.commands[max(0, len(s.commands)+1-keptCommands):], tool.PastCommand{Text: result.Command.Command, Ended: time.UnixMilli(timeMS + 1)})
 	}
 	for _, dir := range result.Scopes {
 		if !slices.Contains(s.scopes, dir) {
@@ -187,5 +195,14 @@ func (s *state) takeResult(result *record.Result) {
 	}
 	if step := s.turn.finished(result); step != nil {
 		s.history.addResults(step)
+		for _, c := range step {
+			s.see(c.result) // what it has read, it knows only from its next reply on
+		}
+	}
+}
+
+func (s *state) see(result *record.Result) {
+	if seen := result.Seen; seen != nil && (!result.Glimpse || s.versions[seen.Name] == "") {
+		s.versions[seen.Name] = seen.Value
 	}
 }

@@ -56,7 +56,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 		},
 	}
 	if !readOnly {
-		call.Versions = maps.Clone(a.versions)
+		call.Versions, call.Commands = maps.Clone(a.versions), slices.Clip(a.commands)
 	}
 	if a.turn.stopping != nil {
 		call.Ending = a.turn.stopping.Outcome

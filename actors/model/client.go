@@ -88,12 +88,15 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 
 func decode(body io.Reader, decoder Decoder) *Failure {
 	reason := "the stream ended before the reply did"
-	for data, err := range events(body) {
+	for event, err := range events(body) {
 		if err != nil {
 			reason = "the stream broke: " + err.Error()
 			break
 		}
-		last, failure := decoder.Event(data)
+		if event.isError {
+			return ProviderFailure(0, event.data)
+		}
+		last, failure := decoder.Event(event.data)
 		if failure != nil {
 			return failure
 		}

@@ -9,32 +9,40 @@ import (
 
 const longestLine = 32 << 20
 
-// events yields the data of each server-sent event, valid until the next. A last
-// event needs no blank line after it. Then it yields the read error, if any.
-func events(stream io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
+// event is a server-sent event.
+type event struct {
+	data    []byte
+	isError bool // by its name, or because it came in a field named error, as from llama.cpp
+}
+
+// events yields each event, valid until the next. A last event needs no blank line
+// after it. Then it yields the read error, if any.
+func events(stream io.Reader) iter.Seq2[event, error] {
+	return func(yield func(event, error) bool) {
 		lines := bufio.NewScanner(stream)
 		lines.Buffer(make([]byte, 32<<10), longestLine)
-		var data []byte
+		var e event
 		for lines.Scan() {
 			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
-			if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-				if len(data) > 0 {
-					data = append(data, '\n')
+			field, value, _ := bytes.Cut(line, []byte(":"))
+			value = bytes.TrimPrefix(value, []byte(" "))
+			switch {
+			case string(field) == "data" || string(field) == "error":
+				if len(e.data) > 0 {
+					e.data = append(e.data, '\n')
 				}
-				data = append(data, bytes.TrimPrefix(value, []byte(" "))...)
-			} else if len(line) == 0 && len(data) > 0 {
-				if !yield(data, nil) {
+				e.data, e.isError = append(e.data, value...), e.isError || string(field) == "error"
+			case string(field) == "event":
+				e.isError = string(value) == "error"
+			case len(line) == 0:
+				if len(e.data) > 0 && !yield(e, nil) {
 					return
 				}
-				data = data[:0]
+				e = event{data: e.data[:0]}
 			}
 		}
-		if len(data) > 0 && lines.Err() == nil && !yield(data, nil) {
-			return
-		}
-		if lines.Err() != nil {
-			yield(nil, lines.Err())
+		if err := lines.Err(); err != nil || len(e.data) > 0 {
+			yield(e, err)
 		}
 	}
 }

@@ -15,6 +15,7 @@ type Policy struct {
 	Rules config.Rules
 	// Roots are the workspace and the additional directories.
 	Roots []string
+	Home  string
 }
 
 // step is what has to happen to a call next.
@@ -46,7 +47,7 @@ func (p Policy) decide(action Action) (step, string) {
 			if action.Command != nil {
 				return matchCommand(rule, target)
 			}
-			return matchPath(rule.Pattern, target)
+			return p.matchPath(rule.Pattern, target)
 		})
 		switch {
 		case rule == nil:

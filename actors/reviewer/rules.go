@@ -1,6 +1,7 @@
 package reviewer
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,7 +40,8 @@ func narrowness(rule config.Rule) int {
 }
 
 func coversTool(rule config.Rule, tool, category string) bool {
-	return wildcard(rule.Category, category) || wildcard(rule.Category, tool) || category == CategoryBash && rule.Category == "run_command"
+	named := strings.ToLower(strings.TrimSpace(rule.Category))
+	return wildcard(named, category) || wildcard(named, strings.ToLower(tool)) || category == CategoryBash && named == "run_command"
 }
 
 // Hidden reports whether the rules deny a tool for every target, so that there is
@@ -51,9 +53,19 @@ func Hidden(rules config.Rules, tool, category string) bool {
 	})
 }
 
-// matchPath also lets DIR/* and DIR/** match the folder itself: who may write in
-// a folder may create it.
-func matchPath(pattern, path string) bool {
+// matchPath takes a pattern in any of the ways that people write a path. DIR/* and
+// DIR/** also match the folder itself: who may write in a folder may create it.
+func (p Policy) matchPath(pattern, path string) bool {
+	workspace := p.Roots[0]
+	switch {
+	case strings.HasPrefix(pattern, "~/") && p.Home != "":
+		pattern = p.Home + pattern[1:]
+	case strings.HasPrefix(pattern, "./"), strings.HasPrefix(pattern, "../"):
+		pattern = filepath.Join(workspace, pattern)
+	}
+	if filepath.IsAbs(pattern) && !filepath.IsAbs(path) {
+		path = filepath.Join(workspace, path)
+	}
 	return wildcard(pattern, path) || strings.HasSuffix(pattern, "*") && wildcard(pattern, path+"/")
 }
 

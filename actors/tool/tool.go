@@ -50,9 +50,11 @@ type Call struct {
 	// settled, and not run.
 	Ending messages.Outcome
 
-	// Versions are the hashes of the files that the model has seen, by path. They
-	// are given only to tools that are not ReadOnly.
+	// Versions are the hashes of the files that the model has seen, by path. Commands
+	// are its latest, which may have shown it more. Both are given only to tools that
+	// are not ReadOnly.
 	Versions map[string]string
+	Commands []PastCommand
 	// Unseen returns the folders, down to dir, with instructions that the model has
 	// not been given.
 	Unseen func(dir string) []string
@@ -64,6 +66,12 @@ type Call struct {
 	Save func(context.Context, *record.Intent) error
 	// Print shows live output to the user.
 	Print func(text string)
+}
+
+// PastCommand is a command that the model has run.
+type PastCommand struct {
+	Text  string
+	Ended time.Time
 }
 
 // Blobs stores what is too large for a record. Both methods may block.

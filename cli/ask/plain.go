@@ -77,6 +77,8 @@ func (v *plainView) show(event messages.Event) {
 		if outcome := outcomeOf(event); outcome != "" {
 			v.progress("[" + text.Line(event.Name, 64) + "] " + outcome)
 		}
+	case messages.Compacted:
+		v.progress("[notice] " + compactionLine(event))
 	case messages.TurnEnded:
 		if v.answer != nil && !strings.HasSuffix(cmp.Or(v.tail, "\n"), "\n") {
 			v.answer.write("\n")

@@ -84,6 +84,12 @@ func (v *terminalView) show(event messages.Event) {
 	case messages.Text:
 		v.busy("Writing")
 		v.print(replyRows, v.reply.Write(event.Text)...)
+		v.detail = text.Line(text.Tail(v.reply.Pending(), max(width()-20, 0)), width())
+	case messages.Compacting:
+		v.busy("Compacting")
+	case messages.Compacted:
+		v.print(workRows, v.palette.Dim("● "+compactionLine(event)))
+		v.busy("Thinking")
 	case messages.Replied:
 		if !event.Continued {
 			v.print(replyRows, v.reply.Flush()...)

@@ -63,6 +63,13 @@ func outcomeOf(event messages.ToolFinished) string {
 	return text.Line(cmp.Or(said, event.Output), 400)
 }
 
+func compactionLine(event messages.Compacted) string {
+	if event.Error != nil {
+		return text.Line(event.Error.Message, 800)
+	}
+	return fmt.Sprintf("compacted the context from about %d to %d tokens", event.TokensBefore, event.TokensAfter)
+}
+
 func retryLine(event messages.Retrying) string {
 	return fmt.Sprintf("%s; attempt %d of %d in %s", text.Line(event.Message, 400), event.Attempt, event.Limit, time.Duration(event.DelayMS)*time.Millisecond)
 }

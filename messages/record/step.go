@@ -111,6 +111,8 @@ type Result struct {
 	Command  *messages.CommandResult `json:"command,omitempty"`
 	// Seen is the version of a file that the model now knows.
 	Seen *Fact `json:"seen,omitempty"`
+	// Glimpse says that it has seen only some lines, which tell it nothing of a change elsewhere.
+	Glimpse bool `json:"glimpse,omitzero"`
 	// Scopes are the folders whose instructions the call brought into play.
 	Scopes []string `json:"scopes,omitempty"`
 }

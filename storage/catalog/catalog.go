@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (c Catalog) Open(id string) (*journal.Journal, []record.Record, error) {
 	var summary Summary
 	j, records, err := journal.Open(c.Dir(id), c.Log, c.summariser(id, &summary))
 	if err == nil && len(records) == 0 {
-		err = errors.Join(fs.ErrNotExist, j.Close())
+		err = errors.Join(fs.ErrNotExist, j.Close(context.Background()))
 	}
 	if err != nil {
 		return nil, nil, explain(id, err)

@@ -116,7 +116,7 @@ func (d *database) commit(records []record.Record) (int, error) {
 			budget += len(value)
 		}
 	}
-	if err := disk.CheckSpace(d.dir, size); err != nil {
+	if err := disk.CheckSpace(d.db.Opts().Dir, size); err != nil {
 		return 0, err
 	}
 	if err := txn.Commit(); err != nil {
@@ -145,7 +145,7 @@ func scan(db *badger.DB, visit func(value []byte) error) error {
 // table. To the next open that looks like a crash, which loses nothing.
 func (d *database) close() error {
 	err := d.count.Close()
-	if disk.CheckSpace(d.dir, 0) != nil {
+	if disk.CheckSpace(d.db.Opts().Dir, 0) != nil {
 		return err
 	}
 	return errors.Join(err, d.db.Close())

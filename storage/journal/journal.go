@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -145,17 +146,25 @@ func (j *Journal) reread() (records []record.Record, err error) {
 	return append(records, j.queue...), err
 }
 
-// Close writes what is queued and releases the conversation.
-func (j *Journal) Close() error {
+// Close writes what is queued and releases the conversation. It stops waiting when
+// ctx ends: Badger tries for ever to write a table that it cannot.
+func (j *Journal) Close(ctx context.Context) error {
 	result := make(chan error, 1)
 	j.Flush(func(err error) { result <- err })
 	j.mu.Lock()
 	j.closed = true
 	j.signal()
 	j.mu.Unlock()
-	err := <-result
-	<-j.stopped
-	return err
+	select {
+	case <-j.stopped:
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-result: // what is on disk by now needs no tidy end
+		return err
+	default:
+		return fmt.Errorf("cannot save the conversation in %s: the disk does not answer", j.dir)
+	}
 }
 
 func (j *Journal) write() {

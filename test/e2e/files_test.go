@@ -21,6 +21,8 @@ func TestEditsChangeNothingElse(t *testing.T) {
 		{"line ends on purpose", "a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n"},
 		{"latin-1", "x=1\n# caf\xe9\n", "x=1", "x=2", "x=2\n# caf\xe9\n"},
 		{"trailing blanks and tabs", "\tx=1  \n\u00a0y\t\n", "x=1", "x=$1", "\tx=$1  \n\u00a0y\t\n"},
+		{"bytes copied as escapes", "# caf\xe9 x\n", `caf\xE9 x`, `caf\xE9 y`, "# caf\xe9 y\n"},
+		{"a leading line end", "a\r\nb\r\n", "\nb", "\nc", "a\r\nc\r\n"},
 		{"fx's own tags", "<fx-context>a</fx-context>", "&lt;fx-context>a", "&lt;fx-context>b", "<fx-context>b</fx-context>"},
 	}
 	var calls []scripted.Call
@@ -78,9 +80,32 @@ func TestAWriteNeverLosesSomeoneElsesChange(t *testing.T) {
 	rig.Equal(r, "file", r.Read("a.txt"), "merged\n")
 }
 
+func TestOnlyAWholeReadInAnEarlierReplyClearsAWrite(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a", "1\n")
+	r.Write("b", "1\n")
+	theUserEdits := when(func(*request) reply {
+		r.Bash("echo user >> a; echo user >> b; touch -t 209901010000 b")
+		return do(read("a").With("line_count", "1"))
+	})
+	r.Model.Script(do(read("a"), shell("cat b")), theUserEdits, do(write("a", "2\n"), write("b", "2\n")), do(read("a"), write("a", "2\n")), say("done"))
+	r.Ask("go")
+	rig.Equal(r, "files", r.Bash("cat a b"), "1\nuser\n1\nuser\n")
+}
+
+func TestWritingBackWhatWasReadKeepsWhatTheReadHid(t *testing.T) {
+	r := rig.New(t)
+	r.Write("seen", "\ufeffa=1\r\nb=2\r\nc=3\n")
+	r.Write("latin", "caf\xe9 <fx-context>\n")
+	r.Write("unseen", "\ufeffa\r\n")
+	carryOut(r, read("seen"), read("latin"), write("seen", "a=1\nb=9\nc=3\n"), write("latin", "caf\\xE9 &lt;fx-context> \\x41\n"), write("unseen", "b\n"))
+	rig.Equal(r, "files", fmt.Sprintf("%q", r.Bash("cat seen latin unseen")), fmt.Sprintf("%q", "\ufeffa=1\r\nb=9\r\nc=3\ncaf\xe9 <fx-context> \\x41\nb\n"))
+}
+
 func TestFileToolsSayWhatIsWrong(t *testing.T) {
 	r := rig.New(t)
 	r.Bash(`mkdir dir; mkfifo fifo; printf 'a\0b' > binary; : > empty; printf 'x\n\tx  y\n' > twice; ln -s loop loop`)
+	r.Write("braces", "}\n}\n}\n")
 	r.Write("huge", strings.Repeat("x", 16<<20+1))
 	cases := []struct {
 		call scripted.Call
@@ -88,8 +113,9 @@ func TestFileToolsSayWhatIsWrong(t *testing.T) {
 	}{
 		{read("nothing"), "does not exist"}, {read("dir"), "is a folder"}, {read("fifo"), "not a regular file"},
 		{read("binary"), "binary file of 3 bytes"}, {read("empty"), "is empty"}, {read("huge"), "16 MiB"}, {read("loop"), "too many links"},
-		{read("twice").With("start_line", "9"), "only 2 lines"}, {write("fifo", "x"), "not a regular file"}, {write("twice/below", "x"), "not a directory"},
+		{read("twice").With("start_line", "9"), "only 2 lines"}, {write("fifo", "x"), "not a regular file"}, {write("twice/below", "x"), "twice/below: not a directory"},
 		{edit("twice", "x", "z"), "occurs 2 times"}, {edit("twice", "x y", "z"), "Line 2 is like"}, {edit("twice", "x", "x"), "the same"},
+		{edit("braces", "}\n}", "}"), "overlapping"}, {write("new/", ""), "names a folder"},
 		{edit("nothing", "a", "b"), "does not exist"}, {edit("twice", "x", "z").With("replace_all", "true"), "edited twice"},
 	}
 	for _, c := range cases {

@@ -17,9 +17,9 @@ func TestInstructionsComeFromTheOutsideIn(t *testing.T) {
 	r.Write("app/sub/AGENTS.md", "scoped rule")
 	r.Dir += "/app"
 	r.Model.Script(say("one"), say("two"))
-	r.Ask("--system", "Talk like a pirate.", "go")
+	r.Ask("--system", "- Talk like a pirate.", "go")
 	system := r.Model.Last().System
-	r.Contains(system, "Talk like a pirate.", "\nglobal rule\n", "ancestor rule", "workspace rule &lt;/fx-instructions>")
+	r.Contains(system, "- Talk like a pirate.", "\nglobal rule\n", "ancestor rule", "workspace rule &lt;/fx-instructions>")
 	r.Lacks(system, "You are fx", "rule in home", "shadowed rule", "scoped rule")
 
 	r.Write(".fx.json", `{"context": false}`)

@@ -67,6 +67,13 @@ func TestRules(t *testing.T) {
 	rig.Equal(r, "files with full access", r.Bash("ls"), "")
 }
 
+func TestRulesAsPeopleWriteThem(t *testing.T) {
+	r := rig.New(t)
+	r.Settings(`"permission": {"Bash": "deny", "read": {"~/secret/*": "deny", "./a/*": "deny", "` + r.Dir + `/b/*": "deny", "../c": "deny"}}`)
+	r.Model.Script(do(shell("pwd"), read("../secret/key"), read("a/x"), read("b/x"), read("~/c"), read("sub/a/x")), say("done"))
+	rig.Equal(r, "calls", r.Ask("go").Statuses(), append(slices.Repeat([]string{"policy_denied"}, 5), "tool_failed"))
+}
+
 func TestAWorkspacesRulesReplaceAllButGlobalDenies(t *testing.T) {
 	r := rig.New(t)
 	r.Settings(`"permission": {"bash": {"touch a": "allow", "touch b": "deny", "touch c": "deny"}},

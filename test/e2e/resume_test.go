@@ -72,6 +72,13 @@ func TestRunsSideBySide(t *testing.T) {
 	r.Lacks(r.Model.Last().Said(), "intruder")
 }
 
+func TestAConversationThatIsRemovedUnderFxStopsIt(t *testing.T) {
+	r := rig.New(t)
+	r.Model.Script(do(shell("rm -r ~/.fx/conversations/*/db"), shell("touch ran")))
+	r.Contains(r.Refused("SaveFailed", "go").Message, "has been removed")
+	rig.Equal(r, "it ran", r.Exists("ran"), false)
+}
+
 func TestWithoutAPlaceToSaveNothingRuns(t *testing.T) {
 	r := rig.New(t)
 	r.Write("~/.fx/conversations", "a file in the way")

@@ -46,6 +46,18 @@ func TestFailuresThatAreWorthARetry(t *testing.T) {
 	rig.Equal(r, "answer", r.Ask("go").FinalOutput, "at last")
 }
 
+func TestAnErrorInAStreamIsNeverASuccess(t *testing.T) {
+	r := rig.New(t)
+	half := sse(chunk(`"content":"Half"`))
+	for _, stream := range []string{
+		half + "event: error\n" + sse(`{"message":"crashed","code":500}`), half + sse(`{"object":"error","message":"crashed","code":503}`),
+		half + `error: {"code":500,"message":"crashed"}` + "\n\n", "",
+	} {
+		r.Model.Script(reply{Raw: stream + sse("[DONE]")}, say("whole"))
+		rig.Equal(r, stream, r.Ask("go").Output, "whole")
+	}
+}
+
 func TestFailuresThatEndTheTurn(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -131,7 +143,7 @@ func TestAReplyCutByTheOutputLimitGoesOn(t *testing.T) {
 func TestAnEmptyReplyLeavesTheConversationValid(t *testing.T) {
 	rig.EachProtocol(t, func(r *rig.Rig) {
 		r.Model.Script(reply{Reasoning: "only thought"}, say("ok"))
-		rig.Equal(r, "answer", r.Ask("go").FinalOutput, "")
+		r.Contains(r.Ask("go").Stderr, "without writing an answer")
 		r.Ask("-c", "again")
 	})
 }

@@ -27,10 +27,14 @@ func TestSearchIgnoresWhatGitIgnores(t *testing.T) {
 	r.Write(".gitignore", "\ufeff# comment\r\n*.log\r\n!keep.log\n/top\nout/\n!out/keep\n{a}\ndocs/**/gen.md\nlib/**\n!lib/x\n\\#hash  \n")
 	r.Write("sub/.gitignore", "!b.log\n/c.tmp\n")
 	r.Write(".git/info/exclude", "secret\n")
-	want := slices.DeleteFunc(strings.Fields(r.Bash("git ls-files --others --exclude-standard")), func(name string) bool { return strings.HasSuffix(name, ".gitignore") })
-	results := carryOut(r, tool("grep_files", "pattern", "needle", "mode", "files_with_matches"), tool("glob_files", "pattern", "*.{log,tmp}", "path", "sub"))
-	rig.Equal(r, "files", rows(results[0]), want)
-	rig.Equal(r, "below a folder", rows(results[1]), []string{"sub/b.log", "sub/deep/c.tmp"})
+	r.Bash("git add -f out/x lib/y/z; git add -fN a.log")
+	want := slices.DeleteFunc(strings.Fields(r.Bash("git ls-files --cached --others --exclude-standard | LC_ALL=C sort")), func(name string) bool { return strings.HasSuffix(name, ".gitignore") })
+	for _, version := range []string{"3", "4"} {
+		r.Bash("git update-index --index-version " + version)
+		results := carryOut(r, tool("grep_files", "pattern", "needle", "mode", "files_with_matches"), tool("glob_files", "pattern", "*.{log,tmp}", "path", "sub"))
+		rig.Equal(r, "files", rows(results[0]), want)
+		rig.Equal(r, "below a folder", rows(results[1]), []string{"sub/b.log", "sub/deep/c.tmp"})
+	}
 }
 
 func TestSearchOptions(t *testing.T) {
@@ -41,6 +45,7 @@ func TestSearchOptions(t *testing.T) {
 	r.Write("binary.go", "func\x00")
 	r.Write("node_modules/d.go", "func dependency")
 	r.Write(".hidden/e.go", "")
+	r.Write("app/[id]/page", "")
 	grep := func(pattern string) scripted.Call { return tool("grep_files", "pattern", pattern) }
 	glob := func(pattern string) scripted.Call { return tool("glob_files", "pattern", pattern) }
 	cases := []struct {
@@ -56,6 +61,8 @@ func TestSearchOptions(t *testing.T) {
 		{grep("func").With("head_limit", "1").With("offset", "1"), "[grep] 1 matches for func (showing 2-2 of 3)\n - a.go:4: func b.c()\n... [1 more; go on with offset 2]"},
 		{grep("one|two"), "[grep] no matches for one|two\n... [the pattern was taken literally; for a regular expression, set regex]"},
 		{glob("**/[ab].go"), "[glob] 2 matches for **/[ab].go\n - a.go\n - pkg/build/b.go"},
+		{grep("func").With("include", `"!*.go"`), "[grep] 1 matches for func\n - pkg/c.txt:1: func text"},
+		{glob("app/[id]/*"), "[glob] 1 matches for app/[id]/*\n - app/[id]/page"},
 		{glob("pkg/*"), "[glob] 1 matches for pkg/*\n - pkg/c.txt"},
 		{glob("*.go").With("mode", `"count"`), "[glob] count 3 matches for *.go"},
 		{glob(".hidden/*"), "[glob] 1 matches for .hidden/*\n - .hidden/e.go"},

@@ -150,6 +150,14 @@ func TestTheShellEnvironmentIsCapturedOnce(t *testing.T) {
 	})
 }
 
+func TestAnActivatedEnvironmentStaysFirstOnThePath(t *testing.T) {
+	r := rig.New(t)
+	r.Bash("mkdir venv; echo 'echo from the venv' > venv/ls; chmod +x venv/ls")
+	r.Write("~/.bash_profile", "export PATH=/usr/local/bin:/usr/bin:/bin")
+	r.Setenv("PATH", r.Path("venv")+":/usr/bin")
+	rig.Equal(r, "results", reports(r, carryOut(r, shell("ls"))), []report{printed("from the venv\n")})
+}
+
 func TestBrokenStartUpFilesDoNotStopCommands(t *testing.T) {
 	r := rig.New(t)
 	r.Write("~/.bash_profile", "exit 1")

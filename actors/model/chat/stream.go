@@ -16,8 +16,9 @@ type chunk struct {
 		Delta        delta  `json:"delta"`
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
-	Usage *usage         `json:"usage"`
-	Error jsontext.Value `json:"error"`
+	Usage  *usage         `json:"usage"`
+	Error  jsontext.Value `json:"error"`
+	Object jsontext.Value `json:"object"`
 }
 
 type delta struct {
@@ -48,12 +49,12 @@ type usage struct {
 }
 
 type decoder struct {
-	out     *model.Builder
-	content thinkSplitter
-	calls   callList
-	field   string
-	details detailList
-	done    bool
+	out         *model.Builder
+	content     thinkSplitter
+	calls       callList
+	field       string
+	details     detailList
+	begun, done bool
 }
 
 // Decoder implements model.Protocol.
@@ -73,7 +74,7 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 		}
 		return false, model.Garbled()
 	}
-	if len(c.Error) > 0 && c.Error.Kind() != 'n' {
+	if len(c.Error) > 0 && c.Error.Kind() != 'n' || string(c.Object) == `"error"` {
 		return false, model.ProviderFailure(0, data)
 	}
 	if u := c.Usage; u != nil {
@@ -85,6 +86,7 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 	if len(c.Choices) == 0 {
 		return false, nil
 	}
+	d.begun = true
 	d.apply(&c.Choices[0].Delta)
 	switch reason := c.Choices[0].FinishReason; reason {
 	case "":
@@ -137,8 +139,8 @@ func (d *decoder) End() bool {
 		reply.Replay = model.Marshal(replay{Field: d.field, Details: d.details.build()})
 	}
 	// A few servers end with [DONE] alone. So does a proxy whose upstream died,
-	// which shows in half a call.
-	if reply.Finish == "" && d.done && d.calls.whole() {
+	// which shows in half a call, or no reply at all.
+	if reply.Finish == "" && d.begun && d.done && d.calls.whole() {
 		reply.Finish = record.FinishStop
 	}
 	return reply.Finish != ""

@@ -21,30 +21,6 @@ const shownDiffBytes = 16 << 10
 
 var errTooLarge = errors.New("the file would be larger than the 16 MiB that the file tools take")
 
-type writeArguments struct {
-	Path    string  `json:"path"`
-	Content *string `json:"content"`
-}
-
-func (f *Files) prepareWrite(call *tool.Call) (*tool.Plan, error) {
-	arguments, err := tool.Decode[writeArguments](call)
-	if err != nil {
-		return nil, err
-	} else if arguments.Content == nil {
-		return nil, tool.Invalid(`write_file needs "content".`)
-	}
-	path, err := f.resolve(call, arguments.Path)
-	if err != nil {
-		return nil, err
-	}
-	return f.plan(call, path, func(before snapshot) (string, error) {
-		if before.info != nil && isStale(call, path.Real, before.hash) {
-			return "", tool.Advised("Read it again, and keep what was added.", "%s has changed since you last read it, so it was not overwritten", path.Shown)
-		}
-		return *arguments.Content, nil
-	})
-}
-
 // isStale reports whether the model knows another version of a file than this one.
 func isStale(call *tool.Call, path, hash string) bool {
 	seen, known := call.Versions[path]

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 )
 
@@ -35,7 +34,7 @@ func (f *Files) prepareEdit(call *tool.Call) (*tool.Plan, error) {
 		}
 		old, replacement := arguments.Old, *arguments.New
 		if !strings.Contains(before.content, old) {
-			old, replacement = text.Restore(old), text.Restore(replacement)
+			old, replacement = unshow(old, before.content), unshow(replacement, before.content)
 		}
 		matches := find(before.content, old)
 		switch {
@@ -43,6 +42,8 @@ func (f *Files) prepareEdit(call *tool.Call) (*tool.Plan, error) {
 			return "", tool.Advised(hint(before.content, old), "old_string is not in %s", path.Shown)
 		case len(matches) > 1 && !arguments.ReplaceAll:
 			return "", tool.Advised("Include more of the lines around it, or set replace_all.", "old_string occurs %d times in %s", len(matches), path.Shown)
+		case !arguments.ReplaceAll && overlaps(before.content, matches[0], old):
+			return "", tool.Advised("Include more of the lines around it.", "old_string occurs at overlapping places in %s", path.Shown)
 		case len(matches)*(len(replacement)-len(old)) > largestFile:
 			return "", errTooLarge
 		}
@@ -83,6 +84,11 @@ func find(content, old string) []span {
 		from = start + len(old)
 		matches = append(matches, span{advance(start), advance(from)})
 	}
+}
+
+// overlaps reports whether old occurs again from within a match.
+func overlaps(content string, match span, old string) bool {
+	return len(find(strings.ReplaceAll(content[match.start:], "\r\n", "\n")[1:], old)) > 0
 }
 
 // replace changes no byte outside the matches.

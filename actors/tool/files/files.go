@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/fx/fx/actors/reviewer"
@@ -72,7 +73,13 @@ func (f *Files) resolve(call *tool.Call, path string) (tool.Path, error) {
 	if path == "" {
 		return tool.Path{}, tool.Invalid(`%s needs "path".`, call.Name)
 	}
-	return tool.Resolve(f.Place, path)
+	resolved, err := tool.Resolve(f.Place, path)
+	if strings.HasSuffix(path, "/") && call.Name == "write_file" {
+		return resolved, tool.Invalid("%s names a folder. Give the path of a file; its folders are created.", path)
+	} else if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return resolved, err
 }
 
 // snapshot is a file at one moment.

@@ -49,8 +49,9 @@ func (f *Files) prepareRead(call *tool.Call) (*tool.Plan, error) {
 		}
 		rows := view(file.content, max(arguments.StartLine, 1), min(cmp.Or(arguments.LineCount, mostLines), mostLines), f.MaxBytes-frameBytes-len(path.Shown))
 		return &record.Result{
-			Output: fmt.Sprintf("<path>%s</path>\n<content>\n%s</content>", path.Shown, rows),
-			Seen:   &record.Fact{Name: path.Real, Value: file.hash},
+			Output:  fmt.Sprintf("<path>%s</path>\n<content>\n%s</content>", path.Shown, rows),
+			Seen:    &record.Fact{Name: path.Real, Value: file.hash},
+			Glimpse: arguments.StartLine > 1 || arguments.LineCount > 0 && arguments.LineCount < min(strings.Count(file.content, "\n"), mostLines),
 		}, nil
 	}
 	return &tool.Plan{Action: reviewer.Action{Targets: []string{path.Shown}}, Dir: filepath.Dir(path.Real), Run: run}, nil

@@ -61,7 +61,7 @@ func (s Search) listFiles(arguments globArguments, files []string, capped bool) 
 	case arguments.Mode == "count":
 		fmt.Fprintf(&out, "[glob] count %d matches for %s\n", len(files), arguments.Pattern)
 	case len(files) == 0:
-		fmt.Fprintf(&out, "[glob] no matches for %s\n", arguments.Pattern)
+		fmt.Fprintf(&out, "[glob] no matches for %s\n... [ignored files are skipped, and hidden folders unless the pattern or path names them]\n", arguments.Pattern)
 	default:
 		fmt.Fprintf(&out, "[glob] %d matches for %s\n", len(files), arguments.Pattern)
 		for _, file := range files[:min(len(files), mostRows)] {

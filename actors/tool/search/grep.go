@@ -63,7 +63,7 @@ func (s Search) prepareGrep(call *tool.Call) (*tool.Plan, error) {
 			w := walker{place: s.Place, enter: func(name string, usual bool) bool { return usual || include.names(name) }}
 			g.files, g.capped = w.walk(ctx, root.Real)
 			g.files = slices.DeleteFunc(g.files, func(file string) bool {
-				fromWorkspace := strings.HasPrefix(file, s.Place.Workspace+"/") && include.selects(s.Place.Workspace, file)
+				fromWorkspace := include[0] != '!' && strings.HasPrefix(file, s.Place.Workspace+"/") && include.selects(s.Place.Workspace, file)
 				return !fromWorkspace && !include.selects(root.Real, file)
 			})
 		}

@@ -25,10 +25,10 @@ type ignoreRule struct {
 
 // with returns the rules extended by a file, if there is one.
 func (f *ignoreFile) with(base, path string) *ignoreFile {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	content, err := readRegular(path)
+	if err != nil {
 		return f
 	}
-	content, _ := os.ReadFile(path)
 	next := &ignoreFile{parent: f, base: strings.TrimSuffix(base, "/") + "/"}
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
 		if rule, ok := parseRule(line); ok {

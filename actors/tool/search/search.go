@@ -83,6 +83,14 @@ func newGlob(pattern string) (glob, error) {
 }
 
 func (g glob) selects(root, path string) bool {
+	if rest, negated := strings.CutPrefix(string(g), "!"); negated {
+		return !glob(rest).selects(root, path)
+	}
+	// Web frameworks have folders named like [id], and models copy such paths.
+	return g.matchesPath(root, path) || strings.Contains(string(g), "[") && glob(strings.ReplaceAll(string(g), "[", `\[`)).matchesPath(root, path)
+}
+
+func (g glob) matchesPath(root, path string) bool {
 	if !strings.Contains(string(g), "/") {
 		return matches(string(g), filepath.Base(path))
 	}
@@ -91,5 +99,5 @@ func (g glob) selects(root, path string) bool {
 
 // names reports whether the pattern asks for a folder by name.
 func (g glob) names(folder string) bool {
-	return slices.Contains(strings.FieldsFunc(string(g), func(r rune) bool { return strings.ContainsRune("/{},", r) }), folder)
+	return g[0] != '!' && slices.Contains(strings.FieldsFunc(string(g), func(r rune) bool { return strings.ContainsRune("/{},", r) }), folder)
 }

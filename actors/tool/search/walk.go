@@ -34,6 +34,8 @@ type walker struct {
 	// links includes symlinks to files. Links to folders are never followed.
 	links bool
 
+	tracked func() index
+
 	mu    sync.Mutex
 	files []string
 	full  atomic.Bool
@@ -42,12 +44,15 @@ type walker struct {
 type folder struct {
 	path  string
 	rules *ignoreFile
+	// ignored is a folder that is entered only for what git tracks in it.
+	ignored bool
 }
 
 // walk returns absolute paths in order, and whether there were too many to list.
 // The folders of each level are read side by side.
 func (w *walker) walk(ctx context.Context, root string) (files []string, capped bool) {
-	level := []folder{{root, inheritedRules(root, w.place.Workspace, w.place.Home)}}
+	w.tracked = sync.OnceValue(func() index { return readIndex(root) })
+	level := []folder{{path: root, rules: inheritedRules(root, w.place.Workspace, w.place.Home)}}
 	for len(level) > 0 {
 		below := make([][]folder, len(level))
 		actors.Spread(ctx, len(level), runtime.GOMAXPROCS(0), func(_, i int) { below[i] = w.read(level[i]) })
@@ -72,12 +77,13 @@ func (w *walker) read(dir folder) (below []folder) {
 	var files []string
 	for _, entry := range entries {
 		name := entry.Name()
-		switch path := prefix + name; {
-		case name == ".git" || dir.rules.ignores(path, name, entry.IsDir()):
+		path := prefix + name
+		switch ignored := dir.ignored || dir.rules.ignores(path, name, entry.IsDir()); {
+		case name == ".git" || ignored && !w.tracked().has(path, entry.IsDir()):
 		case entry.IsDir():
 			output := slices.Contains(outputFolders, name) && (dir.path == w.place.Workspace || has(projectFiles...))
 			if w.enter(name, !output && !slices.Contains(toolFolders, name)) {
-				below = append(below, folder{path, dir.rules})
+				below = append(below, folder{path, dir.rules, ignored})
 			}
 		case entry.Type().IsRegular(), w.links && entry.Type() == fs.ModeSymlink && isFile(path):
 			files = append(files, path)

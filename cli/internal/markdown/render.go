@@ -28,7 +28,7 @@ type renderer struct {
 }
 
 func (r *renderer) document(source string) []string {
-	r.source = []byte(source)
+	r.source = []byte(keepCells(source))
 	return r.blocks(gitHubParser().Parse(r.source))
 }
 

@@ -42,6 +42,9 @@ func (s *Stream) Write(source string) []string {
 	return s.takeRows()
 }
 
+// Pending returns the source that has given no rows yet.
+func (s *Stream) Pending() string { return s.block.String() + string(s.line) }
+
 // Flush ends the reply and returns its remaining rows.
 func (s *Stream) Flush() []string {
 	if len(s.line) > 0 {

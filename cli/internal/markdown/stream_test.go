@@ -7,12 +7,12 @@ import (
 
 const source = "# Title\n\nSome *long* text that has to wrap, `code` &amp; a [link](x).\n\n" +
 	"1. one\n   - nested\n2. two\n\n- [x] done\n\n> quoted\n\n```go\n\tcode \x1b[2J\n```\n\n" +
-	"| name | n |\n|---|--:|\n| a cell that is far too wide to fit | 7 |\n"
+	"| name | n |\n|---|--:|\n| a cell that is far too wide to fit | 7 |\n| `a || b` | 8 |\n\n| h |\n|-|\n| x | y |\n"
 
 const rendered = "Title\n\nSome long text that has to\nwrap, `code` & a link (x).\n\n" +
 	"1. one\n   • nested\n2. two\n\n• [x] done\n\n│ quoted\n\n" +
 	"── go ────────────────────────\n\tcode \\x1B[2J\n──────────────────────────────\n\n" +
-	"name                         n\n───────────────────────────  ─\na cell that is far too wide  7\nto fit"
+	"name                         n\n───────────────────────────  ─\na cell that is far too wide  7\nto fit\n`a || b`                     8\n\nh\n─────\nx | y"
 
 func TestTheRowsDoNotDependOnHowTheTextArrives(t *testing.T) {
 	for size := 1; size <= len(source); size++ {

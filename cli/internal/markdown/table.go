@@ -19,6 +19,36 @@ type cell struct {
 	align gfm.Alignment
 }
 
+// keepCells escapes the bars that would give a row more cells than its table has,
+// since the parser drops those. Bars within code go first.
+func keepCells(source string) string {
+	lines, columns := strings.SplitAfter(source, "\n"), 0
+	bars := func(line string) int {
+		return strings.Count(strings.Trim(strings.ReplaceAll(line, `\|`, "-"), "| \t\n"), "|")
+	}
+	for i, line := range lines {
+		switch {
+		case strings.TrimSpace(line) == "":
+			columns = 0
+		case strings.Trim(line, "|-: \t\n") == "" && strings.Contains(line, "|") && strings.Contains(line, "-"):
+			columns = bars(line) + 1
+		case columns > 0 && bars(line) >= columns:
+			pieces := strings.Split(line, "`")
+			for code := 1; code < len(pieces)-1; code += 2 {
+				pieces[code] = strings.NewReplacer(`\|`, `\|`, "|", `\|`).Replace(pieces[code])
+			}
+			line = strings.TrimRight(strings.Join(pieces, "`"), "| \t\n")
+			for at := len(line) - 1; at > 0 && bars(line) >= columns; at-- {
+				if line[at] == '|' && line[at-1] != '\\' {
+					line = line[:at] + `\` + line[at:]
+				}
+			}
+			lines[i] = line + "\n"
+		}
+	}
+	return strings.Join(lines, "")
+}
+
 // table narrows the widest columns until it fits, and wraps their cells.
 func (r *renderer) table(table *gfm.Table) (rows []string) {
 	cells := r.cells(table)

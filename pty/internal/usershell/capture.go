@@ -114,11 +114,20 @@ func parseDump(dump io.Reader) (*snapshot, error) {
 
 // mergePaths keeps the PATH that fx was started with, in its order, behind what
 // the start-up files add. Some systems' /etc/profile replaces it, which would lose
-// an activated toolchain or virtual environment.
+// an activated toolchain or virtual environment; the folders that it adds go last.
 func mergePaths(captured, inherited string) string {
 	kept := filepath.SplitList(inherited)
-	added := slices.DeleteFunc(filepath.SplitList(captured), func(dir string) bool { return slices.Contains(kept, dir) })
-	return strings.Join(append(added, kept...), ":")
+	var own, system []string
+	for _, dir := range filepath.SplitList(captured) {
+		switch {
+		case slices.Contains(kept, dir):
+		case slices.Contains([]string{"/", "/usr", "/usr/local"}, filepath.Dir(dir)):
+			system = append(system, dir)
+		default:
+			own = append(own, dir)
+		}
+	}
+	return strings.Join(slices.Concat(own, kept, system), ":")
 }
 
 func lookup(environ []string, name string) string {

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"syscall"
 )
@@ -10,9 +11,12 @@ import (
 const reserve = 8 << 20
 
 // CheckSpace returns an error that wraps ENOSPC unless size more bytes fit in dir.
+// It also fails if dir is gone, where an open database would go on writing to nowhere.
 func CheckSpace(dir string, size int) error {
 	var stat syscall.Statfs_t
-	if syscall.Statfs(dir, &stat) != nil || stat.Blocks == 0 {
+	if err := syscall.Statfs(dir, &stat); errors.Is(err, syscall.ENOENT) {
+		return errors.New("its folder has been removed")
+	} else if err != nil || stat.Blocks == 0 {
 		return nil //nolint:nilerr // some file systems do not say
 	}
 	if free := stat.Bavail * uint64(stat.Bsize); free < uint64(size)+reserve || pretendFull() {
