@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,7 @@ func wordsLast(node *kong.Node, arguments []string) []string {
 }
 
 func takesValue(node *kong.Node, argument string) bool {
+	node = cmp.Or(node.DefaultCmd, node)
 	return slices.ContainsFunc(slices.Concat(node.AllFlags(false)...), func(flag *kong.Flag) bool {
 		return argument == "--"+flag.Name && !flag.IsBool()
 	})

@@ -3,6 +3,8 @@ package supervisor_test
 import (
 	"errors"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +12,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/transcript"
+	"github.com/fx/fx/storage/journal"
 	"github.com/fx/fx/supervisor"
 	"github.com/fx/fx/test/rig"
 	"github.com/fx/fx/test/scripted"
@@ -18,6 +23,9 @@ import (
 // The test binary is a program that embeds the engine, so it is its own keeper.
 func TestMain(m *testing.M) {
 	supervisor.Init()
+	if os.Getenv("STEER_AND_WAIT") != "" {
+		steerAndWait()
+	}
 	goleak.VerifyTestMain(m)
 }
 
@@ -97,6 +105,58 @@ func TestCancelStopsACommandAndWaitingSteeringRunsNext(t *testing.T) {
 	rig.Equal(r, "end", await[messages.TurnEnded](c), messages.TurnEnded{Turn: 2, Outcome: messages.Completed, Answer: "done"})
 	r.Contains(r.Model.Last().Said(), "first", "cancelled", "begun", "Not run", "The user cancelled it", "instead")
 	rig.Equal(r, "the turn went on", r.Exists("after"), false)
+}
+
+// steerAndWait is a program that steers a running command, says so, and is killed.
+func steerAndWait() {
+	conversation, err := supervisor.Open(supervisor.Options{})
+	if err != nil {
+		panic(err)
+	}
+	_ = conversation.Send(messages.Prompt{Text: "first"})
+	for event := range conversation.Events() {
+		if output, ok := event.(messages.ToolOutput); ok && output.Text == "waiting\n" {
+			_ = conversation.Send(messages.Prompt{Text: "the steer"})
+		}
+	}
+}
+
+func TestWaitingSteeringSurvivesAKill(t *testing.T) {
+	r := rig.New(t)
+	r.Model.Script(scripted.Do(scripted.Shell("mkfifo gate; echo waiting; read line < gate; echo $line")), scripted.Say("done"))
+	program := exec.Command(os.Args[0])
+	program.Dir, program.Env = r.Dir, append([]string{"STEER_AND_WAIT=1"}, r.Env...)
+	r.Must(program.Start())
+	r.Until("the steer is saved", func() bool {
+		dirs, _ := filepath.Glob(r.Path("~/.fx/conversations/*"))
+		return len(dirs) > 0 && len(transcript.Of(record.MainAgent, journal.Salvage(dirs[0])).Waiting) == 1 && r.Exists("gate")
+	})
+	_, _ = program.Process.Kill(), program.Wait()
+	r.Write("gate", "released\n")
+	c := open(r, supervisor.Options{ResumeLatest: true})
+	r.Must(c.Send(messages.Finish{}))
+	rig.Equal(r, "end", await[messages.TurnEnded](c), messages.TurnEnded{Turn: 1, Outcome: messages.Completed, Answer: "done"})
+	rig.Equal(r, "prompts", r.Model.Last().Texts("user"), []string{"first", "the steer"})
+	r.Contains(r.Model.Last().Said(), "released", "the steer")
+}
+
+func TestSteeringWaitsOutACompaction(t *testing.T) {
+	r := rig.New(t)
+	hold := make(chan struct{})
+	r.Model.Summarise(func(*scripted.Request) scripted.Reply { return scripted.Reply{Text: "the summary", Hold: hold} })
+	r.Model.Script(scripted.Do(scripted.Read("a")), scripted.TooLong, scripted.Say("done"), scripted.Say("done"))
+	c := open(r, supervisor.Options{NoSave: true})
+	c.prompt("first")
+	rig.Equal(r, "cause", await[messages.Compacting](c).Cause, "too_long")
+	c.prompt("the steer")
+	close(hold)
+	for range c.Events() {
+		if strings.Contains(r.Model.Last().Said(), "the steer") {
+			break
+		}
+	}
+	r.Contains(r.Model.Last().Said(), "first", "the summary", "the steer")
+	r.Lacks(r.Model.Summaries()[0].Said(), "the steer")
 }
 
 func TestCancelEndsEveryKindOfWait(t *testing.T) {

@@ -35,6 +35,7 @@ type opener struct {
 	catalog catalog.Catalog
 	// resumed is the last Opened record of a resumed conversation.
 	resumed *record.Opened
+	adopted bool
 	cleanUp []func(context.Context) error
 }
 
@@ -109,10 +110,41 @@ func (o *opener) resume() error {
 			o.resumed = opened
 		}
 	}
-	if o.resumed != nil && o.resumed.Workspace != o.place.Workspace {
-		o.notify("", fmt.Sprintf("this conversation was in %s, and goes on in %s", o.resumed.Workspace, o.place.Workspace))
+	if o.resumed == nil {
+		return nil
+	}
+	if was := o.resumed.Workspace; was != o.place.Workspace && was != "" {
+		if _, err := os.Stat(was); err != nil {
+			was += ", which is gone"
+		}
+		o.notify("", fmt.Sprintf("this conversation was in %s, and goes on in %s", was, o.place.Workspace))
+	}
+	if imported := record.FreshImport(records); imported != nil {
+		o.adopt(imported)
 	}
 	return nil
+}
+
+// adopt takes over a conversation of the original fx. Its provider is only a
+// preference, since fx restores none of that program's credentials.
+func (o *opener) adopt(imported *record.Imported) {
+	for _, warning := range imported.Warnings {
+		o.notify("", "imported from the original fx: "+warning)
+	}
+	name := o.resumed.Provider
+	o.adopted = true
+	connection, err := o.loaded.Connect(name, o.env)
+	problem := "which this fx does not know"
+	if err == nil {
+		_, err = credentials.Find(connection, o.loaded.CredentialSource, o.env)
+		problem = "for which there is no key"
+	}
+	if err != nil {
+		o.resumed = nil
+	}
+	if err != nil && name != "" && o.options.Provider == "" {
+		o.notify("", fmt.Sprintf("this conversation used provider %s, %s, and goes on with the current one", name, problem))
+	}
 }
 
 func (o *opener) use(saved *journal.Journal) {
@@ -135,6 +167,9 @@ func (o *opener) chooseModel() (err error) {
 		o.settings.MaxToolResultBytes = min(o.settings.MaxToolResultBytes, max(tokens*3/4, 1024))
 	}
 	if o.credential, err = credentials.Find(connection, o.loaded.CredentialSource, o.env); err != nil {
+		if coded, ok := errors.AsType[*messages.Error](err); ok && o.resumed != nil && o.resumed.Provider == connection.Name {
+			coded.Message = fmt.Sprintf("this conversation uses provider %s, and --provider moves it to another. For that one, %s", connection.Name, coded.Message)
+		}
 		return err
 	}
 	if choice.ID == "" {
@@ -142,7 +177,7 @@ func (o *opener) chooseModel() (err error) {
 			`no model is chosen for provider %[1]s; add --model ID, or put "models": {%[1]q: "ID"} in ~/.fx/settings.json. To list them: fx models --provider %[1]s`, connection.Name)}
 	}
 	opened := record.Opened{Workspace: o.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast}
-	if o.resumed == nil || *o.resumed != opened {
+	if o.resumed == nil || *o.resumed != opened || o.adopted {
 		o.opened = &opened
 	}
 	transport := model.NewTransport(connection.URL)
@@ -158,7 +193,7 @@ func (o *opener) create() error {
 		o.id = catalog.NewID()
 	}
 	o.place.Shell = keeper.LoginShell()
-	commands := keeper.Options{Dir: filepath.Join(o.catalog.Dir(o.id), "terminals"), Shell: o.place.Shell, Environ: o.env}
+	commands := keeper.Options{Dir: o.catalog.Terminals(o.id), Shell: o.place.Shell, Environ: o.env}
 	switch {
 	case o.options.NoSave:
 		store := new(memory.Store)

@@ -90,9 +90,11 @@ func (a *agent) divide(budget compact.Budget, cause string) ([]compact.Item, *re
 		items[i] = compact.Item{Message: message, Turn: int(marks[i].turn), Boundary: message.Results == nil && (i == 0 || marks[i].seq != marks[i-1].seq)}
 	}
 	cut := budget.Cut(items, cause == threshold)
-	compacted := &record.Compacted{Cause: cause, Keep: a.history.now.seq + 1}
+	compacted := &record.Compacted{Cause: cause}
 	if cut < len(marks) {
 		compacted.Keep = marks[cut].seq
+	} else if cut > 0 {
+		compacted.Keep = marks[cut-1].seq + 1
 	}
 	said := slices.DeleteFunc(slices.Clone(a.requestMarks), func(m mark) bool { return m.seq >= compacted.Keep })
 	current := slices.IndexFunc(said, func(m mark) bool { return m.turn == a.turn.id && a.turn.open })

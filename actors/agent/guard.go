@@ -105,13 +105,13 @@ func codeOf(c call) string {
 }
 
 func stepLimit(steps int) *messages.Error {
-	return &messages.Error{Code: "StepLimitReached", Message: fmt.Sprintf("stopped at the limit of %d steps; the work so far is kept. Resume to go on, or raise max_agent_steps", steps)}
+	return &messages.Error{Code: "StepLimitReached", Message: fmt.Sprintf("stopped at the limit of %d steps; the work so far is kept. Resume with --finish to go on, or raise max_agent_steps", steps)}
 }
 
 func unsaved(err error) *messages.Error {
 	next := "Mend that and try again, or use --no-save"
 	if errors.Is(err, syscall.ENOSPC) {
-		next = "What was saved before is intact; free some space and resume"
+		next = "What was saved before is intact; free some space"
 	}
 	return &messages.Error{Code: "SaveFailed", Message: fmt.Sprintf("%v. %s", err, next)}
 }

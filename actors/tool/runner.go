@@ -43,7 +43,8 @@ func (r *Runner) Run(ctx context.Context, call *Call) *record.Result {
 		result = Failed(call.Name, err)
 		result.Output = r.Secrets.Mask(result.Output)
 	}
-	result.Call, result.Scopes, result.Output = call.ID, scopes, r.bound(text.Valid(result.Output))
+	result.Call, result.Scopes = call.ID, scopes
+	result.Output, result.Blob = r.bound(text.Valid(result.Output))
 	return result
 }
 
@@ -115,13 +116,14 @@ func (r *Runner) intend(ctx context.Context, plan *Plan, call *Call) error {
 }
 
 // bound gives the model both ends of a long result, and a handle for the rest.
-func (r *Runner) bound(output string) string {
+func (r *Runner) bound(output string) (bounded, blob string) {
 	if len(output) <= r.MaxBytes {
-		return output
+		return output, ""
 	}
-	trailer := "\n[The whole result could not be stored.]"
-	if name, err := r.Blobs.Put([]byte(text.Shorten(output, largestStored))); err == nil {
-		trailer = fmt.Sprintf("\n<tool_result_handle>%s%s</tool_result_handle> Use read_tool_result for the rest.", record.BlobHandle, name)
+	blob, err := r.Blobs.Put([]byte(text.Shorten(output, largestStored)))
+	trailer := record.HandleNote(blob)
+	if err != nil {
+		blob, trailer = "", "\n[The whole result could not be stored.]"
 	}
-	return text.Shorten(output, r.MaxBytes-len(trailer)) + trailer
+	return text.Shorten(output, r.MaxBytes-len(trailer)) + trailer, blob
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/supervisor"
 )
@@ -37,6 +38,7 @@ type Command struct {
 
 	Resume   *string `group:"Conversation" xor:"resume" placeholder:"last|ID" help:"Go on with a saved conversation."`
 	ResumeID *string `group:"Conversation" xor:"resume" name:"resume-id" placeholder:"ID" help:"The same, for an id that could be the word last."`
+	Finish   bool    `group:"Conversation" help:"Complete its interrupted or paused turn, without a new prompt."`
 	NoSave   bool    `group:"Conversation" help:"Save nothing."`
 }
 
@@ -46,6 +48,7 @@ func (*Command) Help() string {
 
   fx ask "fix the failing test"
   fx ask -c "now add a changelog entry"
+  fx ask --resume last --finish
   git diff | fx ask --stdin --json "review this"`
 }
 
@@ -81,6 +84,15 @@ func (c *Command) options(options supervisor.Options) (supervisor.Options, error
 		options.ResumeLatest = true
 	case id != nil:
 		options.Resume = *id
+	}
+	switch {
+	case !c.Finish:
+	case id == nil && !options.ResumeLatest:
+		return options, invalid("--finish needs a conversation; add -c or --resume ID")
+	case len(c.Words) > 0 || c.Stdin:
+		return options, invalid("--finish takes no prompt; leave out one of the two")
+	case options.Resume != "": // calls that are still open mean the paths there
+		options.Workspace = sessions.Workspace(options.Resume)
 	}
 	if c.NoSave && (id != nil || options.ResumeLatest) {
 		return options, invalid("--no-save cannot be combined with resuming a conversation; leave out one of the two")

@@ -2,6 +2,7 @@ package ask
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/fx/fx/cli/internal/output"
@@ -22,9 +23,12 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if err != nil {
 		return c.Refuse(err)
 	}
-	prompt, err := c.prompt()
-	if err != nil {
-		return c.Refuse(err)
+	var command messages.Command = messages.Finish{}
+	if !c.Finish {
+		prompt, err := c.prompt()
+		if command = (messages.Prompt{Text: prompt}); err != nil {
+			return c.Refuse(err)
+		}
 	}
 	signals := catchSignals()
 	conversation, err := supervisor.Open(options)
@@ -37,7 +41,7 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if c.Ultrafast != nil && *c.Ultrafast {
 		view.show(messages.Notice{Text: "--ultrafast has no effect in this fx"})
 	}
-	if err = conversation.Send(messages.Prompt{Text: prompt}); err == nil {
+	if err = conversation.Send(command); err == nil {
 		follow(conversation, view, &tally)
 	}
 	if len(c.Words) > 0 && !c.Stdin && !isTerminal(os.Stdin) && inputIsWaiting() {
@@ -45,6 +49,11 @@ func (c *Command) Execute(global supervisor.Options) int {
 	}
 	err = cmp.Or(err, tally.finish(), view.finish(), conversation.Close())
 	signals.dieIfCaught()
+	if coded, ok := errors.AsType[*messages.Error](err); ok && tally.ended != nil && tally.ended.Outcome == messages.Paused && tally.SessionID != "" {
+		paused := *coded
+		paused.Message += ". To go on: fx ask --resume " + tally.SessionID + " --finish"
+		err = &paused
+	}
 	return c.report(&tally.result, err)
 }
 

@@ -12,5 +12,7 @@ import (
 
 func main() {
 	supervisor.Init()
-	os.Exit(cli.Run(os.Args[1:]))
+	status := cli.Run(os.Args[1:])
+	checkForLeaks()
+	os.Exit(status)
 }

@@ -1,6 +1,10 @@
 package record
 
-import "github.com/fx/fx/messages"
+import (
+	"slices"
+
+	"github.com/fx/fx/messages"
+)
 
 // Titled names the conversation.
 type Titled struct {
@@ -18,6 +22,19 @@ type Imported struct {
 	Language string `json:"language,omitempty"`
 	// Warnings say what could not be carried over.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// FreshImport returns the Imported record of a conversation that has had no turn since, or nil.
+func FreshImport(records []Record) *Imported {
+	for _, r := range slices.Backward(records) {
+		switch body := r.Body.(type) {
+		case *Imported:
+			return body
+		case *Opened, *TurnEnded:
+			return nil
+		}
+	}
+	return nil
 }
 
 // Undone says that the user has taken back the file changes of a turn.

@@ -93,6 +93,11 @@ const (
 	HistoryHandle = "history"
 )
 
+// HandleNote ends an output whose whole is in a blob.
+func HandleNote(blob string) string {
+	return "\n<tool_result_handle>" + BlobHandle + blob + "</tool_result_handle> Use read_tool_result for the rest."
+}
+
 // UnknownOutcome is the output of a call that left no trace of its end.
 const UnknownOutcome = "This call was interrupted and may have partly run. Check its effects before you repeat it."
 
@@ -109,6 +114,8 @@ type Result struct {
 	Deferred bool                    `json:"deferred,omitzero"`
 	Diff     string                  `json:"diff,omitempty"`
 	Command  *messages.CommandResult `json:"command,omitempty"`
+	// Blob holds all of an output that was cut.
+	Blob string `json:"blob,omitempty"`
 	// Seen is the version of a file that the model now knows.
 	Seen *Fact `json:"seen,omitempty"`
 	// Glimpse says that it has seen only some lines, which tell it nothing of a change elsewhere.

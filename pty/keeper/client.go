@@ -121,6 +121,12 @@ func (c *client) dial(ctx context.Context, r request) (*link, response, error) {
 	return nil, answer, fmt.Errorf("the keeper in %s does not answer: %w", c.dir, err)
 }
 
+func (c *client) joined() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.token != ""
+}
+
 // forget lets go of the keeper with this token.
 func (c *client) forget(token string) {
 	c.mu.Lock()

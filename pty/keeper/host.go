@@ -162,11 +162,17 @@ func (h *Host) Output(id string) (process.Output, error) {
 	return spool.Open(h.ledger.outputPath(id))
 }
 
-// Close stops the commands that must not outlive an orderly exit of fx.
-func (h *Host) Close(ctx context.Context) error {
-	err := h.client.release(ctx)
+// Close stops the commands that must not outlive an orderly exit of fx. If this
+// process has had nothing to do with the keeper, they are not its to stop.
+func (h *Host) Close(ctx context.Context) (err error) {
+	if h.client.joined() {
+		err = h.client.release(ctx)
+	}
 	if h.client.temporary {
 		err = errors.Join(err, os.RemoveAll(h.client.dir))
 	}
 	return err
 }
+
+// StopAll ends every command of the keeper in dir, if there is one.
+func StopAll(ctx context.Context, dir string) error { return (&client{dir: dir}).release(ctx) }

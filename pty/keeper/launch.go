@@ -31,6 +31,13 @@ func lockFolder(dir string) (*os.File, error) {
 	return lock, nil
 }
 
+// Lives reports whether a folder has a keeper.
+func Lives(dir string) bool {
+	lock, err := lockFolder(dir)
+	_ = lock.Close()
+	return errors.Is(err, errKeeperLives)
+}
+
 // launch starts a keeper and returns its token and the connection that holds it.
 // The lock, the socket and that connection are made here and handed down, so there
 // is nothing to wait for, and no moment at which the keeper has no client.

@@ -14,6 +14,7 @@ import (
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage/internal/disk"
 	"github.com/fx/fx/storage/journal"
+	"github.com/fx/fx/storage/original"
 )
 
 // Listing is the conversations, newest first.
@@ -35,8 +36,20 @@ func (c Catalog) List() (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
+	ours := len(ids)
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(original.Names(c.Profile)))) {
+		if c.Profile != "" && validID(id) && c.original(id) != "" {
+			ids = append(ids, id)
+		}
+	}
 	summaries, failures := make([]Summary, len(ids)), make([]error, len(ids))
-	inParallel(len(ids), func(i int) { summaries[i], failures[i] = c.summary(ids[i]) })
+	inParallel(len(ids), func(i int) {
+		if i < ours {
+			summaries[i], failures[i] = c.ownSummary(ids[i])
+		} else {
+			summaries[i], failures[i] = c.Summary(ids[i])
+		}
+	})
 
 	var listing Listing
 	for i, summary := range summaries {
@@ -47,11 +60,12 @@ func (c Catalog) List() (Listing, error) {
 			listing.Unreadable = append(listing.Unreadable, Unreadable{ids[i], explain(ids[i], failures[i])})
 		}
 	}
-	slices.SortFunc(listing.Summaries, newestFirst)
+	slices.SortFunc(listing.Summaries, NewestFirst)
 	return listing, nil
 }
 
-func newestFirst(a, b Summary) int {
+// NewestFirst is the order of a listing.
+func NewestFirst(a, b Summary) int {
 	return cmp.Or(cmp.Compare(b.UpdatedMS, a.UpdatedMS), cmp.Compare(b.ID, a.ID))
 }
 
@@ -73,9 +87,19 @@ func (c Catalog) ids() ([]string, error) {
 	return ids, err
 }
 
-// summary returns the best summary there is. One that is missing, or was left
+// Summary returns the summary of one conversation. It is empty if there is none.
+func (c Catalog) Summary(id string) (Summary, error) {
+	if !validID(id) {
+		return Summary{}, nil
+	} else if folder := c.original(id); folder != "" {
+		return c.originalSummary(id, folder)
+	}
+	return c.ownSummary(id)
+}
+
+// ownSummary returns the best summary there is. One that is missing, or was left
 // behind by a crash, is rebuilt from the records.
-func (c Catalog) summary(id string) (Summary, error) {
+func (c Catalog) ownSummary(id string) (Summary, error) {
 	dir := c.Dir(id)
 	saved, count := loadSummary(dir), journal.Count(dir)
 	if saved.Records > 0 && saved.Records >= count {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/storage/internal/disk"
 )
@@ -32,11 +33,22 @@ type Summary struct {
 	CreatedMS int64  `json:"created_at_ms"`
 	UpdatedMS int64  `json:"updated_at_ms"`
 	Turns     int    `json:"turns"`
+	Language  string `json:"language,omitempty"`
+	// Unfinished says that the last turn is running, or was stopped by a kill or an outage.
+	Unfinished bool `json:"unfinished,omitzero"`
 	// Records is how many the summary covers, which tells whether it is stale.
 	Records record.Seq `json:"records"`
 }
 
-// add folds records in, and reports whether one of them starts or ends a turn.
+// Summarise returns the summary of some records.
+func Summarise(id string, records []record.Record) Summary {
+	s := Summary{ID: id}
+	s.add(records)
+	return s
+}
+
+// add folds records in, and reports whether one of them is outside a turn, or its
+// start or end.
 func (s *Summary) add(records []record.Record) (boundary bool) {
 	for _, r := range records {
 		s.Records, s.CreatedMS, s.UpdatedMS = r.Seq, cmp.Or(s.CreatedMS, r.TimeMS), max(s.UpdatedMS, r.TimeMS)
@@ -51,8 +63,18 @@ func (s *Summary) add(records []record.Record) (boundary bool) {
 				s.Title, s.Preview = cmp.Or(s.Title, titleOf(body.Text)), oneLine(body.Text, previewBytes)
 			}
 		case *record.TurnStarted:
-			s.Turns, boundary = s.Turns+1, true
+			s.Turns, s.Unfinished, boundary = s.Turns+1, true, true
+		case *record.TurnResumed:
+			s.Unfinished, boundary = true, true
 		case *record.TurnEnded:
+			s.Unfinished, boundary = body.Outcome == messages.Paused || body.Outcome == messages.Interrupted, true
+		case *record.Titled:
+			s.Title, boundary = oneLine(body.Title, titleBytes), true
+		case *record.Copied:
+			s.CreatedMS = r.TimeMS
+		case *record.Imported:
+			s.Language = body.Language
+		case *record.Undone, *record.Compacted, *record.NotCompacted:
 			boundary = true
 		}
 	}

@@ -15,17 +15,17 @@ import (
 	"github.com/fx/fx/storage/internal/disk"
 )
 
-// copyDatabase copies a database that may be in use. Data moves from a .mem file
+// placeDatabase copies, or links to, a database that may be in use. Data moves from a .mem file
 // to a table that the MANIFEST then lists, and is in a .vlog file before anything
 // points to it. Copying in the order of that movement misses nothing.
-func copyDatabase(from, to string) error {
+func placeDatabase(from, to string, place func(from, to string) error) error {
 	for _, suffix := range []string{".mem", badger.ManifestFilename, ".sst", ".vlog", badger.KeyRegistryFileName} {
 		entries, err := os.ReadDir(from)
 		if err != nil {
 			return err
 		}
 		for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !strings.HasSuffix(e.Name(), suffix) }) {
-			err := copySparse(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
+			err := place(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}

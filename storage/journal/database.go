@@ -63,6 +63,10 @@ func openDatabase(dir string, log *zap.Logger) (*database, error) {
 		}
 	}
 	removeEmptyLogs(path)
+	// Statistics for a garbage collection that never runs. Badger exits if they are cut short.
+	if info, err := os.Stat(filepath.Join(path, "DISCARD")); err == nil && info.Size() != 1<<20 {
+		_ = os.Remove(filepath.Join(path, "DISCARD"))
+	}
 	count, err := os.OpenFile(filepath.Join(dir, countName), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -90,7 +94,7 @@ func removeEmptyLogs(path string) {
 	for _, entry := range entries {
 		name := entry.Name()
 		if strings.HasSuffix(name, ".mem") || strings.HasSuffix(name, ".vlog") || name == badger.KeyRegistryFileName {
-			if info, err := entry.Info(); err == nil && info.Size() == 0 {
+			if info, err := os.Stat(filepath.Join(path, name)); err == nil && info.Size() == 0 {
 				_ = os.Remove(filepath.Join(path, name)) // if this fails, Open says so
 			}
 		}

@@ -43,6 +43,7 @@ const (
 	spilled    = 1
 	// largestInline is far below what Badger takes, and keeps its logs small.
 	largestInline = 4 << 20
+	payloadStart  = `{"kind":"`
 )
 
 var (
@@ -104,7 +105,7 @@ func decode(seq record.Seq, value []byte, blobs Blobs) (record.Record, error) {
 		}
 	}
 	// The kind comes first, so the body can be decoded in the same pass.
-	kind, _, _ := strings.Cut(strings.TrimPrefix(string(payload[:min(len(payload), 64)]), `{"kind":"`), `"`)
+	kind, _, _ := strings.Cut(strings.TrimPrefix(string(payload[:min(len(payload), 64)]), payloadStart), `"`)
 	stored := envelope[record.Body]{Body: record.New(kind)}
 	if stored.Body == nil {
 		return record.Record{}, ErrNewer

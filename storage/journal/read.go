@@ -22,12 +22,15 @@ import (
 
 // ReaderFlag is the first argument of a process that is to read a database.
 //
-// A damaged file can make Badger panic in a goroutine of its own, and opening for
-// writing cuts and deletes what it does not understand. So a database that this
-// process did not write is read by a child, read-only or on a copy.
+// A damaged file can make Badger panic in a goroutine of its own. Opening for
+// writing cuts what it does not understand, and even opening read-only deletes the
+// tables that a damaged MANIFEST lacks. So a database that this process did not
+// write is read by a child: on a copy, or read-only through links to its files.
 const ReaderFlag = "--fx-internal-read"
 
 const readOnlyArgument = "read-only"
+
+var errNoCopy = errors.New("there is no room to check it")
 
 // ReaderMain is that child. It writes each value to out, after its length in 4 bytes.
 func ReaderMain(arguments []string, out io.Writer) error {
@@ -57,6 +60,11 @@ func Read(dir string) (records []record.Record, err error) {
 		before := listing(dir)
 		if records, err = readOnce(dir); err == nil || listing(dir) == before {
 			break
+		}
+	}
+	if errors.Is(err, errNoCopy) { // a full disk is when people want to see what is saved
+		if records := Salvage(dir); record.Seq(len(records)) >= Count(dir) {
+			return records, nil
 		}
 	}
 	return records, err
@@ -90,10 +98,10 @@ func readOnce(dir string) ([]record.Record, error) {
 	var records []record.Record
 	switch {
 	case has(".mem"): // it is open, or was killed; a read-only open would fail
-		records, err = readCopy(dir, nil)
+		records, err = readAside(dir, copySparse)
 	case has(".sst"):
-		if records, err = readInChild(dir, path, readOnlyArgument); errors.Is(err, ErrDamaged) {
-			records, err = readCopy(dir, nil) // a kill during Close can leave what only a writer tidies up
+		if records, err = readAside(dir, os.Symlink, readOnlyArgument); errors.Is(err, ErrDamaged) {
+			records, err = readAside(dir, copySparse) // a kill during Close can leave what only a writer tidies up
 		}
 	default:
 		err = nil
@@ -104,24 +112,21 @@ func readOnce(dir string) ([]record.Record, error) {
 	return records, err
 }
 
-// readCopy reads a copy of the database, after repair, if any, has changed it.
-func readCopy(dir string, repair func(path string) error) ([]record.Record, error) {
+// readAside reads a database that place has put, file by file, in a temporary folder.
+func readAside(dir string, place func(from, to string) error, flags ...string) ([]record.Record, error) {
 	path, err := os.MkdirTemp("", "fx-read-")
 	if err != nil {
-		// Not wrapped: a missing TMPDIR must not pass for a missing conversation.
-		return nil, errors.New("cannot make a copy to check it, so set TMPDIR to a writable folder: " + err.Error())
+		path, err = os.MkdirTemp(filepath.Dir(dir), ".read-")
 	}
-	defer os.RemoveAll(path)
-	if err := copyDatabase(filepath.Join(dir, databaseName), path); err != nil {
-		return nil, fmt.Errorf("cannot copy it to %s to check it: %w", os.TempDir(), err)
+	if err == nil {
+		defer os.RemoveAll(path)
+		err = placeDatabase(filepath.Join(dir, databaseName), path, place)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w in %s: %w", errNoCopy, os.TempDir(), err)
 	}
 	removeEmptyLogs(path)
-	if repair != nil {
-		if err := repair(path); err != nil {
-			return nil, err
-		}
-	}
-	return readInChild(dir, path)
+	return readInChild(dir, append([]string{path}, flags...)...)
 }
 
 func readInChild(dir string, arguments ...string) ([]record.Record, error) {

@@ -47,12 +47,8 @@ func defaultModel(provider string) string {
 // comes before the preset of its name.
 func (s *Loaded) Connections() []config.Connection { return slices.Concat(s.configured, presets) }
 
-// HasProvider reports whether name can be selected.
-func (s *Loaded) HasProvider(name string) bool {
-	return name == config.Gateway || slices.ContainsFunc(s.Connections(), func(c config.Connection) bool { return c.Name == name })
-}
-
-func (s *Loaded) connection(name string, env storage.Environment) (config.Connection, error) {
+// Connect returns the connection of a name.
+func (s *Loaded) Connect(name string, env storage.Environment) (config.Connection, error) {
 	if name == config.Gateway {
 		return gateway(env)
 	}

@@ -35,7 +35,7 @@ func (s *Loaded) Resolve(env storage.Environment, flags Flags, resumed *record.O
 	} else {
 		resumed = &record.Opened{}
 	}
-	if s.Connection, err = s.connection(cmp.Or(name, s.provider), env); err != nil {
+	if s.Connection, err = s.Connect(cmp.Or(name, s.provider), env); err != nil {
 		return err
 	}
 	if resumed.Binding != "" && resumed.Binding != s.Connection.Binding() && flags.Provider == "" {

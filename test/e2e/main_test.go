@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
 var (
 	say, do, when            = scripted.Say, scripted.Do, scripted.When
 	read, write, edit, shell = scripted.Read, scripted.Write, scripted.Edit, scripted.Shell
-	tool                     = scripted.Tool
+	tool, fail               = scripted.Tool, scripted.Fail
 )
 
 type (

@@ -54,7 +54,7 @@ func TestRunsSideBySide(t *testing.T) {
 	for i := range 8 {
 		runs = append(runs, r.Start("ask", "--json", "--full-access", fmt.Sprint("run-", i)))
 	}
-	r.Contains(r.Succeed("doctor"), "[ok] sessions")
+	r.Succeed("sessions")
 	var id string
 	for i, run := range runs {
 		result := rig.Decode[rig.Result](r, run.Wait().Stdout)
@@ -62,6 +62,7 @@ func TestRunsSideBySide(t *testing.T) {
 		id = result.SessionID
 	}
 	r.Contains(r.Succeed("doctor"), "[ok] config", "[ok] sessions: 8 saved")
+	rig.Equal(r, "listed", len(listed(r)), 8)
 
 	holder := r.Start("ask", "--stream-json", "--resume", id, "slow")
 	holder.Await("waiting")

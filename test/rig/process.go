@@ -124,9 +124,6 @@ func (p *Process) watch(drain func()) {
 // PID returns the id of the process.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
-// Ended is closed when the process has exited.
-func (p *Process) Ended() <-chan struct{} { return p.ended }
-
 // Await waits for each text in turn to appear on standard output.
 func (p *Process) Await(texts ...string) {
 	p.rig.Helper()
@@ -145,6 +142,19 @@ func (p *Process) Await(texts ...string) {
 			ended = true
 		case <-timeout:
 			ended = true
+		}
+	}
+}
+
+// AwaitLines waits until standard output has some lines, or the process has ended.
+func (p *Process) AwaitLines(count int) {
+	for timeout := time.After(patience); strings.Count(p.stdout.String(), "\n") < count; {
+		select {
+		case <-p.stdout.grew:
+		case <-p.ended:
+			return
+		case <-timeout:
+			return
 		}
 	}
 }
@@ -170,7 +180,7 @@ func (p *Process) Wait() Outcome {
 	if status, _ := p.command.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		outcome.Signal = status.Signal()
 	}
-	p.rig.Lacks(outcome.Stderr, "DATA RACE", "goroutine 1 [")
+	p.rig.Lacks(outcome.Stderr, "DATA RACE", "leaked goroutines", "goroutine 1 [")
 	return outcome
 }
 

@@ -25,15 +25,18 @@ type Model struct {
 	URL    string
 	server *httptest.Server
 
-	mu       sync.Mutex
-	script   []Reply
-	answer   func(*Request) Reply
-	review   func(*Request) Reply
-	catalog  string
-	requests []*Request
-	reviews  []*Request
-	problems []string
-	calls    int
+	mu        sync.Mutex
+	script    []Reply
+	answer    func(*Request) Reply
+	review    func(*Request) Reply
+	summarise func(*Request) Reply
+	window    int
+	summaries []*Request
+	catalog   string
+	requests  []*Request
+	reviews   []*Request
+	problems  []string
+	calls     int
 }
 
 // Start listens on a free loopback port.
@@ -60,6 +63,20 @@ func (m *Model) Answer(answer func(*Request) Reply) { m.locked(func() { m.answer
 
 // Review replaces the reviewer, which otherwise clears everything.
 func (m *Model) Review(review func(*Request) Reply) { m.locked(func() { m.review = review }) }
+
+// Summarise sets who answers requests for a summary, which otherwise are unforeseen.
+func (m *Model) Summarise(summarise func(*Request) Reply) {
+	m.locked(func() { m.summarise = summarise })
+}
+
+// Summaries returns the requests for a summary.
+func (m *Model) Summaries() (summaries []*Request) {
+	m.locked(func() { summaries = slices.Clone(m.summaries) })
+	return summaries
+}
+
+// Window makes the model refuse requests of more tokens, as too long.
+func (m *Model) Window(tokens int) { m.locked(func() { m.window = tokens }) }
 
 // Catalog sets the JSON document that lists the models.
 func (m *Model) Catalog(document string) { m.locked(func() { m.catalog = document }) }
@@ -134,8 +151,15 @@ func (m *Model) choose(request *Request) (Reply, error) {
 			m.reviews, answer = append(m.reviews, request), m.review
 			return
 		}
-		m.requests, answer = append(m.requests, request), m.answer
-		if len(m.script) > 0 {
+		summary := strings.Contains(request.System, "being compacted")
+		if summary {
+			m.summaries, answer = append(m.summaries, request), m.summarise
+		} else {
+			m.requests, answer = append(m.requests, request), m.answer
+		}
+		if m.window > 0 && request.Tokens() > m.window {
+			answer = func(*Request) Reply { return TooLong }
+		} else if len(m.script) > 0 && !summary {
 			reply := m.script[0]
 			m.script, answer = m.script[1:], func(*Request) Reply { return reply }
 		}

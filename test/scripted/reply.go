@@ -52,6 +52,9 @@ func Fail(status int, message string) Reply {
 	return Reply{Status: status, Raw: `{"error":{"message":` + quote(message) + `}}`, Header: http.Header{"Retry-After": {"0.001"}}}
 }
 
+// TooLong refuses a request for its size.
+var TooLong = Fail(http.StatusBadRequest, "This model's maximum context length was exceeded")
+
 // Decide is a reviewer's answer.
 func Decide(decision, rationale string) Reply {
 	return Do(Tool(decisionTool, "decision", decision, "rationale", rationale))

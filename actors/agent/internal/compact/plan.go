@@ -59,7 +59,7 @@ func (b Budget) Cut(items []Item, generous bool) int {
 		}
 		size += item.Size()
 		tooOld := item.Turn <= items[len(items)-1].Turn-mostKeptTurns
-		if !open && (size > limit || tooOld || !hasReply(items[:i])) {
+		if !open && (size > limit || tooOld || !b.worthSummarising(items[:i])) {
 			break
 		}
 		if item.Boundary {
@@ -70,8 +70,8 @@ func (b Budget) Cut(items []Item, generous bool) int {
 	return cut
 }
 
-func hasReply(items []Item) bool {
-	return slices.ContainsFunc(items, func(item Item) bool { return item.Reply != nil })
+func (b Budget) worthSummarising(items []Item) bool {
+	return slices.ContainsFunc(items, func(item Item) bool { return item.Reply != nil || item.Size() > b.room() })
 }
 
 // Words picks which of the user's messages are kept as they are. Those from index

@@ -28,8 +28,9 @@ const (
 	bytesPerWord = 7
 	// shortestPart is the least that is left of a message that has to be shortened.
 	shortestPart = 256
-	// mostHalvings of a transcript that the provider finds too long.
-	mostHalvings = 4
+	// A transcript that the provider finds too long is cut to a half, then to a third
+	// of that, and so on.
+	mostCuts = 6
 )
 
 // Summariser asks a conversation's own model for a summary.
@@ -51,13 +52,13 @@ func (s Summariser) Summarise(ctx context.Context, items []Item) (summary string
 		MaxOutput: s.Client.Connection.Info(s.Model.ID).MaxOutputTokens,
 	}
 	limit := max(s.Budget.Gauge.bytes(s.Budget.Usable)*3/4-len(request.System), leastRoom)
-	for halvings, retried := 0, false; ; {
+	for cuts, retried := 0, false; ; {
 		material := transcribe(items, limit)
 		request.Messages = model.Transcript{}.Extend(s.Client.Protocol, s.Model.ID, []model.Message{{User: "<transcript>\n" + material + "</transcript>\n\nWrite the summary now."}})
 		reply, failure := s.Client.Complete(ctx, request, model.Observer{Retry: s.Retry})
 		switch {
-		case failure != nil && failure.Cause == model.TooLong && halvings < mostHalvings && len(material) > leastRoom:
-			limit, halvings = len(material)/2, halvings+1
+		case failure != nil && failure.Cause == model.TooLong && cuts < mostCuts && len(material) > leastRoom:
+			limit, cuts = max(len(material)/(cuts+2), leastRoom), cuts+1
 		case failure != nil:
 			return "", usage, failure
 		case reply.Finish == record.FinishStop && strings.TrimSpace(reply.Text()) != "":

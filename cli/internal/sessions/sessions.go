@@ -1,0 +1,110 @@
+// Package sessions has the commands that list, show, copy and remove saved conversations.
+package sessions
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage"
+	"github.com/fx/fx/storage/catalog"
+)
+
+// Many is `fx sessions`.
+type Many struct {
+	List  list  `cmd:"" default:"withargs" help:"List this workspace's conversations, newest first (the default)."`
+	Prune prune `cmd:"" help:"Remove this workspace's old conversations."`
+}
+
+// One is `fx session`.
+type One struct {
+	Show    show       `cmd:"" default:"withargs" help:"Show a conversation; of last, only its summary (the default)."`
+	Export  export     `cmd:"" help:"Print a whole conversation as Markdown or JSON."`
+	Fork    fork       `cmd:"" help:"Copy a conversation, to take it another way."`
+	Undo    undo       `cmd:"" help:"Take back the file changes of the latest turn that made any."`
+	Compact compaction `cmd:"" help:"Summarise the older part of the model's context now."`
+	Recover recovery   `cmd:"" help:"Copy what is intact of a damaged conversation."`
+	Remove  remove     `cmd:"" help:"Delete a conversation, and stop its commands."`
+}
+
+// place is the saved conversations, seen from the current folder.
+type place struct {
+	catalog.Catalog
+	workspace string
+}
+
+func here() (place, error) {
+	found, err := storage.Environment(os.Environ()).Place("")
+	if err == nil && found.Profile == "" {
+		err = &messages.Error{Code: "NoSavedSessions", Message: "there is no folder of conversations, because HOME is not an absolute path; set HOME or FX_HOME"}
+	}
+	return place{catalog.Catalog{Profile: found.Profile, Log: zap.NewNop()}, found.Workspace}, err
+}
+
+// target is how each `fx session` command names its conversation.
+type target struct {
+	Name string `arg:"" optional:"" name:"last|ID" help:"An id, or last for this workspace's latest conversation."`
+	ID   string `name:"id" placeholder:"ID" help:"An id, even if it is a word such as last."`
+	JSON bool   `name:"json" help:"Print one JSON object."`
+}
+
+func (t target) find() (p place, id string, err error) {
+	if (t.Name == "") == (t.ID == "") {
+		return p, "", invalid("name one conversation, by its id or as last; `fx sessions` lists them")
+	}
+	if p, err = here(); err != nil || t.Name != "last" {
+		return p, cmp.Or(t.ID, t.Name), err
+	}
+	latest, err := p.Latest(p.workspace)
+	return p, latest.ID, err
+}
+
+// Workspace returns the folder that a conversation was last in, if it is still there.
+func Workspace(id string) string {
+	p, _ := here() // whoever opens the conversation reports what is wrong
+	summary, _ := p.Summary(id)
+	if info, err := os.Stat(summary.Workspace); err != nil || !info.IsDir() {
+		return ""
+	}
+	return summary.Workspace
+}
+
+func invalid(format string, arguments ...any) error {
+	return &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf(format, arguments...)}
+}
+
+// report prints an object, or lines for a person.
+func report[T any](asJSON bool, object T, lines ...string) error {
+	if asJSON {
+		return output.JSON(object)
+	}
+	for _, line := range lines {
+		if _, err := fmt.Println(text.Printable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		output.Complain("session", warning)
+	}
+}
+
+func localTime(milliseconds int64) string {
+	return time.UnixMilli(milliseconds).Format("2006-01-02 15:04")
+}
+
+func count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

@@ -1,0 +1,49 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/storage/journal"
+)
+
+type undo struct {
+	Target target `embed:""`
+}
+
+func (c *undo) Run() error {
+	p, id, err := c.Target.find()
+	if err != nil {
+		return err
+	}
+	saved, records, err := p.Open(id)
+	if err != nil {
+		return err
+	}
+	undone := files.Undo(records, journal.BlobsOf(p.Dir(id)))
+	if undone == nil {
+		return errors.Join(saved.Close(context.Background()), &messages.Error{
+			Code: "NothingToUndo", Message: "conversation " + id + " has no change by a file tool left to undo; what commands did is not undone",
+		})
+	}
+	saved.Append(record.MainAgent, undone)
+	if err := saved.Close(context.Background()); err != nil {
+		return &messages.Error{Code: "SaveFailed", Message: err.Error() + ". Some files may be restored; mend that and undo again"}
+	}
+	lines := []string{fmt.Sprintf("turn %d:", undone.Turn)}
+	for _, file := range undone.Files {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, tool.PathOf(config.Place{Workspace: p.workspace}, file.Path).Shown, file.Reason), ": "))
+	}
+	return report(c.Target.JSON, struct {
+		Kind   string         `json:"kind"`
+		ID     string         `json:"id"`
+		Undone *record.Undone `json:",embed"`
+	}{"session_undo", id, undone}, lines...)
+}

@@ -1,0 +1,163 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/transcript"
+	"github.com/fx/fx/storage/journal"
+)
+
+// Copy is a new conversation made from another.
+type Copy struct {
+	ID    string
+	Turns int
+	// Warnings say what it lacks.
+	Warnings []string
+}
+
+// Fork copies a conversation up to the end of a turn, or all of it for turn 0.
+func (c Catalog) Fork(id string, turn int) (Copy, error) {
+	if err := c.importOriginal(id); err != nil {
+		return Copy{}, explain(id, err)
+	}
+	records, err := c.Read(id)
+	if err != nil {
+		return Copy{}, err
+	}
+	turns := transcript.Of(record.MainAgent, records).WithWaiting()
+	if turn < 0 || turn > len(turns) {
+		return Copy{}, &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf("conversation %s has no turn %d; choose one from 1 to %d", id, turn, len(turns))}
+	}
+	copying := copier{records: records}
+	if turn > 0 && turn < len(turns) {
+		if end := turns[turn-1].End; turns[turn-1].Outcome != "" {
+			copying.records = records[:end:end]
+		}
+		for _, prompt := range transcript.Of(record.MainAgent, copying.records).Waiting {
+			copying.add(&record.Withdrawn{Prompt: prompt.Seq})
+		}
+		// An import puts these after its turns.
+		for _, r := range records[min(len(copying.records), len(records)):] {
+			switch r.Body.(type) {
+			case *record.Titled, *record.Imported:
+				copying.add(r.Body)
+			}
+		}
+	}
+	return c.saveCopy(id, copying)
+}
+
+// Recover copies what comes before the damage in a conversation, whose own files
+// stay as they are. For one that is healthy it makes no copy.
+func (c Catalog) Recover(id string) (Copy, error) {
+	records, err := c.read(id)
+	if err == nil {
+		return Copy{Turns: len(transcript.Of(record.MainAgent, records).WithWaiting())}, nil
+	} else if !errors.Is(err, journal.ErrDamaged) {
+		return Copy{}, explain(id, err)
+	}
+	if salvaged := journal.Salvage(c.Dir(id)); len(salvaged) > len(records) {
+		records = salvaged
+	}
+	if len(transcript.Of(record.MainAgent, records).WithWaiting()) == 0 {
+		return Copy{}, &messages.Error{Code: "SessionDamaged", Message: fmt.Sprintf(
+			"conversation %[1]s is damaged before its first prompt, so there is nothing to recover. Its files are untouched in %[2]s; `fx session remove %[1]s` deletes them", id, c.Dir(id))}
+	}
+	made, err := c.saveCopy(id, copier{records: records})
+	if count := journal.Count(c.Dir(id)); record.Seq(len(records)) < count {
+		made.Warnings = append(made.Warnings, fmt.Sprintf("%d of its %d records come before the damage; the rest are not in the copy", len(records), count))
+	}
+	return made, err
+}
+
+type copier struct{ records []record.Record }
+
+func (c *copier) add(body record.Body) {
+	c.records = append(c.records, record.Record{Seq: record.Seq(len(c.records) + 1), TimeMS: time.Now().UnixMilli(), Agent: record.MainAgent, Body: body})
+}
+
+// saveCopy closes an open turn. Its calls may be running in the source, or have
+// run in records that are lost, so the copy must never run or stop them.
+func (c Catalog) saveCopy(source string, copying copier) (Copy, error) {
+	story := transcript.Of(record.MainAgent, copying.records)
+	if n := len(story.Turns); n > 0 && story.Turns[n-1].Outcome == "" {
+		for _, call := range story.Turns[n-1].OpenCalls() {
+			copying.add(record.Interrupted(call.ID))
+		}
+		copying.add(&record.TurnEnded{Outcome: messages.Interrupted})
+	}
+	copying.add(&record.Copied{From: source})
+	made := Copy{ID: NewID(), Turns: len(story.WithWaiting())}
+	err := c.build(made.ID, func(dir string) ([]record.Record, error) {
+		missing, err := copyFiles(c.Dir(source), dir, copying.records)
+		if missing > 0 {
+			made.Warnings = append(made.Warnings, fmt.Sprintf("%d stored results or earlier versions of files are missing or damaged", missing))
+		}
+		return copying.records, err
+	})
+	return made, err
+}
+
+// copyFiles copies the blobs and the command output that records refer to.
+func copyFiles(from, to string, records []record.Record) (missing int, err error) {
+	var blobs, operations []string
+	for _, r := range records {
+		switch body := r.Body.(type) {
+		case *record.Prompt:
+			for _, image := range body.Images {
+				blobs = append(blobs, image.Blob)
+			}
+		case *record.Intent:
+			if body.Change != nil {
+				blobs = append(blobs, body.Change.Before)
+			} else {
+				operations = append(operations, body.Operation)
+			}
+		case *record.Result:
+			blobs = append(blobs, body.Blob)
+		}
+	}
+	slices.Sort(blobs)
+	for _, name := range slices.DeleteFunc(slices.Compact(blobs), func(name string) bool { return name == "" }) {
+		if content, unreadable := journal.BlobsOf(from).Get(name); unreadable != nil {
+			missing++
+		} else if _, err := journal.BlobsOf(to).Put(content); err != nil {
+			return missing, err
+		}
+	}
+	slices.Sort(operations)
+	entries, _ := os.ReadDir(filepath.Join(from, terminalsName)) // absent if no command has run
+	for _, entry := range entries {
+		operation, _, _ := strings.Cut(entry.Name(), ".")
+		if _, wanted := slices.BinarySearch(operations, operation); wanted && err == nil {
+			err = copyFile(filepath.Join(from, terminalsName, entry.Name()), filepath.Join(to, terminalsName, entry.Name()))
+		}
+	}
+	return missing, err
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

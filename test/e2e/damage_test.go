@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/fx/fx/test/rig"
+)
+
+// threeTurns saves a conversation with tables and value logs. Killed, it also has
+// a memory table.
+func threeTurns(r *rig.Rig, killed bool) (id string, said []string) {
+	echo(r)
+	said = []string{"first", "second " + strings.Repeat("long ", 2000), "third"}
+	id = r.Ask(said[0]).SessionID
+	r.Ask("-c", said[1])
+	if !killed {
+		r.Ask("-c", said[2])
+		return id, said
+	}
+	r.Model.Script(reply{Text: "wait", Hold: make(chan struct{})})
+	fx := r.Start("ask", "-c", said[2])
+	fx.Await("wait")
+	fx.Stop(syscall.SIGKILL)
+	return id, said
+}
+
+func TestDamageToEachKindOfFile(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		kind   string
+		killed bool
+		vital  bool
+	}{
+		{".sst", false, true}, {".sst", true, true}, {".vlog", false, true}, {".vlog", true, true}, {".mem", true, true},
+		{"MANIFEST", false, true}, {"MANIFEST", true, true}, {"KEYREGISTRY", false, true}, {"DISCARD", false, false},
+	} {
+		t.Run(fmt.Sprint(c.kind, " killed=", c.killed), func(t *testing.T) {
+			r := rig.New(t)
+			id, said := threeTurns(r, c.killed)
+			dir := r.Path("~/.fx/conversations/" + id)
+			r.Bash("cp -R " + dir + " ~/intact")
+			files, _ := filepath.Glob(dir + "/db/*" + c.kind)
+			path, noticed := files[min(1, len(files)-1)], 0
+			content := []byte(r.Read(path))
+			used := max(len(bytes.TrimRight(content, "\x00")), 16)
+			for _, at := range []int{0, used / 3, used - 9, used - 1} {
+				for _, flip := range []bool{true, false} {
+					file, err := os.OpenFile(path, os.O_WRONLY, 0)
+					r.Must(err)
+					if flip {
+						_, err = file.WriteAt([]byte{^content[at]}, int64(at))
+					} else {
+						err = file.Truncate(int64(at))
+					}
+					r.Must(err)
+					r.Must(file.Close())
+					t.Logf("%s: byte %d of %d, flipped %v", filepath.Base(path), at, used, flip)
+					if checkDamaged(r, id, said) {
+						noticed++
+					}
+					r.Bash("rm -r ~/.fx/conversations/*; cp -R ~/intact " + dir)
+				}
+			}
+			rig.Equal(r, "some damage was reported", noticed > 0, c.vital)
+		})
+	}
+}
+
+// checkDamaged accepts two outcomes: the conversation is whole after all, or fx
+// says that it is damaged, leaves it alone and can recover its start.
+func checkDamaged(r *rig.Rig, id string, said []string) (reported bool) {
+	r.Helper()
+	dir := "~/.fx/conversations/" + id
+	before := r.Files(dir)
+	result := r.Try("--resume", id, "next")
+	if result.ExitCode == 0 {
+		rig.Equal(r, "prompts", prompts(r, id), append(slices.Clone(said), "next"))
+		r.Contains(r.Model.Last().Said(), "answer 1", "answer 2")
+		return false
+	}
+	r.Contains(result.Error+result.Message, "SessionDamaged", "fx session recover "+id)
+	recovered := rig.Decode[struct {
+		ID string `json:"recovered_id"`
+	}](r, r.Succeed("session", "recover", id, "--json")).ID
+	rig.Equal(r, "the damaged files", r.Files(dir), before)
+	kept := prompts(r, recovered)
+	rig.Equal(r, "recovered prompts", kept, said[:max(len(kept), 1)])
+	r.Ask("--resume", recovered, "next")
+	return true
+}
+
+func TestRecoveryKeepsAllThatIsIntact(t *testing.T) {
+	r := rig.New(t)
+	summariseAs(r, say("THE SUMMARY"))
+	r.Model.Script(do(shell("echo ran >> log; for ((i = 0; i < 9000; i++)); do echo line-$i.; done")))
+	id, said := threeTurns(r, false)
+	r.Succeed("session", "compact", id)
+	r.Contains(r.Succeed("session", "recover", id), "healthy")
+	rig.Equal(r, "conversations", listed(r), []string{id})
+
+	r.Bash("cd ~/.fx/conversations/" + id + "; rm db/MANIFEST summary.json")
+	for _, command := range [][]string{{"session", id}, {"session", "fork", id}, {"session", "undo", id}, {"ask", "-c", "go"}, {"sessions"}} {
+		r.Contains(r.Run(command...).Stderr, "fx session recover "+id)
+	}
+	r.Contains(r.Succeed("session", "recover", id), "recovered 3 turns into")
+	rig.Equal(r, "prompts", prompts(r, "last"), said)
+	r.Ask("-c", "go on")
+	r.Contains(r.Model.Last().Said(), "THE SUMMARY", "go on")
+	rig.Equal(r, "runs", r.Read("log"), "ran\n")
+	rig.Equal(r, "command output", r.Bash("cat ~/.fx/conversations/"+listed(r)[0]+"/terminals/*.out | wc -l | tr -d ' '"), "9000\n")
+}
+
+func TestAFormatFromANewerFxIsRefusedUntouched(t *testing.T) {
+	r := rig.New(t)
+	id, _ := threeTurns(r, false)
+	dir := "~/.fx/conversations/" + id
+	r.Write(dir+"/format", "2\n")
+	before := r.Files(dir)
+	r.Contains(r.Refused("SessionFormatTooNew", "-c", "go").Message, "upgrade fx")
+	for _, verb := range []string{"show", "recover", "fork", "undo"} {
+		r.Contains(r.Run("session", verb, id, "--json").Stdout, "SessionFormatTooNew")
+	}
+	rig.Equal(r, "files", r.Files(dir), before)
+}
+
+func TestAFullDiskPausesTheTurn(t *testing.T) {
+	r := rig.New(t)
+	r.WithFaults()
+	r.Setenv("FX_FAULTS_DISK_FULL", r.Path("full"))
+	checkFullDisk(r, "touch full", "rm full")
+}
+
+// This one needs the right to mount, so it is skipped for an ordinary user.
+func TestARealFullDisk(t *testing.T) {
+	r := rig.New(t)
+	disk := r.Path("~/.fx/conversations")
+	if r.Bash("mkdir "+disk+"; mount -t tmpfs -o size=24m tmpfs "+disk+" 2>/dev/null || echo refused") != "" {
+		t.Skip("a small file system cannot be mounted here")
+	}
+	defer r.Bash("umount -l " + disk)
+	checkFullDisk(r, "cat /dev/zero > "+disk+"/filler 2>/dev/null || true", "rm "+disk+"/filler")
+}
+
+func checkFullDisk(r *rig.Rig, fill, free string) {
+	r.Helper()
+	r.Model.Script(do(shell("echo 1 >> log; echo one")), when(func(*request) reply {
+		r.Bash(fill)
+		return do(shell("echo 2 >> log"))
+	}))
+	r.Contains(r.Refused("SaveFailed", "the prompt").Message, "no space left", "free some space", "--finish")
+	r.Refused("SaveFailed", "-c", "--finish")
+	r.Refused("SaveFailed", "another conversation")
+	r.Contains(r.Succeed("session", "export", "last"), "the prompt", `one\n`)
+	rig.Equal(r, "effects", r.Read("log"), "1\n")
+	r.Bash(free)
+	r.Model.Script(do(shell("echo 2 >> log")), say("done"))
+	r.Ask("-c", "--finish")
+	r.Contains(r.Model.Last().Said(), "the prompt", `one\n`)
+	rig.Equal(r, "effects", r.Read("log"), "1\n2\n")
+}
