@@ -21,7 +21,7 @@ type chores struct {
 	furthest int
 }
 
-var choreSign = regexp.MustCompile(`echo (\d+) >> commands`)
+var choreSign = regexp.MustCompile(`output-(\d+)`)
 
 func lastChore(request *request) (last int) {
 	for _, match := range choreSign.FindAllStringSubmatch(request.Said()+fmt.Sprint(request.Calls()), -1) {
@@ -37,7 +37,7 @@ func newChores(r *rig.Rig) *chores {
 	r.Write("edits", "end\n")
 	r.Model.Window(6000)
 	r.Model.Summarise(func(request *request) reply {
-		return say(fmt.Sprintf("The last command was: echo %d >> commands", lastChore(request)))
+		return say(fmt.Sprintf("The last command printed output-%d.", lastChore(request)))
 	})
 	r.Model.Answer(func(request *request) reply {
 		done := lastChore(request)

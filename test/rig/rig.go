@@ -23,7 +23,7 @@ const (
 // Rig is one user's machine. When its test ends, it fails the test if the model
 // refused a request or a process was left behind.
 type Rig struct {
-	*testing.T
+	testing.TB
 	Model *scripted.Model
 	// Root holds Home, the project Dir and TMPDIR.
 	Root, Home, Dir string
@@ -39,14 +39,14 @@ func New(t *testing.T) *Rig {
 	return Serial(t)
 }
 
-// Serial is New for a test that is already parallel, or must not be.
-func Serial(t *testing.T) *Rig {
+// Serial is New for a benchmark, or for a test that is already parallel.
+func Serial(t testing.TB) *Rig {
 	t.Helper()
 	root, err := os.MkdirTemp("", "fx-test-")
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}
-	r := &Rig{T: t, Model: scripted.Start(), Root: root, Home: root + "/home", Dir: root + "/home/project", binary: release}
+	r := &Rig{TB: t, Model: scripted.Start(), Root: root, Home: root + "/home", Dir: root + "/home/project", binary: release}
 	r.Must(err)
 	r.Must(os.MkdirAll(r.Dir, 0o700))
 	r.Must(os.Mkdir(root+"/tmp", 0o700))

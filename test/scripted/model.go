@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // The paths below a model's URL.
@@ -125,7 +126,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		return // the client was killed
 	}
 	wire := dialects[r.URL.Path]
-	request := &Request{Header: r.Header, Body: body}
+	request := &Request{Header: r.Header, Body: body, Arrived: time.Now()}
 	if wire == nil {
 		err = fmt.Errorf("nothing is served at %s", r.URL.Path)
 	} else if err = wire.parse(request); err == nil {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,6 +18,8 @@ import (
 type Request struct {
 	Header http.Header
 	Body   []byte
+	// Arrived is when the last byte did.
+	Arrived time.Time
 
 	Model    string
 	System   string
