@@ -36,6 +36,7 @@ type progress struct {
 	retry   *model.Retry
 	saveDue bool
 	reply   *record.Reply
+	sent    model.Transcript // with reply
 	failure *model.Failure
 	unsaved error
 }
@@ -53,8 +54,7 @@ func (a *agent) startRequest() {
 	self, client, id, flushed := a.self, a.Client, actors.NewID(), make(chan error, 1)
 	a.Journal.Flush(func(err error) { flushed <- err })
 
-	choice := a.Settings.Model
-	a.transcript = a.transcript.Extend(client.Protocol, choice.ID, a.history.messages)
+	choice, history := a.Settings.Model, a.history.messages
 	request := model.Request{
 		Model: choice, System: a.epoch.System, Tools: a.epoch.Tools, Messages: a.transcript,
 		MaxOutput: client.Connection.Info(choice.ID).MaxOutputTokens,
@@ -64,6 +64,7 @@ func (a *agent) startRequest() {
 	}
 	a.stream, a.phase = stream{id: id, delay: firstSave}, a.streaming
 	a.spawn("model", func(ctx context.Context) actors.Message {
+		request.Messages = request.Messages.Extend(client.Protocol, choice.ID, history)
 		// The model is told nothing that a crash could take back.
 		if err := <-flushed; err != nil {
 			return progress{id: id, unsaved: err}
@@ -72,7 +73,7 @@ func (a *agent) startRequest() {
 			Deltas: func(deltas []model.Delta) { self.Post(progress{id: id, deltas: deltas}) },
 			Retry:  func(retry model.Retry) { self.Post(progress{id: id, retry: &retry}) },
 		})
-		return progress{id: id, reply: reply, failure: failure}
+		return progress{id: id, reply: reply, failure: failure, sent: request.Messages}
 	}, func(err error) actors.Message {
 		return progress{id: id, failure: &model.Failure{Cause: model.Internal, Message: err.Error()}}
 	})
@@ -82,6 +83,7 @@ func (a *agent) streaming(message actors.Message) {
 	switch p, _ := message.(progress); {
 	case p.id != a.stream.id: // left over from an earlier request
 	case p.reply != nil:
+		a.transcript = p.sent
 		a.accept(p.reply)
 	case p.unsaved != nil:
 		a.rest()

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -53,9 +54,9 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 	defer silence.Stop()
 
 	envelope := c.Protocol.Envelope(request)
-	size := len(envelope.Head) + request.Messages.Size() + len(envelope.Tail)
+	pieces, size := request.Messages.within(envelope)
 	c.Log.Debug("request", zap.String("model", request.Model.ID), zap.Int("bytes", size))
-	response, failure := c.post(ctx, envelope, request.Messages, size)
+	response, failure := c.post(ctx, envelope, pieces, size)
 	if failure != nil {
 		return nil, failure
 	}
@@ -110,9 +111,9 @@ func decode(body io.Reader, decoder Decoder) *Failure {
 	return nil
 }
 
-func (c *Client) post(ctx context.Context, envelope Envelope, transcript Transcript, size int) (*http.Response, *Failure) {
+func (c *Client) post(ctx context.Context, envelope Envelope, pieces net.Buffers, size int) (*http.Response, *Failure) {
 	body := func() (io.ReadCloser, error) {
-		return io.NopCloser(&net.Buffers{envelope.Head, transcript.encoded, envelope.Tail}), nil
+		return io.NopCloser(new(slices.Clone(pieces))), nil // reading uses them up
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, envelope.URL, nil)
 	if err != nil {

@@ -3,11 +3,15 @@
 package model
 
 import (
+	"context"
+	"net"
 	"net/http"
+	"runtime"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/actors"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 )
@@ -108,22 +112,32 @@ type Decoder interface {
 // grows: a copy stays valid while the original is extended, each message is
 // encoded once, and each request extends the one before byte for byte.
 type Transcript struct {
-	encoded []byte
-	count   int
+	encoded [][]byte
 }
 
 // Extend returns the transcript of messages, which must start with the ones that
-// t already holds.
+// t already holds. After a resume that is a lot of work, so it is spread out.
 func (t Transcript) Extend(protocol Protocol, model string, messages []Message) Transcript {
-	for _, message := range messages[t.count:] {
-		t.encoded = append(append(t.encoded, ','), protocol.Encode(model, message)...)
-	}
-	t.count = len(messages)
+	const share = 64
+	known := len(t.encoded)
+	t.encoded = append(t.encoded, make([][]byte, len(messages)-known)...)
+	actors.Spread(context.Background(), (len(messages)-known+share-1)/share, runtime.GOMAXPROCS(0), func(_, item int) {
+		for i := known + item*share; i < min(known+(item+1)*share, len(messages)); i++ {
+			t.encoded[i] = protocol.Encode(model, messages[i])
+		}
+	})
 	return t
 }
 
-// Size is the length of the transcript in bytes.
-func (t Transcript) Size() int { return len(t.encoded) }
+// within returns the pieces of a request's body, and its size.
+func (t Transcript) within(envelope Envelope) (pieces net.Buffers, size int) {
+	pieces = append(make(net.Buffers, 0, 2*len(t.encoded)+2), envelope.Head)
+	comma := []byte(",")
+	for _, message := range t.encoded {
+		pieces, size = append(pieces, comma, message), size+1+len(message)
+	}
+	return append(pieces, envelope.Tail), size + len(envelope.Head) + len(envelope.Tail)
+}
 
 // lenient accepts what providers and models really send.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))

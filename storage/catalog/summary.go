@@ -1,8 +1,8 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -16,10 +16,11 @@ import (
 )
 
 const (
-	summaryName  = "summary.json"
-	titleWords   = 8
-	titleBytes   = 240
-	previewBytes = 240
+	summaryName    = "summary.json"
+	titleWords     = 8
+	titleBytes     = 240
+	previewBytes   = 240
+	largestSummary = 12 << 10 // two paths and the rest
 )
 
 // Summary is what a listing shows of a conversation. It is a fold over the
@@ -105,7 +106,8 @@ func (s *Summary) save(dir string) {
 
 func loadSummary(dir string) Summary {
 	var s Summary
-	if data, err := os.ReadFile(filepath.Join(dir, summaryName)); err != nil || json.Unmarshal(data, &s) != nil {
+	var buffer [largestSummary]byte
+	if json.Unmarshal(bytes.Clone(disk.ReadSmall(dir+"/"+summaryName, buffer[:])), &s) != nil {
 		return Summary{}
 	}
 	return s

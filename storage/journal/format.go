@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/storage/internal/disk"
 )
 
 // formatVersion is in the format file and in every record.
@@ -131,9 +132,6 @@ func checkFormat(dir string) error {
 // silence; finding fewer records than this is how that shows.
 func Count(dir string) record.Seq {
 	var count [8]byte
-	if file, err := os.Open(filepath.Join(dir, countName)); err == nil {
-		_, _ = file.Read(count[:]) // what is missing stays zero
-		_ = file.Close()
-	}
+	disk.ReadSmall(dir+"/"+countName, count[:]) // what is missing stays zero
 	return record.Seq(binary.BigEndian.Uint64(count[:]))
 }

@@ -135,9 +135,10 @@ func (j *Journal) Load() ([]record.Record, error) {
 // reread runs on the writing goroutine, where each record is either committed or queued.
 func (j *Journal) reread() (records []record.Record, err error) {
 	if j.db != nil {
-		collector := collector{blobs: BlobsOf(j.dir)}
-		err = scan(j.db.db, collector.add)
-		records = collector.records
+		collector := newCollector(j.dir)
+		unreadable := scan(j.db.db, func(value []byte) error { collector.add(value); return nil })
+		records, err = collector.finish()
+		err = errors.Join(unreadable, err)
 	} else if j.lock != nil {
 		records, err = readOnce(j.dir)
 	}

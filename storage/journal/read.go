@@ -143,46 +143,12 @@ func readInChild(dir string, arguments ...string) ([]record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	collector := collector{blobs: BlobsOf(dir)}
-	if err = collector.readFrames(bufio.NewReaderSize(out, 256<<10)); err != nil {
-		_ = child.Process.Kill()
-	}
+	collector := newCollector(dir)
+	collector.readFrames(bufio.NewReaderSize(out, 256<<10))
+	records, err := collector.finish()
 	if failure := child.Wait(); failure != nil && err == nil {
 		reason, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
 		err = fmt.Errorf("%w: its database cannot be read (%.200q)", ErrDamaged, reason)
 	}
-	return collector.records, err
-}
-
-// collector decodes values that should be records 1, 2, 3 and so on.
-type collector struct {
-	blobs   Blobs
-	records []record.Record
-}
-
-func (c *collector) add(value []byte) error {
-	r, err := decode(record.Seq(len(c.records)+1), value, c.blobs)
-	if err == nil {
-		c.records = append(c.records, r)
-	}
-	return err
-}
-
-// readFrames stops without an error where the frames do; the child's exit tells why.
-func (c *collector) readFrames(frames io.Reader) error {
-	var length [4]byte
-	var value []byte
-	for {
-		if _, err := io.ReadFull(frames, length[:]); err != nil {
-			return nil //nolint:nilerr // see above
-		}
-		size := min(int(binary.BigEndian.Uint32(length[:])), largestInline+headerSize)
-		value = slices.Grow(value[:0], size)[:size]
-		if _, err := io.ReadFull(frames, value); err != nil {
-			return nil //nolint:nilerr // see above
-		}
-		if err := c.add(value); err != nil {
-			return err
-		}
-	}
+	return records, err
 }

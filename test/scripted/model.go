@@ -121,7 +121,8 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, catalog)
 		return
 	}
-	body, err := io.ReadAll(r.Body)
+	body := make([]byte, max(r.ContentLength, 0))
+	_, err := io.ReadFull(r.Body, body)
 	if err != nil {
 		return // the client was killed
 	}

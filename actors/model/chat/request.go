@@ -106,6 +106,9 @@ func (Protocol) Encode(modelID string, m model.Message) []byte {
 		for i, result := range m.Results {
 			results[i] = model.Marshal(message{Role: "tool", ToolCallID: result.WireID, Content: &result.Output})
 		}
+		if len(results) == 1 {
+			return results[0] // without another copy
+		}
 		return bytes.Join(results, []byte(","))
 	}
 	return model.Marshal(message{Role: "user", Content: &m.User})

@@ -79,3 +79,15 @@ func LockDir(path string, patience time.Duration) (*os.File, error) {
 	}
 	return dir, nil
 }
+
+// ReadSmall reads up to len(buffer) bytes of a file with three system calls, and none
+// of the set-up of an os.File. A listing reads two files of every conversation.
+func ReadSmall(path string, buffer []byte) []byte {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	n, _ := syscall.Read(fd, buffer)
+	_ = syscall.Close(fd)
+	return buffer[:max(n, 0)]
+}
