@@ -15,6 +15,7 @@ import (
 	"github.com/fx/fx/cli/internal/inspect"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/sessions"
+	"github.com/fx/fx/cli/internal/terminals"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/supervisor"
 )
@@ -28,12 +29,13 @@ type grammar struct {
 	Continue     bool             `short:"c" help:"Go on with the latest conversation of this workspace."`
 	ContextLimit []string         `placeholder:"NAME=BYTES" sep:"none" help:"Change a context limit, or turn it off with NAME=off."`
 
-	Ask      ask.Command    `cmd:"" help:"Give the agent one request and print its answer."`
-	Sessions sessions.Many  `cmd:"" help:"List, search and prune saved conversations."`
-	Session  sessions.One   `cmd:"" help:"Show, export, fork, undo, compact, recover or remove a conversation."`
-	Status   inspect.Status `cmd:"" help:"Show the provider, model and mode that a run would use."`
-	Doctor   inspect.Doctor `cmd:"" help:"Check the set-up and say what to mend."`
-	Models   inspect.Models `cmd:"" help:"List the provider's models."`
+	Ask      ask.Command       `cmd:"" help:"Give the agent one request and print its answer."`
+	Sessions sessions.Many     `cmd:"" help:"List, search and prune saved conversations."`
+	Session  sessions.One      `cmd:"" help:"Show, export, fork, undo, compact, recover or remove a conversation."`
+	Terminal terminals.Command `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
+	Status   inspect.Status    `cmd:"" help:"Show the provider, model and mode that a run would use."`
+	Doctor   inspect.Doctor    `cmd:"" help:"Check the set-up and say what to mend."`
+	Models   inspect.Models    `cmd:"" help:"List the provider's models."`
 	Help     struct {
 		Command []string `arg:"" optional:""`
 	} `cmd:"" help:"Show the help of a command."`

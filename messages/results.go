@@ -61,4 +61,7 @@ type CommandResult struct {
 	OutputBytes int64  `json:"output_bytes"`
 	Truncated   bool   `json:"truncated"` // the model got only the start and the end
 	OutputFile  string `json:"output_file,omitempty"`
+	// Terminal is the id of a command that has outlived a call, as `fx terminal` knows it.
+	Terminal string `json:"terminal_id,omitempty"`
+	Running  bool   `json:"running,omitzero"`
 }

@@ -38,9 +38,7 @@ func Open(options Options) (*Conversation, error) {
 	}
 	c := &Conversation{world: w, events: eventqueue.New(), system: w.system()}
 	c.close = sync.OnceValue(c.shutDown)
-	for _, notice := range w.notices {
-		c.events.Publish(notice)
-	}
+	c.publishNotices()
 	// An event waits for the records before it, so a crash loses nothing that was reported.
 	c.root = c.system.Start(rootSpec(w, func(event messages.Event) {
 		w.journal.Flush(func(error) { c.events.Publish(event) })
@@ -92,13 +90,14 @@ func (c *Conversation) Events() iter.Seq[messages.Event] {
 	}
 }
 
-// Close cancels a running turn, stops its commands, saves, and releases the
-// conversation. An error means that some of that could not be done. It may be
+// Close cancels a running turn, stops the commands that have no terminal, saves, and
+// releases the conversation. Last events say what lives on. An error means that some of that could not be done. It may be
 // called more than once.
 func (c *Conversation) Close() error { return c.close() }
 
 func (c *Conversation) shutDown() error {
 	defer c.events.Close()
+	defer c.publishNotices()
 	var failures []error
 	for _, stage := range []func(context.Context) error{c.quit, c.system.Stop, c.world.release} {
 		ctx, cancel := context.WithTimeout(context.Background(), stageTime)
@@ -106,6 +105,13 @@ func (c *Conversation) shutDown() error {
 		cancel()
 	}
 	return errors.Join(failures...)
+}
+
+func (c *Conversation) publishNotices() {
+	for _, notice := range c.world.notices {
+		c.events.Publish(notice)
+	}
+	c.world.notices = nil
 }
 
 func (c *Conversation) quit(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool/files"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
@@ -205,7 +206,19 @@ func (o *opener) create() error {
 		o.use(o.catalog.Create(o.id))
 	}
 	host := keeper.NewHost(commands)
-	o.commands, o.cleanUp = host, append(o.cleanUp, host.Close)
+	if o.since > 0 {
+		host.Reap()
+	}
+	o.commands, o.cleanUp = host, append(o.cleanUp, func(ctx context.Context) error {
+		stopped, living, err := host.Close(ctx)
+		for _, command := range stopped {
+			o.notify("", "stopped, since fx is exiting: "+text.Line(command.Command, 120))
+		}
+		for _, command := range living {
+			o.notify("", fmt.Sprintf("still running: %s. Step in with `fx terminal attach %s`; end it with `fx terminal stop %[2]s`", text.Line(command.Command, 120), command.ID))
+		}
+		return err
+	})
 	o.files = &files.Files{Place: o.place, Blobs: o.blobs, MaxBytes: o.settings.MaxToolResultBytes}
 	o.gitStatus = func(ctx context.Context) (bool, bool) { return pty.GitStatus(ctx, o.place.Workspace, o.env) }
 	o.warnOfFullAccess()

@@ -115,7 +115,7 @@ func (c *conversation) start(self *actors.Self) {
 	terminals := terminal.Start(self, c.commands, giveUp)
 	c.agent = self.Spawn(agent.Spec(&agent.Config{
 		Name: record.MainAgent, Settings: c.settings, Place: c.place, System: c.options.System, Since: c.since,
-		Journal: c.journal, Publish: c.publish, Client: client, GitStatus: c.gitStatus, AskCatalog: c.settings.Connection.OwnCatalog(),
+		Journal: c.journal, Publish: c.publish, Client: client, Terminals: terminals, GitStatus: c.gitStatus, AskCatalog: c.settings.Connection.OwnCatalog(),
 		Tools: &tool.Runner{
 			Tools: c.tools(terminals), Reviewer: c.reviewer, Blobs: c.blobs,
 			Secrets: c.secrets, MaxBytes: c.settings.MaxToolResultBytes,

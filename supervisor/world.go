@@ -28,6 +28,7 @@ import (
 type world struct {
 	id      string
 	options Options
+	// notices are published after opening, and after releasing.
 	notices []messages.Notice
 
 	settings   config.Settings
@@ -72,7 +73,7 @@ func (w *world) client() *model.Client {
 func (w *world) tools(terminals terminal.Terminals) []tool.Tool {
 	most := w.settings.MaxToolResultBytes
 	finder := search.Search{Place: w.place}
-	commands := &shell.Shell{Place: w.place, Terminals: terminals, Secrets: w.secrets, MaxBytes: most, Deadline: w.options.CommandTimeout}
+	commands := &shell.Shell{Place: w.place, Terminals: terminals, Secrets: w.secrets, MaxBytes: most, Deadline: w.options.CommandTimeout, Durable: !w.options.NoSave}
 	if w.settings.Sandbox {
 		commands.Refusal = `Not run: the settings ask for a sandbox, and this build of fx cannot enforce one. Tell the user to set "sandbox" to "none" to run commands without it.`
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
@@ -33,10 +34,11 @@ type Config struct {
 	// waiting at that point is taken up only when the user says so.
 	Since record.Seq
 
-	Journal Journal
-	Publish func(messages.Event)
-	Client  *model.Client
-	Tools   *tool.Runner
+	Journal   Journal
+	Publish   func(messages.Event)
+	Client    *model.Client
+	Tools     *tool.Runner
+	Terminals terminal.Terminals
 	// GitStatus reports whether the workspace has uncommitted changes, if that can
 	// be found out quickly. It may be nil.
 	GitStatus func(context.Context) (dirty, known bool)

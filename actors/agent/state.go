@@ -38,8 +38,9 @@ type state struct {
 	// scopes are the folders below the workspace whose instructions are in play.
 	scopes []string
 	// versions are the hashes of the files that the model has seen, by path.
-	versions map[string]string
-	commands []tool.PastCommand // the last keptCommands
+	versions  map[string]string
+	terminals record.Terminals
+	commands  []tool.PastCommand // the last keptCommands
 	// requests are all of the user's words that have reached the model.
 	requests     []string
 	requestMarks []mark
@@ -111,6 +112,8 @@ func (s *state) apply(r record.Record) {
 		s.compactionAsked, s.compactedFor, s.epochEnded = 0, body.Cause, true
 	case *record.NotCompacted:
 		s.compactionAsked, s.compactedFor = 0, cmp.Or(s.compactedFor, threshold)
+	case *record.TerminalNews:
+		s.takeTerminalNews(body)
 	case *record.Undone:
 		s.news = append(s.news, undoNote(body))
 	}
@@ -184,6 +187,9 @@ func (s *state) learn(facts []record.Fact) {
 func (s *state) takeResult(result *record.Result, timeMS int64) {
 	if c := s.turn.find(result.Call); c != nil && c.intent != nil {
 		s.see(result) // the model knows its own change at once
+	}
+	if result.Terminal != nil {
+		s.takeTerminal(*result.Terminal)
 	}
 	if result.Command != nil {
 		s.commands = append(s.commands[max(0, len(s.commands)+1-keptCommands):], tool.PastCommand{Text: result.Command.Command, Ended: time.UnixMilli(timeMS + 1)})

@@ -22,9 +22,10 @@ import (
 // surveyed is what the model must be told before the next request: a new epoch,
 // a note about what has changed within this one, or nothing.
 type surveyed struct {
-	epoch   *record.Epoch
-	note    *record.Note
-	notices []string
+	epoch     *record.Epoch
+	note      *record.Note
+	terminals *record.TerminalNews
+	notices   []string
 }
 
 // startSurvey looks at the surroundings, which takes files and so a goroutine.
@@ -34,11 +35,16 @@ func (a *agent) startSurvey() {
 	if a.epochEnded {
 		current = nil
 	}
+	terminals, resumed := a.terminals, !a.surveyedOnce
 	a.self.Go(func(ctx context.Context) actors.Message {
+		var survey surveyed
 		if epoch := config.blankEpoch(); current == nil || current.Basis != epoch.Basis {
-			return config.beginEpoch(ctx, epoch, scopes)
+			survey = config.beginEpoch(ctx, epoch, scopes)
+		} else {
+			survey = config.findChanges(scopes, told)
 		}
-		return config.findChanges(scopes, told)
+		survey.terminals = config.terminalNews(ctx, terminals, resumed || survey.epoch != nil)
+		return survey
 	})
 	a.phase = a.surveying
 }
@@ -59,6 +65,9 @@ func (a *agent) surveying(message actors.Message) {
 		a.transcript = model.Transcript{}
 	} else if survey.note != nil {
 		a.commit(survey.note)
+	}
+	if a.surveyedOnce = true; survey.terminals != nil {
+		a.commit(survey.terminals)
 	}
 	a.startRequest()
 }

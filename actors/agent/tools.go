@@ -48,7 +48,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	call := &tool.Call{
 		Turn: turn, ID: id, Name: c.Name, Arguments: c.Arguments,
 		Intent: c.intent, IntendedAt: time.UnixMilli(c.intendedMS),
-		Unseen: a.unseenScopes(), History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
+		Unseen: a.unseenScopes(), Terminals: a.terminals, History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
 		Print: func(text string) { publish(messages.ToolOutput{Turn: turn, Call: id, Text: text}) },
 		Save: func(ctx context.Context, intent *record.Intent) error {
 			failure, err := actors.Ask(ctx, self, func(reply actors.Reply[error]) actors.Message { return intends{intent, reply} })
@@ -63,7 +63,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	}
 	if a.isAnnounced(c) {
 		arguments, _ := model.ArgumentsObject(c.Arguments)
-		action, subject := tool.Describe(arguments)
+		action, subject := tool.Describe(arguments, a.terminals...)
 		a.Publish(messages.ToolStarted{Turn: turn, Call: id, Name: c.Name, Arguments: arguments, Action: action, Subject: subject})
 		a.announced[id] = true
 	}

@@ -25,10 +25,20 @@ type Action struct {
 	Change  *Change
 }
 
-// Command is a shell command that is about to start.
+// Command is a shell command that is about to start, or keys for a terminal.
 type Command struct {
-	Text string
-	Dir  string
+	Text  string
+	Dir   string
+	TTY   bool
+	Shell string // if not the user's
+	// Into is set for keys.
+	Into *Terminal
+}
+
+// Terminal is what is about to be typed into.
+type Terminal struct {
+	Command string
+	Screen  string
 }
 
 // Change is a file that is about to be written.

@@ -23,6 +23,7 @@ const (
 	reviewOutput   = 2048 // tokens
 	largestField   = 64 << 10
 	rationaleBytes = 240
+	screenBytes    = 2 << 10
 	// Requests and results are each given up to evidenceBytes, newest first.
 	evidenceBytes = 8 << 10
 	itemBytes     = 1 << 10
@@ -65,6 +66,9 @@ type evidence struct {
 		Targets []string `json:"targets,omitempty"`
 		Command string   `json:"command,omitempty"`
 		Dir     string   `json:"cwd,omitempty"`
+		Shell   string   `json:"shell,omitempty"`
+		Keys    string   `json:"keys_typed_into_that_running_command,omitempty"`
+		Screen  string   `json:"untrusted_screen,omitempty"`
 		OS      string   `json:"os"`
 		Path    string   `json:"path,omitempty"`
 		Exists  *bool    `json:"file_exists,omitzero"`
@@ -79,7 +83,10 @@ func gather(c Case) (e evidence, complete bool) {
 	e.Origin, e.Call, e.Action.Tool, e.Action.OS = "root", string(c.Call), c.Action.Tool, runtime.GOOS
 	e.Results = newest(c.Results[max(0, len(c.Results)-mostResults):], evidenceBytes)
 	if command := c.Action.Command; command != nil {
-		e.Action.Command, e.Action.Dir = command.Text, command.Dir
+		e.Action.Command, e.Action.Dir, e.Action.Shell = command.Text, command.Dir, command.Shell
+		if into := command.Into; into != nil {
+			e.Action.Command, e.Action.Keys, e.Action.Screen = into.Command, command.Text, text.Tail(into.Screen, screenBytes)
+		}
 		// A file change is judged without the task, which could only talk it up.
 		if len(c.Requests) > 0 {
 			e.Requests = append([]string{text.Shorten(c.Requests[0], itemBytes)}, newest(c.Requests[1:], evidenceBytes-itemBytes)...)

@@ -65,7 +65,7 @@ func (p Policy) decide(action Action) (step, string) {
 		return run, ""
 	case p.Mode == messages.ModeAsk:
 		return askPerson, "permission mode ask"
-	case action.Command != nil && isRoutine(action.Command.Text), action.Change != nil && p.isRoutine(action.Change):
+	case action.Command != nil && !action.Command.TTY && isRoutine(action.Command.Text), action.Change != nil && p.isRoutine(action.Change):
 		return run, ""
 	}
 	return review, ""

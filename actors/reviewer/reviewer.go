@@ -1,6 +1,7 @@
 package reviewer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -155,5 +156,8 @@ func (r *reviewer) close(call messages.CallID, verdict Verdict) {
 
 // identity is equal for two calls that would do the same.
 func identity(action Action) string {
-	return fmt.Sprintf("%s %q %+v %+v", action.Tool, action.Targets, action.Command, action.Change)
+	command := *cmp.Or(action.Command, &Command{})
+	into := cmp.Or(command.Into, &Terminal{}).Command
+	command.Into = nil
+	return fmt.Sprintf("%s %q %+v %q %+v", action.Tool, action.Targets, command, into, action.Change)
 }

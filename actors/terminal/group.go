@@ -32,7 +32,7 @@ func (t Terminals) Next(ctx context.Context, id string, seen int64) (process.Sta
 		var ref actors.Ref
 		ref, err = actors.Insist(ctx, t.group, func(reply actors.Reply[actors.Ref]) actors.Message { return find{id, reply} })
 		if err == nil {
-			latest, err = actors.Insist(ctx, ref, func(reply actors.Reply[news]) actors.Message { return await{seen, reply} })
+			latest, err = actors.Insist(ctx, ref, func(reply actors.Reply[news]) actors.Message { return await{ctx, seen, reply} })
 		}
 		if !errors.Is(err, actors.ErrGone) {
 			break

@@ -1,10 +1,9 @@
 // Package terminal has one actor for each live command. The command itself
-// belongs to the keeper, so an actor that restarts only attaches again. It is not an API.
+// belongs to the keeper, so an actor that restarts only asks it again. It is not an API.
 package terminal
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/fx/fx/actors"
@@ -18,21 +17,29 @@ type Host interface {
 	// Abandon makes sure that a command which has not started never will, and
 	// reports whether it is known not to have run.
 	Abandon(id string, intended time.Time) (neverRan bool, err error)
-	// Watch reports each change of status, and returns after the final one.
-	Watch(ctx context.Context, id string, report func(process.Status)) error
+	// Await returns the status once the command has printed more than seen bytes,
+	// or has ended. Seen may be process.AtOnce or process.UntilEnd.
+	Await(ctx context.Context, id string, seen int64) (process.Status, error)
+	// Type sends keys to a terminal. It returns how many bytes were taken, and how
+	// much had been printed before them.
+	Type(ctx context.Context, id, keys string) (accepted int, written int64, err error)
+	// Yield notes that a command has outlived its call.
+	Yield(id string)
 	// Stop ends a command and its descendants.
 	Stop(ctx context.Context, id string, force bool) error
 	// Output opens what a command has printed, or fails with fs.ErrNotExist.
 	Output(id string) (process.Output, error)
 }
 
-// linger is how long the actor of an ended command waits for someone to ask.
+// linger is how long the actor of an ended command stays for further questions.
 const linger = time.Second
 
 // await is answered once the command has printed more than seen bytes, or ended.
 type await struct {
-	seen  int64
-	reply actors.Reply[news]
+	// caller ends when nobody wants the answer any more.
+	caller context.Context
+	seen   int64
+	reply  actors.Reply[news]
 }
 
 type news struct {
@@ -40,51 +47,43 @@ type news struct {
 	err    error
 }
 
-func (n news) final() bool { return n.err != nil || n.status.State != process.Running }
-
 type expired struct{}
 
+// terminal waits for its command's end from the start, so that a keeper's death is
+// noticed, and what it left is ended, even if nobody asks. Output is waited for only
+// on request: a busy command that nobody watches costs fx nothing.
 type terminal struct {
-	host    Host
-	id      string
-	latest  *news // nil until the keeper has answered
-	waiting []await
+	host  Host
+	id    string
+	final *news
 }
 
 func (t *terminal) Receive(self *actors.Self, message actors.Message) {
+	host, id := t.host, t.id
 	switch message := message.(type) {
 	case actors.Started:
 		self.Go(func(ctx context.Context) actors.Message {
-			if err := t.host.Watch(ctx, t.id, func(status process.Status) { self.Post(news{status: status}) }); err != nil {
-				return news{err: err}
+			status, err := host.Await(ctx, id, process.UntilEnd)
+			return news{status, err}
+		})
+	case news:
+		t.final = &message
+		self.After(linger, expired{})
+	case await:
+		if t.final != nil && t.final.err == nil {
+			message.reply(*t.final)
+			return
+		}
+		self.Go(func(life context.Context) actors.Message {
+			ctx, cancel := context.WithCancel(life)
+			defer cancel()
+			defer context.AfterFunc(message.caller, cancel)()
+			if status, err := host.Await(ctx, id, message.seen); ctx.Err() == nil {
+				message.reply(news{status, err})
 			}
 			return nil
 		})
-	case news:
-		t.latest = &message
-		if !t.answer(self) && message.final() {
-			self.After(linger, expired{})
-		}
-	case await:
-		t.waiting = append(t.waiting, message)
-		t.answer(self)
 	case expired:
 		self.Ref().Stop()
 	}
-}
-
-// answer reports whether anyone got news. Telling the final news is the actor's last job.
-func (t *terminal) answer(self *actors.Self) (answered bool) {
-	t.waiting = slices.DeleteFunc(t.waiting, func(w await) bool {
-		due := t.latest != nil && (t.latest.final() || t.latest.status.Written > w.seen)
-		if due {
-			w.reply(*t.latest)
-			answered = true
-		}
-		return due
-	})
-	if answered && t.latest.final() {
-		self.Ref().Stop()
-	}
-	return answered
 }

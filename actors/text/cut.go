@@ -20,6 +20,16 @@ func Prefix(s string, limit int) string {
 	return s[:limit]
 }
 
+// WholeCharacters drops the start of a character whose rest has yet to come.
+func WholeCharacters(s string) string {
+	for at := len(s) - 1; at >= 0 && at > len(s)-utf8.UTFMax; at-- {
+		if utf8.RuneStart(s[at]) && !utf8.FullRuneInString(s[at:]) {
+			return s[:at]
+		}
+	}
+	return s
+}
+
 // Head is Prefix that ends at a line end, unless that would give up over half of the room.
 func Head(s string, limit int) string {
 	head := Prefix(s, limit)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages/record"
 )
 
 // Unwrap returns the fields of arguments that may be wrapped as {"request": ...},
@@ -67,15 +68,18 @@ func Decode[T any](call *Call) (T, error) {
 }
 
 // Describe returns the operation and the subject of a call, to show to a person.
-func Describe(arguments string) (action, subject string) {
+// For a terminal among the given ones, that is its command.
+func Describe(arguments string, terminals ...record.Terminal) (action, subject string) {
 	var known struct {
 		Action  string `json:"action"`
 		Command string `json:"command"`
 		Pattern string `json:"pattern"`
 		Path    string `json:"path"`
 		Handle  string `json:"handle"`
+		Session string `json:"session_id"`
 	}
 	fields, _ := Unwrap(arguments)
 	_ = json.Unmarshal(fields, &known) // bad arguments are reported by the call's result
-	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle)
+	t, _ := record.Terminals(terminals).Find(known.Session)
+	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle, t.Command, known.Session)
 }

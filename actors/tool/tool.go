@@ -55,6 +55,8 @@ type Call struct {
 	// are not ReadOnly.
 	Versions map[string]string
 	Commands []PastCommand
+	// Terminals are the commands that have outlived their calls.
+	Terminals record.Terminals
 	// Unseen returns the folders, down to dir, with instructions that the model has
 	// not been given.
 	Unseen func(dir string) []string

@@ -69,6 +69,9 @@ func (v *plainView) show(event messages.Event) {
 		v.apart = true // what was printed cannot be taken back
 		v.progress("[retry] " + retryLine(event))
 	case messages.ToolStarted:
+		if event.Action != "" && event.Action != "run" {
+			event.Name += " " + event.Action
+		}
 		v.progress("[" + text.Line(event.Name, 64) + "] " + text.Line(event.Subject, 300))
 	case messages.ToolOutput:
 		fmt.Fprint(os.Stderr, event.Text)

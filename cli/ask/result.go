@@ -51,6 +51,7 @@ type commandResult struct {
 	OutputFile  *string `json:"output_file"`
 	StdoutFile  *string `json:"stdout_file"`
 	StderrFile  *string `json:"stderr_file"`
+	Terminal    string  `json:"terminal_id,omitzero"`
 }
 
 type authFailure struct {
@@ -148,7 +149,10 @@ func (c *toolCall) finish(event messages.ToolFinished) {
 		c.Command = &commandResult{
 			Kind: "foreground", Command: command.Command, Dir: command.Dir, ExitCode: command.ExitCode, Signal: command.Signal,
 			TimedOut: command.TimedOut, DurationMS: command.DurationMS, StdoutBytes: command.OutputBytes,
-			Truncated: command.Truncated, OutputFile: output.Nullable(command.OutputFile),
+			Truncated: command.Truncated, OutputFile: output.Nullable(command.OutputFile), Terminal: command.Terminal,
+		}
+		if command.Running {
+			c.Command.Kind = "background"
 		}
 	}
 }

@@ -47,7 +47,11 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if len(c.Words) > 0 && !c.Stdin && !isTerminal(os.Stdin) && inputIsWaiting() {
 		view.show(messages.Notice{Text: "standard input was not read, because a prompt was given; add --stdin to append it"})
 	}
-	err = cmp.Or(err, tally.finish(), view.finish(), conversation.Close())
+	unclean := conversation.Close()
+	for event := range conversation.Events() {
+		view.show(event)
+	}
+	err = cmp.Or(err, tally.finish(), view.finish(), unclean)
 	signals.dieIfCaught()
 	if coded, ok := errors.AsType[*messages.Error](err); ok && tally.ended != nil && tally.ended.Outcome == messages.Paused && tally.SessionID != "" {
 		paused := *coded

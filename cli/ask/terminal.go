@@ -45,8 +45,8 @@ type terminalView struct {
 }
 
 type runningCall struct {
-	subject string
-	output  string // its end
+	action, subject string
+	output          string // its end
 }
 
 // rowKind tells groups of rows apart, which get a blank row between them.
@@ -99,8 +99,8 @@ func (v *terminalView) show(event messages.Event) {
 		v.print(workRows, v.palette.Caution("! "+retryLine(event)))
 		v.busy("Waiting")
 	case messages.ToolStarted:
-		doing, _, _ := verbs(event.Name)
-		v.calls[event.Call] = &runningCall{subject: text.Line(event.Subject, 200)}
+		doing, _, _ := verbs(event.Name, event.Action)
+		v.calls[event.Call] = &runningCall{action: event.Action, subject: text.Line(event.Subject, 200)}
 		v.busy(doing + " " + v.calls[event.Call].subject)
 	case messages.ToolOutput:
 		if call := v.calls[event.Call]; call != nil {
@@ -129,7 +129,7 @@ func (v *terminalView) finishCall(event messages.ToolFinished) {
 		return
 	}
 	delete(v.calls, event.Call)
-	_, done, do := verbs(event.Name)
+	_, done, do := verbs(event.Name, call.action)
 	var details []string
 	switch outcome := outcomeOf(event); {
 	case event.Deferred:
@@ -139,6 +139,8 @@ func (v *terminalView) finishCall(event messages.ToolFinished) {
 		details = lastRows(call.output, failureRows)
 	case event.Error != nil:
 		v.print(workRows, v.palette.Bad("✗")+" "+do+" "+call.subject+v.palette.Dim(" · "+outcome))
+	case outcome != "":
+		v.print(workRows, v.palette.Good("●")+" "+done+" "+call.subject+v.palette.Dim(" · "+outcome))
 	case event.Diff != "":
 		v.print(workRows, v.palette.Good("●")+" "+done+" "+call.subject)
 		v.printDiff(event.Diff)

@@ -3,6 +3,7 @@ package ask
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +14,17 @@ import (
 )
 
 // verbs returns what a tool is doing, what it has done, and what it set out to do.
-func verbs(tool string) (doing, done, do string) {
+func verbs(tool, action string) (doing, done, do string) {
+	if tool == "shell" && slices.Contains([]string{"interact", "stop", "list"}, action) {
+		tool = action
+	}
 	switch tool {
+	case "interact":
+		return "Observing", "Observed", "Observe"
+	case "stop":
+		return "Stopping", "Stopped", "Stop"
+	case "list":
+		return "Listing terminals", "Listed terminals", "List terminals"
 	case "read_file", "read_tool_result":
 		return "Reading", "Read", "Read"
 	case "glob_files":
@@ -38,6 +48,8 @@ func outcomeOf(event messages.ToolFinished) string {
 	switch {
 	case event.Deferred:
 		return "Reading project instructions before continuing"
+	case command != nil && command.Running:
+		return "still running as " + command.Terminal
 	case event.Error == nil:
 		return ""
 	case command != nil && command.TimedOut:

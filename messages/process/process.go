@@ -3,7 +3,12 @@
 // of other versions.
 package process
 
-import "io"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+)
 
 // Spec says what to run.
 type Spec struct {
@@ -13,7 +18,22 @@ type Spec struct {
 	Dir       string `json:"dir"`
 	Clean     bool   `json:"clean,omitzero"`      // without the user's start-up files
 	TimeoutMS int64  `json:"timeout_ms,omitzero"` // 0 is no deadline
+	// TTY gives it a terminal, and lets it outlive fx.
+	TTY bool `json:"tty,omitzero"`
+	// Shell is a bash or zsh to use instead of the user's.
+	Shell string `json:"shell,omitempty"`
+	// Reload reads the user's start-up files again first.
+	Reload bool `json:"reload,omitzero"`
 }
+
+// In place of an amount of output to wait for.
+const (
+	AtOnce   int64 = -1
+	UntilEnd int64 = math.MaxInt64
+)
+
+// ErrEnded says that a command is no longer there to type into.
+var ErrEnded = errors.New("it has ended")
 
 // State is where a command stands.
 type State string
@@ -36,6 +56,34 @@ type Status struct {
 	Written    int64 `json:"written"` // bytes of output so far
 	// Problem says why the command could not start, or why output is missing.
 	Problem string `json:"problem,omitempty"`
+	// Screen is set for a command with a terminal, unless it is lost.
+	Screen *Screen `json:"screen,omitzero"`
+}
+
+// InWords says where the command stands.
+func (s Status) InWords() string {
+	switch {
+	case s.State == Lost:
+		return "lost: " + s.Problem
+	case s.TimedOut:
+		return "stopped at its deadline"
+	case s.State == Completed && s.ExitCode != nil:
+		return fmt.Sprintf("ended with exit status %d", *s.ExitCode)
+	case s.State == Completed && s.Signal != nil:
+		return fmt.Sprintf("ended by signal %d", *s.Signal)
+	}
+	return string(s.State)
+}
+
+// Screen is what a terminal shows. The cursor counts from 1.
+type Screen struct {
+	Text         string `json:"text,omitempty"`
+	Columns      int    `json:"columns"`
+	Rows         int    `json:"rows"`
+	CursorColumn int    `json:"cursor_column"`
+	CursorRow    int    `json:"cursor_row"`
+	// Alternate says that a full-screen program has taken it over.
+	Alternate bool `json:"alternate,omitzero"`
 }
 
 // Output is a snapshot of what a command printed, addressed as if all of it had

@@ -8,7 +8,7 @@ var kinds = []Body{
 	(*TurnResumed)(nil), (*Joined)(nil), (*Epoch)(nil), (*Note)(nil), (*Partial)(nil),
 	(*Reply)(nil), (*Intent)(nil), (*Result)(nil), (*TurnStopping)(nil), (*TurnEnded)(nil),
 	(*Window)(nil), (*CompactionAsked)(nil), (*Compacted)(nil), (*NotCompacted)(nil), (*Titled)(nil),
-	(*Copied)(nil), (*Imported)(nil), (*Undone)(nil),
+	(*Copied)(nil), (*Imported)(nil), (*Undone)(nil), (*TerminalNews)(nil),
 }
 
 func (*Opened) Kind() string          { return "opened" }
@@ -34,6 +34,7 @@ func (*Titled) Kind() string          { return "titled" }
 func (*Copied) Kind() string          { return "copied" }
 func (*Imported) Kind() string        { return "imported" }
 func (*Undone) Kind() string          { return "undone" }
+func (*TerminalNews) Kind() string    { return "terminal_news" }
 
 // New returns an empty body of a stored kind, or nil if the kind is unknown.
 func New(kind string) (body Body) {

@@ -69,6 +69,8 @@ type Intent struct {
 	Operation string   `json:"operation"`
 	Command   *Command `json:"command,omitempty"`
 	Change    *Change  `json:"change,omitempty"`
+	// Typing is the terminal that is about to get keys.
+	Typing string `json:"typing,omitempty"`
 }
 
 // Command is the intent to start a command.
@@ -114,6 +116,8 @@ type Result struct {
 	Deferred bool                    `json:"deferred,omitzero"`
 	Diff     string                  `json:"diff,omitempty"`
 	Command  *messages.CommandResult `json:"command,omitempty"`
+	// Terminal is set if the command runs on, or had outlived an earlier call.
+	Terminal *Terminal `json:"terminal,omitempty"`
 	// Blob holds all of an output that was cut.
 	Blob string `json:"blob,omitempty"`
 	// Seen is the version of a file that the model now knows.

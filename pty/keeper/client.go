@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/fx/fx/messages/process"
 )
 
 // exitTime is the longest that a keeper may take to stop its commands and go.
@@ -18,6 +20,9 @@ const exitTime = 8 * time.Second
 
 // errNoKeeper says that no keeper is there, or that it went away before it answered.
 var errNoKeeper = errors.New("the keeper is gone")
+
+// ErrOtherVersion says that a keeper can only be told to stop commands.
+var ErrOtherVersion = errors.New("another version of fx started this conversation's keeper")
 
 // client finds, starts and talks to the keeper of a folder.
 type client struct {
@@ -68,7 +73,8 @@ func (c *client) join(ctx context.Context) error {
 
 // call sends a request and returns the first response, and the link for more.
 func (c *client) call(ctx context.Context, r request, orStart bool) (*link, response, error) {
-	// The keeper that is held may have been killed. Every verb is safe to repeat.
+	// The keeper that is held may have been killed. Every verb is safe to repeat: keys
+	// that a killed keeper took have no terminal left to reach twice.
 	for attempt := 0; ; attempt++ {
 		var err error
 		if r.Token, err = c.connect(ctx, orStart); err != nil {
@@ -82,7 +88,10 @@ func (c *client) call(ctx context.Context, r request, orStart bool) (*link, resp
 			}
 		}
 		if err == nil && answer.Error != "" {
-			return nil, answer, errors.Join(errors.New(answer.Error), conn.Close())
+			if err = errors.New(answer.Error); answer.Version != clientVersion() {
+				err = fmt.Errorf("%w (%w); `fx terminal stop` still ends its commands, and then a new one starts", ErrOtherVersion, err)
+			}
+			return nil, answer, errors.Join(err, conn.Close())
 		}
 		return conn, answer, err
 	}
@@ -99,9 +108,11 @@ func (c *client) dial(ctx context.Context, r request) (*link, response, error) {
 		return err
 	})
 	if err == nil {
-		_ = conn.SetDeadline(time.Now().Add(handshakeTime + exitTime))
+		if r.Verb != verbAwait || r.Seen == process.AtOnce {
+			_ = conn.SetDeadline(time.Now().Add(handshakeTime + exitTime))
+		}
 		stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-		r.Version = protocolVersion
+		r.Version = clientVersion()
 		if _, err = conn.Write(jsonLine(r)); err == nil {
 			answer, err = receive[response](conn)
 		}
@@ -137,23 +148,24 @@ func (c *client) forget(token string) {
 	}
 }
 
-// release stops what must not outlive fx, and waits for the keeper if it exits.
-func (c *client) release(ctx context.Context) error {
-	conn, answer, err := c.call(ctx, request{Verb: verbRelease}, false)
+// release stops what must not outlive fx, or all, and waits for the keeper if it exits.
+func (c *client) release(ctx context.Context, all bool) (response, error) {
+	conn, answer, err := c.call(ctx, request{Verb: verbRelease, Force: all}, false)
 	if errors.Is(err, errNoKeeper) {
-		return nil
+		return answer, nil
 	} else if err != nil {
-		return err
+		return answer, err
 	}
 	_ = conn.Close()
+	c.leave(len(answer.Living) == 0)
+	return answer, nil
+}
+
+// leave lets go of the keeper. If nothing else holds it, its lock is free about a
+// millisecond later.
+func (c *client) leave(awaitExit bool) {
 	c.forget(c.token)
-	// The lock is free once the process is gone. That takes about a millisecond.
-	for deadline := time.Now().Add(time.Second); answer.Exiting && !c.temporary && time.Now().Before(deadline); {
-		if lock, err := lockFolder(c.dir); !errors.Is(err, errKeeperLives) {
-			_ = lock.Close()
-			break
-		}
+	for deadline := time.Now().Add(time.Second); awaitExit && !c.temporary && time.Now().Before(deadline) && Lives(c.dir); {
 		time.Sleep(200 * time.Microsecond)
 	}
-	return nil
 }

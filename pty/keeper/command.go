@@ -11,13 +11,14 @@ import (
 
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/pty/internal/proctree"
+	"github.com/fx/fx/pty/internal/screen"
 	"github.com/fx/fx/pty/internal/spool"
 	"github.com/fx/fx/pty/internal/usershell"
 )
 
 const (
 	// stopGrace is the time between SIGTERM and SIGKILL.
-	stopGrace = 700 * time.Millisecond
+	stopGrace, terminalGrace = 700 * time.Millisecond, 2 * time.Second
 	// outputGrace is how long output may trail the shell's exit. A background job
 	// can hold the pipe open for ever, so its end is not waited for.
 	outputGrace = 50 * time.Millisecond
@@ -31,6 +32,7 @@ type command struct {
 	tree    proctree.Tree
 	shell   *exec.Cmd
 	output  *os.File
+	console *console // nil without a terminal
 	started time.Time
 	stops   chan time.Duration // the grace that a stop allows
 	ended   chan struct{}
@@ -40,28 +42,37 @@ type command struct {
 	changed chan struct{} // closed and replaced when status changes
 }
 
-// startCommand forks. The command leads a new session without a terminal, so it
-// can neither take the user's keyboard nor hide its descendants.
-func startCommand(spec process.Spec, invocation usershell.Invocation) (*command, error) {
-	output, sink, err := os.Pipe()
+// startCommand forks. The command leads a new session, with a terminal of its own
+// or none, so it can neither take the user's keyboard nor hide its descendants.
+func startCommand(spec process.Spec, invocation usershell.Invocation, screens *screen.Pool) (c *command, err error) {
+	c = &command{
+		spec: spec, started: time.Now(), stops: make(chan time.Duration, 1), ended: make(chan struct{}),
+		status: process.Status{State: process.Running}, changed: make(chan struct{}),
+		shell: &exec.Cmd{
+			Path: invocation.Args[0], Args: invocation.Args, Dir: spec.Dir,
+			Env:         append(invocation.Env, proctree.MarkerVariable+"="+spec.ID, "PWD="+spec.Dir),
+			SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: spec.TTY},
+		},
+	}
+	var sink *os.File
+	if !spec.TTY {
+		c.output, sink, err = os.Pipe()
+	} else if c.console, sink, err = openConsole(screens); err == nil {
+		c.output, c.shell.Stdin = c.console.master, sink
+	}
 	if err != nil {
 		return nil, err
 	}
 	defer sink.Close()
-	shell := &exec.Cmd{
-		Path: invocation.Args[0], Args: invocation.Args, Dir: spec.Dir,
-		Env:    append(invocation.Env, proctree.MarkerVariable+"="+spec.ID, "PWD="+spec.Dir),
-		Stdout: sink, Stderr: sink, // one pipe keeps the two in order
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	c.shell.Stdout, c.shell.Stderr = sink, sink // one file keeps the two in order
+	if err := startWithScript(c.shell, invocation.Script); err != nil {
+		if spec.TTY {
+			c.console.close(screens)
+		}
+		return nil, errors.Join(err, c.output.Close())
 	}
-	if err := startWithScript(shell, invocation.Script); err != nil {
-		return nil, errors.Join(err, output.Close())
-	}
-	return &command{
-		spec: spec, tree: proctree.Of(shell.Process.Pid, spec.ID), shell: shell, output: output, started: time.Now(),
-		stops: make(chan time.Duration, 1), ended: make(chan struct{}),
-		status: process.Status{State: process.Running}, changed: make(chan struct{}),
-	}, nil
+	c.tree = proctree.Of(c.shell.Process.Pid, spec.ID)
+	return c, nil
 }
 
 func startWithScript(shell *exec.Cmd, script string) error {
@@ -81,9 +92,9 @@ func startWithScript(shell *exec.Cmd, script string) error {
 }
 
 // supervise sees the command to its end and returns its final status.
-func (c *command) supervise(outputPath string) process.Status {
+func (c *command) supervise(output *spool.Writer) process.Status {
 	drained, exited := make(chan struct{}), make(chan struct{})
-	go c.pump(&spool.Writer{Path: outputPath}, sync.OnceFunc(func() { close(drained) }))
+	go c.pump(output, sync.OnceFunc(func() { close(drained) }))
 	go func() {
 		_ = c.shell.Wait() // the state tells more than the error
 		close(exited)
@@ -100,13 +111,13 @@ func (c *command) supervise(outputPath string) process.Status {
 	case grace := <-c.stops:
 		gone = proctree.Terminate(grace, c.tree)
 	case <-deadline:
-		timedOut, gone = true, proctree.Terminate(stopGrace, c.tree)
+		timedOut, gone = true, proctree.Terminate(c.grace(), c.tree)
 	}
 	duration := time.Since(c.started)
 	_ = c.output.SetReadDeadline(time.Now().Add(outputGrace)) // fails if the pump is done
 	<-drained
 
-	status, _ := c.snapshot()
+	status := c.report()
 	status.State, status.TimedOut, status.DurationMS = state, timedOut, duration.Milliseconds()
 	if !gone {
 		status.State, status.Problem = process.Lost, "some of its processes could not be ended"
@@ -127,13 +138,21 @@ var chunks = sync.Pool{New: func() any { return new([spool.ChunkSize]byte) }}
 // was printed before the read deadline, and goes on for the sake of background
 // jobs, which would die of a closed pipe.
 func (c *command) pump(file *spool.Writer, drained func()) {
-	defer drained()
 	defer file.Close()
-	defer c.output.Close()
+	defer func() {
+		if c.console != nil {
+			<-c.ended // closing a terminal hangs up on a program that has only closed its output
+		}
+		_ = c.output.Close()
+	}()
+	defer drained()
 	chunk, _ := chunks.Get().(*[spool.ChunkSize]byte)
 	defer chunks.Put(chunk)
 	var failure error
 	keep := func(data []byte) {
+		if c.console != nil && len(data) > 0 {
+			c.console.show(data)
+		}
 		if failure != nil || len(data) == 0 {
 			return
 		}
@@ -164,18 +183,34 @@ func (c *command) pump(file *spool.Writer, drained func()) {
 
 // readWaiting reads without blocking. It returns io.EOF if nothing is there.
 func readWaiting(file *os.File, buffer []byte) (n int, err error) {
-	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), buffer) })
-	}
+	control(file, func(fd int) { n, _ = syscall.Read(fd, buffer) })
 	if n <= 0 {
 		return 0, io.EOF
 	}
 	return n, nil
 }
 
+func (c *command) grace() time.Duration {
+	if c.spec.TTY {
+		return terminalGrace
+	}
+	return stopGrace
+}
+
+// report is the status with the screen.
+func (c *command) report() process.Status {
+	status, _ := c.snapshot()
+	if c.console != nil && status.Screen == nil {
+		if status.Screen = c.console.view(); status.Screen == nil {
+			status, _ = c.snapshot() // it has just ended
+		}
+	}
+	return status
+}
+
 // stop returns when the command has ended.
 func (c *command) stop(force bool) {
-	grace := stopGrace
+	grace := c.grace()
 	if force {
 		grace = 0
 	}

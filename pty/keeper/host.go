@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fx/fx/messages/process"
@@ -19,6 +20,11 @@ import (
 var unattended = []string{
 	"TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GIT_TERMINAL_PROMPT=0",
 	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
+}
+
+func describesOuterTerminal(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{"COLUMNS", "LINES", "TERM_PROGRAM", "TERMINFO", "TMUX", "TMUX_PANE", "STY", "GPG_TTY"}, name)
 }
 
 // Options say where and how a Host runs commands.
@@ -56,14 +62,23 @@ func (h *Host) Start(ctx context.Context, spec process.Spec) (notice string, err
 	if _, err := h.client.connect(ctx, true); err != nil {
 		return "", err
 	}
-	invocation := h.shell.Clean(spec.Command)
-	if !spec.Clean {
-		invocation, notice = h.shell.User(ctx, spec.Command)
+	var invocation usershell.Invocation
+	switch {
+	case spec.Shell != "":
+		invocation = h.shell.Other(spec.Shell, spec.Command, spec.Clean)
+	case spec.Clean:
+		invocation = h.shell.Clean(spec.Command)
+	default:
+		invocation, notice = h.shell.User(ctx, spec.Command, spec.Reload)
 	}
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	invocation.Env = slices.Concat(invocation.Env, unattended)
+	if !spec.TTY {
+		invocation.Env = slices.Concat(invocation.Env, unattended)
+	} else {
+		invocation.Env = append(slices.DeleteFunc(slices.Clone(invocation.Env), describesOuterTerminal), "TERM=xterm-256color")
+	}
 	// Not to be interrupted: the caller must learn whether the command started.
 	conn, _, err := h.client.call(context.WithoutCancel(ctx), request{Verb: verbStart, Spec: &spec, Invocation: &invocation}, true)
 	if err != nil {
@@ -90,54 +105,47 @@ func (h *Host) Abandon(id string, intended time.Time) (neverRan bool, err error)
 	return claimed.Abandoned, err
 }
 
-// Watch calls report with the status of a command, and again when it changes. It
-// returns after the final one.
-func (h *Host) Watch(ctx context.Context, id string, report func(process.Status)) error {
-	conn, answer, err := h.client.call(ctx, request{Verb: verbWatch, ID: id}, false)
-	if err != nil && !errors.Is(err, errNoKeeper) {
-		return err
-	}
+// Await returns the status of a command once it has printed more than seen bytes,
+// or has ended.
+func (h *Host) Await(ctx context.Context, id string, seen int64) (process.Status, error) {
+	conn, answer, err := h.client.call(ctx, request{Verb: verbAwait, ID: id, Seen: seen}, false)
 	if err == nil {
-		defer conn.Close()
-		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	}
-	for err == nil && answer.Status != nil {
-		if report(*answer.Status); answer.Status.State != process.Running {
-			return nil
+		if _ = conn.Close(); answer.Status != nil {
+			return *answer.Status, nil
 		}
-		answer, err = receive[response](conn)
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	claimed, unreadable := h.ledger.read(id)
+	switch {
+	case claimed.Status != nil:
+		return *claimed.Status, nil
+	case err != nil && !errors.Is(err, errNoKeeper):
+		return process.Status{}, err
+	case unreadable != nil:
+		return process.Status{}, unreadable
+	case !h.ledger.owns(claimed):
+		return h.ledger.markLost(id, "it belongs to the conversation that this one was copied from"), nil
 	}
-	status, err := h.outcome(id)
-	if err == nil {
-		report(status)
+	// No keeper has it, and none saw it end.
+	if !slices.Contains(h.Reap(), id) {
+		proctree.Terminate(stopGrace, h.ledger.remains(claimed)...)
 	}
-	return err
+	return h.ledger.markLost(id, keeperKilled), nil
 }
 
-// outcome is the final status of a command that no keeper has. If its keeper was
-// killed, it ends what is left of the command.
-func (h *Host) outcome(id string) (process.Status, error) {
-	claimed, err := h.ledger.read(id)
+// Type sends keys to a terminal. It returns how many bytes were taken, and how much
+// had been printed before them.
+func (h *Host) Type(ctx context.Context, id, keys string) (accepted int, written int64, err error) {
+	conn, answer, err := h.client.call(ctx, request{Verb: verbType, ID: id, Keys: []byte(keys)}, false)
 	if err != nil {
-		return process.Status{}, err
+		return 0, 0, err
+	} else if _ = conn.Close(); answer.Status == nil {
+		return 0, 0, process.ErrEnded
 	}
-	if claimed.Status != nil {
-		return *claimed.Status, nil
-	}
-	if claimed.Tree != nil && time.UnixMilli(claimed.StartedMS).After(proctree.BootTime()) {
-		proctree.Terminate(stopGrace, *claimed.Tree)
-	}
-	lost := process.Status{State: process.Lost, Problem: "the process that kept it was killed"}
-	if output, err := h.Output(id); err == nil {
-		lost.Written = output.Size()
-		_ = output.Close()
-	}
-	_ = h.ledger.add(id, entry{Status: &lost}) // without it, the next fx finds the same
-	return lost, nil
+	return answer.Accepted, answer.Status.Written, nil
 }
+
+// Yield notes that a command has outlived its call, so that it is listed.
+func (h *Host) Yield(id string) { _ = h.ledger.add(id, entry{Yielded: true}) }
 
 // Stop ends a command and its descendants. Force skips SIGTERM.
 func (h *Host) Stop(ctx context.Context, id string, force bool) error {
@@ -162,17 +170,29 @@ func (h *Host) Output(id string) (process.Output, error) {
 	return spool.Open(h.ledger.outputPath(id))
 }
 
-// Close stops the commands that must not outlive an orderly exit of fx. If this
-// process has had nothing to do with the keeper, they are not its to stop.
-func (h *Host) Close(ctx context.Context) (err error) {
+// Close stops the commands that must not outlive an orderly exit of fx, and returns
+// them and those that live on. If this process has had nothing to do with the
+// keeper, they are not its to stop.
+func (h *Host) Close(ctx context.Context) (stopped, living []process.Spec, err error) {
+	var answer response
 	if h.client.joined() {
-		err = h.client.release(ctx)
+		answer, err = h.client.release(ctx, false)
 	}
 	if h.client.temporary {
 		err = errors.Join(err, os.RemoveAll(h.client.dir))
 	}
-	return err
+	return answer.Stopped, answer.Living, err
 }
 
-// StopAll ends every command of the keeper in dir, if there is one.
-func StopAll(ctx context.Context, dir string) error { return (&client{dir: dir}).release(ctx) }
+// Leave lets go of the keeper and stops nothing. If it has no command left, it has
+// exited on return, unless an fx holds it.
+func (h *Host) Leave() {
+	h.client.leave(h.client.joined() && !slices.ContainsFunc(h.Terminals(), func(t Terminal) bool { return t.Status.State == process.Running }))
+}
+
+// StopAll ends every command, terminals included.
+func (h *Host) StopAll(ctx context.Context) error {
+	h.Reap()
+	_, err := h.client.release(ctx, true)
+	return err
+}

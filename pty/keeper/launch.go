@@ -50,6 +50,7 @@ func launch(dir string, temporary bool) (token string, hold net.Conn, err error)
 		return "", nil, err
 	}
 	defer lock.Close()
+	ledger(dir).reap()
 	token = rand.Text()[:tokenLength]
 	if _, err := lock.WriteAt([]byte(token), 0); err != nil {
 		return "", nil, err
@@ -117,7 +118,7 @@ func detach(arguments []string, files ...*os.File) error {
 	}
 	shell := &exec.Cmd{
 		Path: "/bin/sh", Args: append([]string{"sh", "-c", `"$@" &`, "sh", program}, arguments...),
-		Dir: "/", Env: []string{"GOMAXPROCS=2"}, ExtraFiles: files,
+		Dir: "/", Env: []string{"GOMAXPROCS=2", "GODEBUG=disablethp=1"}, ExtraFiles: files,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	return shell.Run()

@@ -3,13 +3,17 @@ package keeper
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/pty/internal/proctree"
+	"github.com/fx/fx/pty/internal/spool"
 )
 
 // ledger is the folder with the claim files.
@@ -25,6 +29,10 @@ type entry struct {
 	StartedMS int64           `json:"started_ms,omitzero"`
 	Tree      *proctree.Tree  `json:"tree,omitzero"`
 	Status    *process.Status `json:"status,omitzero"` // final
+	// Owner is the conversation that ran it. A fork has copies of the claims.
+	Owner string `json:"owner,omitempty"`
+	// Yielded says that it outlived its call.
+	Yielded bool `json:"yielded,omitzero"`
 	// Abandoned says that fx took the claim, so the command never ran.
 	Abandoned bool `json:"abandoned,omitzero"`
 }
@@ -48,8 +56,56 @@ func (l ledger) write(id string, flags int, e entry) error {
 	return errors.Join(err, file.Close())
 }
 
+func (l ledger) owner() string     { return filepath.Base(filepath.Dir(string(l))) }
+func (l ledger) owns(e entry) bool { return e.Owner == l.owner() }
+
+func (l ledger) ids() (ids []string) {
+	entries, _ := os.ReadDir(string(l)) // there is none before the first command
+	for _, file := range entries {
+		if id, isClaim := strings.CutSuffix(file.Name(), ".claim"); isClaim {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+const keeperKilled = "the process that kept it was killed"
+
+func (l ledger) markLost(id, problem string) process.Status {
+	lost := process.Status{State: process.Lost, Problem: problem}
+	if output, err := spool.Open(l.outputPath(id)); err == nil {
+		lost.Written = output.Size()
+		_ = output.Close()
+	}
+	_ = l.add(id, entry{Status: &lost}) // without it, the next fx finds the same
+	return lost
+}
+
+// trim cuts the output of the oldest commands that have ended down to its two ends,
+// until the rest fits a budget.
+func (l ledger) trim(budget int64, isLive func(id string) bool) {
+	var files []fs.FileInfo
+	entries, _ := os.ReadDir(string(l))
+	for _, file := range entries {
+		if id, isOutput := strings.CutSuffix(file.Name(), ".out"); isOutput && !isLive(id) {
+			if info, err := file.Info(); err == nil && info.Size() > spool.Trimmed {
+				files = append(files, info)
+			}
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, info := range files {
+		if budget -= info.Size(); budget < 0 {
+			_ = spool.Trim(filepath.Join(string(l), info.Name())) // or after the next command
+		}
+	}
+}
+
 func (l ledger) read(id string) (entry, error) {
 	var e entry
+	if filepath.Base(id) != id {
+		return e, fs.ErrNotExist
+	}
 	data, err := os.ReadFile(l.claimPath(id))
 	for line := range bytes.Lines(data) {
 		// A torn line adds nothing.

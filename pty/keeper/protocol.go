@@ -30,6 +30,7 @@ const (
 	socketName      = "keeper.sock"
 )
 
+// verb is a request's kind. Every version must keep hold, stop and release as they are.
 type verb string
 
 const (
@@ -37,11 +38,16 @@ const (
 	verbHold verb = "hold"
 	// start answers once the command has been started, now or earlier.
 	verbStart verb = "start"
-	// watch answers with the status, again whenever it changes, until it is final.
-	verbWatch verb = "watch"
+	// await answers with the status once there is more output than was seen, or an end.
+	verbAwait verb = "await"
+	// type sends keys to a terminal.
+	verbType verb = "type"
+	// attach answers, and then carries raw output one way and gestures the other.
+	verbAttach verb = "attach"
 	// stop answers when the command and its descendants are gone.
 	verbStop verb = "stop"
-	// release stops everything that must not outlive an orderly exit of fx.
+	// release stops everything that must not outlive an orderly exit of fx. With
+	// force it stops the terminals too.
 	verbRelease verb = "release"
 )
 
@@ -52,16 +58,22 @@ type request struct {
 	Verb       verb                  `json:"verb"`
 	ID         string                `json:"id,omitempty"`
 	Force      bool                  `json:"force,omitzero"`
+	Seen       int64                 `json:"seen,omitzero"`
+	Keys       []byte                `json:"keys,omitempty"`
+	Size       Size                  `json:"size,omitzero"`
 	Spec       *process.Spec         `json:"spec,omitzero"`
 	Invocation *usershell.Invocation `json:"invocation,omitzero"`
 }
 
-// response is every line that a keeper sends.
+// response is the line with which a keeper answers.
 type response struct {
-	Version int             `json:"version"`
-	Error   string          `json:"error,omitempty"`
-	Status  *process.Status `json:"status,omitzero"` // nil if the keeper does not have the command
-	Exiting bool            `json:"exiting,omitzero"`
+	Version  int             `json:"version"`
+	Error    string          `json:"error,omitempty"`
+	Status   *process.Status `json:"status,omitzero"` // nil if the keeper does not have the command
+	Accepted int             `json:"accepted,omitzero"`
+	// Stopped and Living are what a release has ended and has left.
+	Stopped []process.Spec `json:"stopped,omitempty"`
+	Living  []process.Spec `json:"living,omitempty"`
 }
 
 // link is a connection that carries lines of JSON.

@@ -1,7 +1,6 @@
 package keeper
 
 import (
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,8 @@ import (
 
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/pty/internal/proctree"
+	"github.com/fx/fx/pty/internal/screen"
+	"github.com/fx/fx/pty/internal/spool"
 )
 
 // Flag is the first argument of a process that is to be a keeper.
@@ -24,9 +25,10 @@ const Flag = "--fx-internal-keeper"
 
 const (
 	temporaryArgument = "temporary"
-	handshakeTime     = 5 * time.Second
-	// statusInterval spaces the reports about a command that prints without pause.
-	statusInterval = 15 * time.Millisecond
+	// mostLive commands may run at once. The first mostLarge get a large spool.
+	mostLive, mostLarge = 64, 4
+	// endedOutput is what the whole output of ended commands may take together.
+	endedOutput = 48 << 20
 )
 
 // The descriptors that a keeper inherits.
@@ -43,10 +45,12 @@ type server struct {
 	// theirs outlives the client.
 	temporary bool
 	idle      chan struct{}
+	screens   screen.Pool
 
 	mu      sync.Mutex
 	clients int
 	live    map[string]*command
+	large   int // of them have a large spool
 	// finished are the sessions of commands that ended. Background jobs in them
 	// live until fx exits.
 	finished []proctree.Tree
@@ -71,7 +75,7 @@ func Main(arguments []string) error {
 	}
 	s := &server{
 		ledger: ledger(arguments[0]), token: string(token), temporary: slices.Contains(arguments[1:], temporaryArgument),
-		idle: make(chan struct{}), clients: 1, live: map[string]*command{},
+		idle: make(chan struct{}), screens: screen.Pool{Size: mostLive}, clients: 1, live: map[string]*command{},
 	}
 	// Handling a signal also means that commands do not inherit it as ignored.
 	signals := make(chan os.Signal, 1)
@@ -84,8 +88,9 @@ func Main(arguments []string) error {
 	case <-signals:
 	}
 	s.change(func() { s.exiting = true })
-	_ = os.Remove(string(s.ledger) + "/" + socketName)
-	s.stopAll()
+	_ = listener.Close()
+	s.release(true)
+	_ = os.Remove(string(s.ledger) + "/" + socketName) // last: see MayHaveLive
 	if s.temporary {
 		return os.RemoveAll(string(s.ledger))
 	}
@@ -109,62 +114,11 @@ func (s *server) change(apply func()) {
 	}
 }
 
-func (s *server) accept(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			time.Sleep(statusInterval) // out of descriptors, for now
-			continue
-		}
-		go s.serve(newLink(conn))
-	}
-}
-
 // hold waits for a client, which has been counted, to go.
 func (s *server) hold(conn net.Conn) {
 	_, _ = io.Copy(io.Discard, conn)
 	_ = conn.Close()
 	s.change(func() { s.clients-- })
-}
-
-func (s *server) serve(client *link) {
-	defer client.Close()
-	_ = client.SetReadDeadline(time.Now().Add(handshakeTime))
-	r, err := receive[request](client)
-	if err != nil || subtle.ConstantTimeCompare([]byte(r.Token), []byte(s.token)) != 1 {
-		return
-	}
-	_ = client.SetReadDeadline(time.Time{})
-	var admitted bool
-	var c *command
-	s.change(func() {
-		if admitted, c = !s.exiting, s.live[r.ID]; admitted {
-			s.clients++
-		}
-	})
-	if !admitted {
-		return
-	}
-	defer s.hold(client) // a client that has its answer hangs up
-
-	var answer response
-	switch {
-	case r.Verb == verbRelease:
-		s.stopAll()
-		answer.Exiting = true
-	case r.Verb == verbStop && c != nil:
-		c.stop(r.Force)
-	case r.Version != protocolVersion: // the verbs above work across versions
-		answer.Error = fmt.Sprintf("its keeper speaks version %d and this fx speaks %d", protocolVersion, r.Version)
-	case r.Verb == verbStart && r.Spec != nil && r.Invocation != nil:
-		if err := s.start(r); err != nil {
-			answer.Error = err.Error()
-		}
-	case r.Verb == verbWatch && c != nil:
-		report(c, client)
-		return
-	}
-	_ = client.respond(answer)
 }
 
 // start holds the lock from the claim to the entry in live, so that a claim
@@ -173,67 +127,75 @@ func (s *server) start(r request) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id := r.Spec.ID
-	if s.exiting {
+	switch {
+	case s.exiting:
 		return errors.New("the keeper is shutting down")
+	case len(s.live) >= mostLive && s.live[id] == nil:
+		return fmt.Errorf("%d commands are running, which is the most that a conversation may have; stop one first", mostLive)
 	}
-	if err := s.ledger.claim(id, entry{Spec: r.Spec, StartedMS: time.Now().UnixMilli()}); errors.Is(err, fs.ErrExist) {
+	if err := s.ledger.claim(id, entry{Spec: r.Spec, StartedMS: time.Now().UnixMilli(), Owner: s.ledger.owner()}); errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	c, err := startCommand(*r.Spec, *r.Invocation)
+	c, err := startCommand(*r.Spec, *r.Invocation, &s.screens)
 	if err != nil {
 		return errors.Join(err, s.ledger.add(id, entry{Abandoned: true}))
 	}
 	_ = s.ledger.add(id, entry{Tree: &c.tree}) // needed only if this keeper is killed
+	output := &spool.Writer{Path: s.ledger.outputPath(id), Capacity: spool.Small}
+	if s.large < mostLarge {
+		output.Capacity, s.large = spool.Large, s.large+1
+	}
 	s.live[id] = c
-	go func() {
-		final := c.supervise(s.ledger.outputPath(id))
-		_ = s.ledger.add(id, entry{Status: &final}) // without it, a later fx says "lost"
-		c.update(func(status *process.Status) { *status = final })
-		s.change(func() {
-			delete(s.live, id)
-			s.finished = append(s.finished, proctree.Tree{Leader: c.tree.Leader, Known: proctree.Now()})
-		})
-		close(c.ended)
-	}()
+	go s.keep(c, output)
 	return nil
 }
 
-// report sends the status of a command until it is final or the client is gone.
-func report(c *command, client *link) {
-	gone := make(chan struct{})
-	go func() {
-		_, _ = io.Copy(io.Discard, client)
-		close(gone)
-	}()
-	for {
-		status, changed := c.snapshot()
-		if client.respond(response{Status: &status}) != nil || status.State != process.Running {
-			return
-		}
-		select {
-		case <-changed:
-		case <-gone:
-			return
-		}
-		select {
-		case <-time.After(statusInterval):
-		case <-c.ended:
-		}
+// keep sees a command to its end. Its status is on disk before anyone learns it.
+func (s *server) keep(c *command, output *spool.Writer) {
+	id := c.spec.ID
+	final := c.supervise(output)
+	_ = s.ledger.add(id, entry{Status: &final}) // without it, a later fx says "lost"
+	c.update(func(status *process.Status) { *status = final })
+	if c.console != nil {
+		c.console.close(&s.screens)
 	}
+	if final.Written > spool.Trimmed {
+		s.ledger.trim(endedOutput, func(other string) (live bool) {
+			s.change(func() { live = other != id && s.live[other] != nil })
+			return live
+		})
+	}
+	s.change(func() {
+		delete(s.live, id)
+		s.finished = append(s.finished, proctree.Tree{Leader: c.tree.Leader, Known: proctree.Now()})
+		if output.Capacity == spool.Large {
+			s.large--
+		}
+	})
+	close(c.ended)
 }
 
-// stopAll ends the live commands and the background jobs of finished ones.
-func (s *server) stopAll() {
+// release ends the commands without a terminal, or all, and the background jobs of
+// finished ones.
+func (s *server) release(all bool) (stopped, living []process.Spec) {
 	var live []*command
-	s.change(func() { live = slices.Collect(maps.Values(s.live)) })
+	s.change(func() {
+		live = slices.SortedFunc(maps.Values(s.live), func(a, b *command) int { return a.started.Compare(b.started) })
+	})
 	var stopping sync.WaitGroup
 	for _, c := range live {
+		if c.spec.TTY && !all {
+			living = append(living, c.spec)
+			continue
+		}
+		stopped = append(stopped, c.spec)
 		stopping.Go(func() { c.stop(false) })
 	}
 	stopping.Wait()
 	var finished []proctree.Tree
 	s.change(func() { finished, s.finished = s.finished, nil })
 	proctree.Terminate(stopGrace, finished...)
+	return stopped, living
 }

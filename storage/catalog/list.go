@@ -32,7 +32,7 @@ type Unreadable struct {
 
 // List reads the summaries of all conversations.
 func (c Catalog) List() (Listing, error) {
-	ids, err := c.ids()
+	ids, err := c.IDs()
 	if err != nil {
 		return Listing{}, err
 	}
@@ -69,7 +69,8 @@ func NewestFirst(a, b Summary) int {
 	return cmp.Or(cmp.Compare(b.UpdatedMS, a.UpdatedMS), cmp.Compare(b.ID, a.ID))
 }
 
-func (c Catalog) ids() ([]string, error) {
+// IDs returns the names of the folders of fx's own conversations.
+func (c Catalog) IDs() ([]string, error) {
 	root, err := os.Open(c.root())
 	if c.Profile == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/fx/fx/actors/text"
-	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/record"
 )
 
 const (
@@ -22,22 +22,22 @@ const (
 // that no secret or character is split, and skips what nobody could read.
 type liveOutput struct {
 	*Shell
-	call    *tool.Call
-	shown   int64 // the offset reached
-	spent   int64
-	started time.Time
+	terminal record.Terminal
+	print    func(string)
+	shown    int64 // the offset reached
+	spent    int64
+	started  time.Time
 }
 
-func (l *liveOutput) show(status process.Status) {
+func (l *liveOutput) show(status process.Status, final bool) {
 	if l.started.IsZero() {
 		l.started = time.Now()
 	}
-	final := status.State != process.Running
 	allowance := min(liveBurst, liveBurst+int64(time.Since(l.started).Seconds()*liveRate)-l.spent)
-	if status.Written == l.shown || allowance < longestUnfinished && !final {
+	if status.Written <= l.shown || allowance < longestUnfinished && !final {
 		return
 	}
-	output, err := l.Terminals.Output(l.call.Intent.Operation)
+	output, err := l.Terminals.Output(l.terminal.ID)
 	if err != nil {
 		return
 	}
@@ -56,7 +56,7 @@ func (l *liveOutput) show(status process.Status) {
 		fresh = fresh[:end]
 	}
 	l.shown, l.spent = from+int64(len(fresh)), l.spent+int64(len(fresh))
-	if skipped+fresh != "" {
-		l.call.Print(skipped + l.Secrets.Mask(text.Plain(fresh)))
+	if lines, painted := readable(fresh, status.Screen); skipped+lines != "" && !painted {
+		l.print(skipped + l.Secrets.Mask(lines))
 	}
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/text"
@@ -14,41 +15,60 @@ import (
 // largestReport is the most that a command's result takes of the model's context.
 const largestReport = 16 << 10
 
+// lineReach is how far back the start of a terminal's unfinished line is looked for.
+const lineReach = 1 << 10
+
 // report is the result that the model gets.
 type report struct {
+	Session    string        `json:"session_id,omitzero"`
 	State      process.State `json:"state"`
 	ExitCode   *int          `json:"exit_code,omitzero"`
 	Signal     *int          `json:"signal,omitzero"`
 	DurationMS int64         `json:"duration_ms"`
+	Accepted   *int          `json:"accepted_bytes,omitzero"`
+	Matched    *bool         `json:"wait_for_matched,omitzero"`
 	Error      string        `json:"error,omitzero"`
 	Notice     string        `json:"notice,omitzero"`
 	Incomplete bool          `json:"output_incomplete,omitzero"`
 	Truncated  bool          `json:"output_truncated,omitzero"`
 	Handle     string        `json:"full_output_handle,omitzero"`
-	Output     string        `json:"output_delta"`
+	// Screen, without its text, says that Output is the whole screen.
+	Screen *process.Screen `json:"screen,omitzero"`
+	Output string          `json:"output_delta"`
+
+	// asked and cancelled say who has just stopped the command: the model or the user.
+	asked, cancelled bool
+	// known says that the model has had the command's id since an earlier call.
+	known bool
 }
 
-func (s *Shell) report(call *tool.Call, status process.Status, notice string) *record.Result {
-	id := call.Intent.Operation
-	r := report{State: status.State, ExitCode: status.ExitCode, Signal: status.Signal, DurationMS: status.DurationMS}
+// report completes r with a status and the output that the model has not had.
+func (s *Shell) report(t record.Terminal, status process.Status, r report) *record.Result {
+	r.State, r.ExitCode, r.Signal, r.DurationMS = status.State, status.ExitCode, status.Signal, status.DurationMS
+	running := status.State == process.Running
 	code, why := judge(status, &r)
-	r.Notice = strings.TrimSpace(notice + " " + why)
-	if code != "" || status.State == process.Running {
-		r.Handle = record.CommandHandle + id
+	if r.Notice = strings.TrimSpace(r.Notice + " " + why); code != "" {
+		r.Handle = record.CommandHandle + t.ID
+	}
+	if running || r.known {
+		r.Session = t.ID
 	}
 	command := &messages.CommandResult{
-		Command: call.Intent.Command.Text, Dir: call.Intent.Command.Dir, ExitCode: status.ExitCode, Signal: status.Signal,
-		TimedOut: status.TimedOut, DurationMS: status.DurationMS, OutputBytes: status.Written,
+		Command: t.Command, Dir: t.Dir, ExitCode: status.ExitCode, Signal: status.Signal, TimedOut: status.TimedOut,
+		DurationMS: status.DurationMS, OutputBytes: status.Written, Terminal: r.Session, Running: running,
 	}
-	if output, err := s.Terminals.Output(id); err != nil {
+	if output, err := s.Terminals.Output(t.ID); err != nil {
 		r.Incomplete = true
 	} else {
-		s.fit(&r, output, 0, status.Written, record.CommandHandle+id)
+		t.Read = s.fit(&r, output, t, status)
 		command.Truncated, command.OutputFile = r.Truncated, output.File()
 		_ = output.Close()
 	}
 	result := &record.Result{Output: string(model.Marshal(r)), Command: command}
-	if code != "" {
+	if t.Ended = !running; r.Session != "" {
+		result.Terminal = &t
+	}
+	if code != "" && !(r.asked && status.State != process.Lost) {
 		result.Error = &messages.ToolError{Category: tool.CommandFailed, Code: code}
 	}
 	return result
@@ -58,15 +78,19 @@ func (s *Shell) report(call *tool.Call, status process.Status, notice string) *r
 func judge(status process.Status, r *report) (code, why string) {
 	switch {
 	case status.State == process.Running:
-		return "", "fx was restarted and this command is still running. Do not start it again; its handle gives the output as it comes."
+		return "", ""
 	case status.State == process.Lost:
 		return "lost", "The command was interrupted and may have partly run: " + status.Problem + "."
 	case status.TimedOut:
 		r.Error = "TimeoutExpired"
 		return r.Error, "The command was stopped at its deadline."
-	case status.State == process.Stopped:
+	case status.State == process.Stopped && r.cancelled:
 		r.Error = "Cancelled"
 		return "cancelled", "The command was stopped because the turn was cancelled."
+	case status.State == process.Stopped && r.asked:
+		return "", ""
+	case status.State == process.Stopped:
+		return "stopped", "The command was stopped on request, or because fx exited."
 	case status.Problem != "":
 		r.Incomplete = true
 		return "output_incomplete", "The command ran, but " + status.Problem + "."
@@ -78,26 +102,59 @@ func judge(status process.Status, r *report) (code, why string) {
 	return "", ""
 }
 
-// fit puts as much of the output from start to end in r as the encoded report has
-// room for. It never reads more than that, however much there is.
-func (s *Shell) fit(r *report, output process.Output, start, end int64, handle string) {
+// readable is output as a person would read it. If it is painted, they would look
+// at the screen instead.
+func readable(output string, screen *process.Screen) (lines string, painted bool) {
+	if screen == nil {
+		return text.Plain(output), false
+	}
+	lines, painted = text.Flatten(output, screen.Columns, screen.Rows)
+	return lines, painted || screen.Alternate
+}
+
+// fit puts as much of the new output in r as the encoded report has room for, and
+// returns where that ends. It never reads more than that, however much there is.
+func (s *Shell) fit(r *report, output process.Output, t record.Terminal, status process.Status) (end int64) {
+	start, end, screen := min(t.Read, status.Written), status.Written, status.Screen
+	if t.TTY && screen == nil {
+		screen = &process.Screen{Columns: 80} // of a lost terminal only the lines are left
+	}
+	if status.State == process.Running {
+		last := readRange(output, max(start, end-utf8.UTFMax), end)
+		end -= int64(len(last) - len(text.WholeCharacters(last)))
+	}
+	if t.TTY && start < end { // a terminal edits its line, and a prompt reads well before its answer
+		before := readRange(output, max(0, start-lineReach), start)
+		if at := strings.LastIndexByte(before, '\n'); at >= 0 || start <= lineReach {
+			start -= int64(len(before) - at - 1)
+		}
+	}
 	limit := min(largestReport, s.MaxBytes)
 	// Twice the room leaves some for colours, and for a secret that a cut would split.
 	window := int64(2 * limit)
-	clean := func(from, to int64) string { return s.Secrets.Mask(text.Plain(readRange(output, from, to))) }
-	head := clean(start, min(end, start+window))
-	tail := head
-	if end-start > window {
-		tail = clean(end-window, end)
-	} else if r.Output = head; len(model.Marshal(r)) <= limit {
-		return
+	tailFrom := max(start, end-window)
+	if _, to := output.Gap(); to > start {
+		tailFrom = max(tailFrom, to)
 	}
-	r.Truncated, r.Handle, r.Output = true, handle, ""
+	tail, painted := readable(readRange(output, min(tailFrom, end), end), screen)
+	head, whole := tail, tailFrom == start
+	if painted {
+		about := *screen
+		head, tail, whole, about.Text, r.Screen = text.Printable(screen.Text), text.Printable(screen.Text), true, "", &about
+	} else if !whole {
+		head, _ = readable(readRange(output, start, start+window), screen)
+	}
+	head, tail = s.Secrets.Mask(head), s.Secrets.Mask(tail)
+	if r.Output = tail; whole && len(model.Marshal(r)) <= limit {
+		return end
+	}
+	r.Truncated, r.Handle, r.Output = true, record.CommandHandle+t.ID, ""
 	for room := limit - len(model.Marshal(r)); room > 0; room = room * 9 / 10 {
 		if r.Output = text.Excerpt(head, tail, end-start, room); len(model.Marshal(r)) <= limit {
-			return
+			break
 		}
 	}
+	return end
 }
 
 // readRange returns what is left of the output between two offsets.

@@ -3,6 +3,8 @@ package shell
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +18,7 @@ import (
 
 const (
 	longestCommand = 64 << 10
+	longestPattern = 4096
 	longestTimeout = 365 * 24 * 60 * 60 * 1000
 	// largestRepair keeps an error from repeating a huge request.
 	largestRepair = 16 << 10
@@ -23,19 +26,44 @@ const (
 
 // request is a valid call.
 type request struct {
-	Action    string `json:"action"`
-	Command   string `json:"command"`
-	Dir       string `json:"cwd"`
-	Profile   string `json:"profile"`
+	Action  string `json:"action"`
+	Command string `json:"command"`
+	Dir     string `json:"cwd"`
+	Profile string `json:"profile"`
+	TTY     bool   `json:"tty"`
+	Reload  bool   `json:"reload"`
+	Shell   struct {
+		Kind  string `json:"kind"`
+		Path  string `json:"path"`
+		Clean bool   `json:"clean_start"`
+	} `json:"shell"`
 	TimeoutMS int64  `json:"timeout_ms"`
+	YieldMS   *int64 `json:"yield_time_ms"`
+	WaitFor   string `json:"wait_for"`
+	Session   string `json:"session_id"`
+	Chars     string `json:"chars"`
+	Force     bool   `json:"force"`
+
+	pattern *regexp.Regexp // WaitFor, compiled
 }
 
 // fields are the arguments by name.
 type fields map[string]jsontext.Value
 
-// fieldKinds are the fields of run, and the JSON kind of each.
+// fieldKinds are the JSON kind of each field; 't' stands for both booleans.
 var fieldKinds = map[string]jsontext.Kind{
-	"action": '"', "command": '"', "cwd": '"', "profile": '"', "timeout_ms": '0', "yield_time_ms": '0',
+	"action": '"', "command": '"', "cwd": '"', "profile": '"', "wait_for": '"', "session_id": '"', "chars": '"',
+	"timeout_ms": '0', "yield_time_ms": '0', "tty": 't', "reload": 't', "force": 't', "shell": '{',
+}
+
+var kindNames = map[jsontext.Kind]string{'"': "a string", 't': "true or false", '{': "an object"}
+
+// actionFields are the fields that each action takes.
+var actionFields = map[string][]string{
+	"run":      {"command", "cwd", "profile", "tty", "shell", "reload", "timeout_ms", "yield_time_ms", "wait_for"},
+	"interact": {"session_id", "chars", "yield_time_ms", "wait_for"},
+	"stop":     {"session_id", "force"},
+	"list":     {},
 }
 
 // review is what is wrong with a call.
@@ -67,7 +95,9 @@ func parse(arguments string) (request, error) {
 	}
 	var r request
 	if !v.hopeless {
-		_ = json.Unmarshal(model.Marshal(given), &r) // every kind has been checked
+		if json.Unmarshal(model.Marshal(given), &r, json.RejectUnknownMembers(true)) != nil { // the other fields have been checked
+			v.wrong(`"shell" takes kind, path and clean_start`)
+		}
 		r.check(given, &v)
 	}
 	if len(v.problems) == 0 {
@@ -90,7 +120,7 @@ func parse(arguments string) (request, error) {
 }
 
 // gather collects the fields from inside and beside the wrapper, less the known
-// ones that are null.
+// ones that say nothing: some models fill in every field of a schema.
 func gather(arguments string, v *review) fields {
 	given, outside := fields{}, fields{}
 	inner, beside := tool.Unwrap(arguments)
@@ -106,7 +136,7 @@ func gather(arguments string, v *review) fields {
 		}
 	}
 	maps.DeleteFunc(given, func(name string, value jsontext.Value) bool {
-		return value.Kind() == 'n' && (fieldKinds[name] != 0 || name == "request") || name == "tty" && value.Kind() == 'f'
+		return (fieldKinds[name] != 0 || name == "request") && slices.Contains([]string{"null", "false", `""`, "{}"}, string(value))
 	})
 	return given
 }
@@ -125,15 +155,45 @@ func (f fields) check(name string, v *review) {
 	case kind == '0' && value.Kind() == '"':
 		f[name] = model.Marshal(number)
 		v.repaired("%q must be a number, not a string", name)
+	case kind == 't' && (string(value) == `"true"` || string(value) == `"false"`):
+		f[name] = value[1 : len(value)-1]
+		v.repaired("%q must be a boolean, not a string", name)
 	case kind != value.Kind():
-		v.wrong("%q must be a string", name)
+		v.wrong("%q must be %s", name, kindNames[kind])
 	}
 }
 
-func (r request) check(given fields, v *review) {
-	if r.Action != "run" {
-		v.wrong(`"action" must be "run"`)
+func (r *request) check(given fields, v *review) {
+	allowed, known := actionFields[r.Action]
+	if !known {
+		v.wrong(`"action" must be run, interact, stop or list`)
+		return
 	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if name != "action" && !slices.Contains(allowed, name) && string(given[name]) != "0" {
+			v.wrong("%s does not take %q", r.Action, name)
+		}
+	}
+	if slices.Contains(allowed, "session_id") && r.Session == "" {
+		v.wrong(`%s needs "session_id"`, r.Action)
+	}
+	if r.YieldMS != nil && *r.YieldMS < 0 {
+		v.wrong(`"yield_time_ms" cannot be negative`)
+	}
+	if len(r.Chars) > longestCommand || len(r.WaitFor) > longestPattern {
+		v.wrong(`"chars" may have 65536 bytes, and "wait_for" 4096`)
+	} else if r.WaitFor != "" {
+		var err error
+		if r.pattern, err = regexp.Compile("(?m)" + r.WaitFor); err != nil {
+			v.wrong(`"wait_for": %v`, err)
+		}
+	}
+	if r.Action == "run" {
+		r.checkRun(given, v)
+	}
+}
+
+func (r *request) checkRun(given fields, v *review) {
 	if strings.TrimSpace(r.Command) == "" || len(r.Command) > longestCommand || strings.ContainsRune(r.Command, 0) {
 		v.wrong(`"command" must be 1 to 65536 bytes, without NUL`)
 	}
@@ -142,5 +202,14 @@ func (r request) check(given fields, v *review) {
 	}
 	if given["timeout_ms"] != nil && (r.TimeoutMS < 1 || r.TimeoutMS > longestTimeout) {
 		v.wrong(`"timeout_ms" must be at least 1, and at most a year`)
+	}
+	if given["shell"] == nil {
+		return
+	}
+	if name := filepath.Base(r.Shell.Path); r.Shell.Kind != "executable" || !filepath.IsAbs(r.Shell.Path) || name != "bash" && name != "zsh" {
+		v.wrong(`"shell" needs the kind "executable" and the absolute path of a bash or zsh`)
+	}
+	if !r.TTY || r.Profile != "" {
+		v.wrong(`"shell" needs tty, and excludes profile`)
 	}
 }

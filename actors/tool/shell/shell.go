@@ -1,28 +1,17 @@
-// Package shell has the tool that runs commands. It is not an API.
+// Package shell has the tool that runs commands and talks to those that go on
+// running. It is not an API.
 package shell
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"os"
 	"time"
 
-	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
-	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
-	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
-)
-
-const (
-	usualDeadline = 10 * time.Minute
-	// stopTime is the longest that stopping a command may take.
-	stopTime = 10 * time.Second
 )
 
 // Shell makes the tool for one conversation.
@@ -33,21 +22,37 @@ type Shell struct {
 	MaxBytes  int
 	// Deadline, if set, is the most that any command gets.
 	Deadline time.Duration
+	// Durable offers terminals, which need a saved conversation to be found again.
+	Durable bool
 	// Refusal, if set, is why no command may run.
 	Refusal string
 }
 
+const (
+	description = "run starts a command in a new shell, without input, and waits for it. You get its exit code and output; of long output, both ends and a handle. " +
+		"If it outlasts yield_time_ms you get a session_id instead: interact waits for more, stop ends it, list shows all. "
+	withoutTerminals = "Commands end when fx exits."
+	withTerminals    = "For a server, watcher, REPL or full-screen program set tty: it gets a terminal that lives on after fx exits, and interact can type into it. " +
+		"Stop those that the user will not need. Other commands end when fx exits."
+
+	fieldsSchema = `"action":{"type":"string","enum":["run","interact","stop","list"]},"command":{"type":"string"},"cwd":{"type":"string"},"session_id":{"type":"string"},` +
+		`"wait_for":{"type":"string","description":"Return once new output matches this RE2 expression"},` +
+		`"yield_time_ms":{"type":"integer","description":"Longest wait, up to 300000. Default: run 30000, with tty 10000, interact 5000"},` +
+		`"timeout_ms":{"type":"integer","description":"Kills it after this long. Default 600000; with tty, never"},` +
+		`"profile":{"type":"string","enum":["user","clean"],"description":"clean skips the user's shell start-up files"},` +
+		`"reload":{"type":"boolean","description":"Read those files again first"},"force":{"type":"boolean"}`
+	terminalSchema = `,"tty":{"type":"boolean"},"chars":{"type":"string","description":"Keys to type: \\n is Enter, \\u0003 is Ctrl+C"},` +
+		`"shell":{"type":"object","description":"Another bash or zsh, for tty","properties":{"kind":{"type":"string","enum":["executable"]},"path":{"type":"string"},"clean_start":{"type":"boolean"}}}`
+)
+
 // Tool returns shell.
 func (s *Shell) Tool() tool.Tool {
+	about, properties := description+withoutTerminals, fieldsSchema
+	if s.Durable {
+		about, properties = description+withTerminals, fieldsSchema+terminalSchema
+	}
 	return tool.Tool{
-		Tool: record.Tool{
-			Name: "shell",
-			Description: "Run a command in a new shell and wait for it to end. It has no input and no terminal. " +
-				"You get its exit code and its output; of long output, both ends and a handle.",
-			Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["run"]},"command":{"type":"string"},"cwd":{"type":"string"},` +
-				`"timeout_ms":{"type":"integer","description":"Kills it after this long. Default 600000"},` +
-				`"profile":{"type":"string","enum":["user","clean"],"description":"clean skips the user's shell start-up files"}},"required":["action","command"]}`),
-		},
+		Tool:     record.Tool{Name: "shell", Description: about, Schema: []byte(`{"type":"object","properties":{` + properties + `},"required":["action"]}`)},
 		Category: reviewer.CategoryBash, Prepare: s.prepare, Settle: s.settle,
 	}
 }
@@ -57,91 +62,26 @@ func (s *Shell) prepare(call *tool.Call) (*tool.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Refusal != "" {
-		return nil, tool.Rejected("unavailable", s.Refusal)
+	known, found := call.Terminals.Find(r.Session)
+	switch {
+	case r.Action == "run":
+		return s.prepareRun(call, r)
+	case r.Action == "list":
+		return &tool.Plan{Run: func(ctx context.Context) (*record.Result, error) { return s.list(ctx, call), nil }}, nil
+	case !found:
+		return nil, refuse("SessionNotFound", "This conversation has no command with that session_id. The action list shows them.")
+	case r.Action == "stop":
+		return &tool.Plan{Run: func(ctx context.Context) (*record.Result, error) { return s.stop(ctx, known, r.Force, true) }}, nil
 	}
-	dir, err := tool.Resolve(s.Place, cmp.Or(r.Dir, "."))
-	if err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(dir.Real); err != nil || !info.IsDir() {
-		return nil, tool.Invalid("shell: cwd %s is not a folder.", dir.Shown)
-	}
-	spec := process.Spec{Command: r.Command, Dir: dir.Real, Clean: r.Profile == "clean", TimeoutMS: cmp.Or(r.TimeoutMS, s.Deadline.Milliseconds(), usualDeadline.Milliseconds())}
-	if s.Deadline > 0 {
-		spec.TimeoutMS = min(spec.TimeoutMS, s.Deadline.Milliseconds())
-	}
-	return &tool.Plan{
-		Action: reviewer.Action{Targets: []string{r.Command}, Command: &reviewer.Command{Text: r.Command, Dir: dir.Real}},
-		Dir:    dir.Real,
-		Intend: func() (*record.Intent, error) {
-			return &record.Intent{Command: &record.Command{Text: r.Command, Dir: dir.Real}}, nil
-		},
-		Run: func(ctx context.Context) (*record.Result, error) {
-			spec.ID = call.Intent.Operation
-			notice, err := s.Terminals.Start(ctx, spec)
-			if err != nil && ctx.Err() == nil {
-				// The keeper may have died just after it forked.
-				if neverRan, _ := s.Terminals.Abandon(spec.ID, time.Now()); !neverRan {
-					return s.follow(ctx, call, "")
-				}
-			}
-			if err != nil {
-				return nil, err
-			}
-			return s.follow(ctx, call, notice)
-		},
-	}, nil
+	return s.prepareInteraction(call, r, known)
 }
 
-// settle picks up a command that an earlier attempt may have started.
-func (s *Shell) settle(ctx context.Context, call *tool.Call) (*record.Result, error) {
-	id := call.Intent.Operation
-	if neverRan, err := s.Terminals.Abandon(id, call.IntendedAt); neverRan {
-		return nil, nil
-	} else if err != nil {
-		return nil, tool.ErrUnknownOutcome
-	}
-	switch call.Ending {
-	case "":
-		return s.follow(ctx, call, "")
-	case messages.Interrupted: // the user has moved on, but has not asked to stop it
-		status, err := s.Terminals.Next(ctx, id, -1)
-		if err != nil {
-			return nil, tool.ErrUnknownOutcome
-		}
-		return s.report(call, status, ""), nil
-	default:
-		return s.stop(ctx, call)
-	}
-}
-
-// follow shows a command's output until it ends or the call is cancelled.
-func (s *Shell) follow(ctx context.Context, call *tool.Call, notice string) (*record.Result, error) {
-	live := liveOutput{Shell: s, call: call}
-	for seen := int64(0); ; {
-		status, err := s.Terminals.Next(ctx, call.Intent.Operation, seen)
-		if errors.Is(context.Cause(ctx), actors.ErrInterrupted) {
-			return s.stop(ctx, call)
-		} else if err != nil {
-			return nil, tool.Advised("It may have partly run. Check its effects before you repeat it.", "fx lost track of the command: %w", err)
-		}
-		if live.show(status); status.State != process.Running {
-			return s.report(call, status, notice), nil
-		}
-		seen = status.Written
-	}
-}
-
-func (s *Shell) stop(ctx context.Context, call *tool.Call) (*record.Result, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
-	defer cancel()
-	if s.Terminals.Stop(ctx, call.Intent.Operation, false) != nil {
-		return nil, tool.ErrUnknownOutcome
-	}
-	status, err := s.Terminals.Next(ctx, call.Intent.Operation, 1<<62)
-	if err != nil {
-		return nil, tool.ErrUnknownOutcome
-	}
-	return s.report(call, status, ""), nil
+// refuse is the error of a valid call that cannot be carried out.
+func refuse(code, message string) error {
+	return tool.Rejected(code, tool.ErrorJSON(struct {
+		Tool      string `json:"tool"`
+		Code      string `json:"code"`
+		Retryable bool   `json:"retryable"`
+		Message   string `json:"message"`
+	}{"shell", code, false, message}))
 }

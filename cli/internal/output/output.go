@@ -62,3 +62,16 @@ func Nullable(s string) *string {
 	}
 	return &s
 }
+
+// Report prints an object, or lines for a person.
+func Report[T any](asJSON bool, object T, lines ...string) error {
+	if asJSON {
+		return JSON(object)
+	}
+	for _, line := range lines {
+		if _, err := fmt.Println(text.Printable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -32,7 +32,7 @@ func (c *compaction) Run() error {
 	if err = errors.Join(err, conversation.Close()); err != nil {
 		return err
 	}
-	return report(c.Target.JSON, struct {
+	return output.Report(c.Target.JSON, struct {
 		Kind   string             `json:"kind"`
 		ID     string             `json:"id"`
 		Result messages.Compacted `json:",embed"`

@@ -27,7 +27,7 @@ func (c *fork) Run() error {
 		return err
 	}
 	warn(made.Warnings)
-	return report(c.Target.JSON, struct {
+	return output.Report(c.Target.JSON, struct {
 		Kind   string `json:"kind"`
 		Source string `json:"source_id"`
 		ID     string `json:"id"`
@@ -53,7 +53,7 @@ func (c *recovery) Run() error {
 	if made.ID == "" {
 		status, line = "healthy", fmt.Sprintf("conversation %s is healthy and needs no recovery", id)
 	}
-	return report(c.Target.JSON, struct {
+	return output.Report(c.Target.JSON, struct {
 		Kind      string  `json:"kind"`
 		Source    string  `json:"source_id"`
 		Recovered *string `json:"recovered_id"`

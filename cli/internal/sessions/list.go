@@ -95,7 +95,7 @@ func (c *list) print(found []catalog.Summary, unreadable int) error {
 	if page.More {
 		page.Cursor = fmt.Sprintf("v1:%d:%s", found[c.Limit-1].UpdatedMS, found[c.Limit-1].ID)
 	}
-	err := report(c.JSON, page, rows...)
+	err := output.Report(c.JSON, page, rows...)
 	switch {
 	case c.JSON:
 	case page.More:

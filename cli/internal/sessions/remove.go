@@ -21,14 +21,16 @@ func (c *remove) Run() error {
 	if err != nil {
 		return err
 	}
-	stays, err := p.Remove(id, func() error { return keeper.StopAll(context.Background(), p.Terminals(id)) })
+	stays, err := p.Remove(id, func() error {
+		return keeper.NewHost(keeper.Options{Dir: p.Terminals(id)}).StopAll(context.Background())
+	})
 	if err != nil {
 		return err
 	}
 	if stays != "" {
 		output.Complain("session", "the original fx's own copy stays in "+string(stays))
 	}
-	return report(c.Target.JSON, struct {
+	return output.Report(c.Target.JSON, struct {
 		Kind string `json:"kind"`
 		ID   string `json:"id"`
 	}{"session_remove", id}, "removed "+id)
@@ -82,7 +84,7 @@ func (c *prune) Run() error {
 	if result.Count = len(result.Removed); c.DryRun {
 		verb = "would remove "
 	}
-	return report(c.JSON, result, append(lines, verb+count(result.Count, "conversation"))...)
+	return output.Report(c.JSON, result, append(lines, verb+count(result.Count, "conversation"))...)
 }
 
 func (c *prune) remove(p place, id string) error {
@@ -90,7 +92,7 @@ func (c *prune) remove(p place, id string) error {
 		return nil
 	}
 	_, err := p.Remove(id, func() error {
-		if keeper.Lives(p.Terminals(id)) {
+		if keeper.NewHost(keeper.Options{Dir: p.Terminals(id)}).Reap(); keeper.Lives(p.Terminals(id)) {
 			return errors.New("a command of it is still running")
 		}
 		return nil

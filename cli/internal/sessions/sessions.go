@@ -9,7 +9,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage"
@@ -77,19 +76,6 @@ func Workspace(id string) string {
 
 func invalid(format string, arguments ...any) error {
 	return &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf(format, arguments...)}
-}
-
-// report prints an object, or lines for a person.
-func report[T any](asJSON bool, object T, lines ...string) error {
-	if asJSON {
-		return output.JSON(object)
-	}
-	for _, line := range lines {
-		if _, err := fmt.Println(text.Printable(line)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func warn(warnings []string) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/transcript"
@@ -45,7 +46,7 @@ func (c *show) Run() error {
 		return err
 	}
 	if c.Target.Name == "last" {
-		return report(c.Target.JSON, struct {
+		return output.Report(c.Target.JSON, struct {
 			Kind    string  `json:"kind"`
 			Summary summary `json:",embed"`
 		}{"session_summary", summaryOf(s.Summary)}, row(s.Summary, false))
@@ -68,7 +69,7 @@ func (c *show) Run() error {
 			lines = append(lines, "["+turnEnding(turn)+"]")
 		}
 	}
-	return report(c.Target.JSON, detailOf(s), lines...)
+	return output.Report(c.Target.JSON, detailOf(s), lines...)
 }
 
 func (c *export) Run() error {
@@ -96,7 +97,7 @@ func (c *export) Run() error {
 			blocks = append(blocks, "*"+turnEnding(turn)+"*")
 		}
 	}
-	return report(c.Target.JSON, detailOf(s), strings.Join(blocks, "\n\n"))
+	return output.Report(c.Target.JSON, detailOf(s), strings.Join(blocks, "\n\n"))
 }
 
 func quoted(prompt string) string { return "> " + strings.ReplaceAll(prompt, "\n", "\n> ") }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -41,7 +42,7 @@ func (c *undo) Run() error {
 	for _, file := range undone.Files {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, tool.PathOf(config.Place{Workspace: p.workspace}, file.Path).Shown, file.Reason), ": "))
 	}
-	return report(c.Target.JSON, struct {
+	return output.Report(c.Target.JSON, struct {
 		Kind   string         `json:"kind"`
 		ID     string         `json:"id"`
 		Undone *record.Undone `json:",embed"`

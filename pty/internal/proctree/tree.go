@@ -140,12 +140,13 @@ func parentsFirst(family []process) []Identity {
 
 // holdsSession reports whether the session with the leader's pid is still the
 // command's. The system reuses that pid only once the session is empty, so one
-// member from the time when it was ours is proof.
+// member from the time when it was ours, or with our marker, is proof.
 func (t Tree) holdsSession(all []process) bool {
 	if i := slices.IndexFunc(all, func(p process) bool { return p.PID == t.Leader.PID }); i >= 0 {
 		return all[i].Identity == t.Leader
 	}
 	return slices.ContainsFunc(all, func(p process) bool {
-		return p.session == t.Leader.PID && p.Start >= t.Leader.Start && p.Start <= t.Known+Instant(reuseSlack)
+		return p.session == t.Leader.PID && p.Start >= t.Leader.Start &&
+			(p.Start <= t.Known+Instant(reuseSlack) || t.Marker != "" && hasMarker(p.PID, t.Marker))
 	})
 }

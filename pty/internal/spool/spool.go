@@ -1,9 +1,12 @@
 // Package spool keeps a command's output in a file of bounded size.
 //
-// The first headSize bytes stay for good. The rest goes round and round in the
-// ringSize bytes after them. Until that ring wraps, the file is simply the output.
-// From then on a second file, with the suffix ".size", holds the number of bytes
-// that were printed in all, as 8 bytes in big-endian order.
+// Its first third stays for good. The rest of the output goes round and round in the
+// other two thirds. Until that ring wraps, the file is simply the output. From then
+// on a second file, with the suffix ".size", holds the number of bytes that were
+// printed in all, as 8 bytes in big-endian order.
+//
+// A trimmed spool is one file with the suffix ".ends": the start of the output, its
+// end, and that number.
 package spool
 
 import (
@@ -15,10 +18,8 @@ import (
 )
 
 const (
-	headSize = 4 << 20
-	ringSize = 8 << 20
-	// Capacity is the most that a spool takes on disk.
-	Capacity = headSize + ringSize
+	// Large and Small are the capacities that a spool may have.
+	Large, Small = 12 << 20, 3 << 19
 	// ChunkSize is the most that a Write may take. A reader stays that far ahead
 	// of the writer, which records the size only after the data.
 	ChunkSize = 64 << 10
@@ -26,18 +27,24 @@ const (
 	sizeSuffix = ".size"
 )
 
+// shape is the layout of a file. RingFrom is an offset that lies at the ring's start.
+type shape struct{ head, ring, ringFrom int64 }
+
+func shapeOf(capacity int64) shape { return shape{capacity / 3, capacity / 3 * 2, capacity / 3} }
+
 // locate returns where an offset of the output lies in the file, and how many
 // bytes follow it there.
-func locate(offset int64) (position, room int64) {
-	if offset >= Capacity {
-		offset = headSize + (offset-headSize)%ringSize
+func (s shape) locate(offset int64) (position, room int64) {
+	if offset >= s.head {
+		offset = s.head + (offset-s.ringFrom)%s.ring
 	}
-	return offset, Capacity - offset
+	return offset, s.head + s.ring - offset
 }
 
 // Writer appends to a spool. It creates the file with the first byte.
 type Writer struct {
 	Path       string
+	Capacity   int64
 	data, size *os.File
 	written    int64
 }
@@ -50,14 +57,14 @@ func (w *Writer) Write(chunk []byte) (n int, err error) {
 		}
 	}
 	for n < len(chunk) {
-		position, room := locate(w.written)
+		position, room := shapeOf(w.Capacity).locate(w.written)
 		count, err := w.data.WriteAt(chunk[n:n+int(min(room, int64(len(chunk)-n)))], position)
 		n, w.written = n+count, w.written+int64(count)
 		if err != nil {
 			return n, err
 		}
 	}
-	if w.written <= Capacity {
+	if w.written <= w.Capacity {
 		return n, nil
 	}
 	if w.size == nil {
@@ -81,13 +88,15 @@ func create(path string) (*os.File, error) { return os.OpenFile(path, os.O_WRONL
 type Reader struct {
 	file *os.File // nil if nothing was printed
 	size int64
+	shape
+	gapTo int64 // 0 if nothing is lost
 }
 
 // Open opens a spool. One that does not exist is empty.
 func Open(path string) (*Reader, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &Reader{}, nil
+		return openTrimmed(path)
 	} else if err != nil {
 		return nil, err
 	}
@@ -95,9 +104,11 @@ func Open(path string) (*Reader, error) {
 	if reader.size, err = file.Seek(0, io.SeekEnd); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	if reader.size == Capacity {
+	reader.shape = shape{head: reader.size}
+	if reader.size == Large || reader.size == Small {
 		if size, _ := os.ReadFile(path + sizeSuffix); len(size) == 8 {
-			reader.size = int64(binary.BigEndian.Uint64(size))
+			reader.shape, reader.size = shapeOf(reader.size), int64(binary.BigEndian.Uint64(size))
+			reader.gapTo = reader.size - reader.ring + ChunkSize
 		}
 	}
 	return reader, nil
@@ -108,15 +119,12 @@ func (r *Reader) Size() int64 { return r.size }
 
 // Gap is the part that has been overwritten, or is about to be.
 func (r *Reader) Gap() (from, to int64) {
-	if r.size <= Capacity {
-		return 0, 0
-	}
-	return headSize, r.size - ringSize + ChunkSize
+	return min(r.head, r.gapTo), r.gapTo
 }
 
 // File is the path of the spool while that is a plain copy of the output.
 func (r *Reader) File() string {
-	if r.file == nil || r.size > Capacity {
+	if r.file == nil || r.gapTo > 0 {
 		return ""
 	}
 	return r.file.Name()
@@ -133,7 +141,7 @@ func (r *Reader) ReadAt(buffer []byte, offset int64) (n int, err error) {
 		if offset >= end {
 			return n, io.EOF
 		}
-		position, room := locate(offset)
+		position, room := r.locate(offset)
 		count, err := r.file.ReadAt(buffer[n:n+int(min(room, end-offset, int64(len(buffer)-n)))], position)
 		n, offset = n+count, offset+int64(count)
 		if err != nil {

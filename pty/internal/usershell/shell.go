@@ -45,7 +45,7 @@ func Login() string {
 	}
 	for line := range strings.Lines(string(passwd)) {
 		fields := strings.Split(strings.TrimSpace(line), ":")
-		if len(fields) == 7 && fields[2] == strconv.Itoa(os.Getuid()) && Supported(fields[6]) {
+		if len(fields) == 7 && fields[2] == strconv.Itoa(os.Getuid()) && supported(fields[6]) {
 			candidates = append([]string{fields[6]}, candidates...)
 			break
 		}
@@ -58,8 +58,7 @@ func Login() string {
 	return candidates[0]
 }
 
-// Supported reports whether path names bash or zsh.
-func Supported(path string) bool { return isZsh(path) || filepath.Base(path) == "bash" }
+func supported(path string) bool { return isZsh(path) || filepath.Base(path) == "bash" }
 
 func isZsh(path string) bool { return filepath.Base(path) == "zsh" }
 
@@ -85,13 +84,22 @@ func (s *Shell) Clean(command string) Invocation {
 	return Invocation{Args: s.cleanArgs(command), Env: s.environ}
 }
 
+// Other returns the way to run a command in another bash or zsh.
+func (s *Shell) Other(path, command string, clean bool) Invocation {
+	other := New(path, s.environ)
+	if clean {
+		return other.Clean(command)
+	}
+	return Invocation{Args: other.loginArgs(command), Env: s.environ}
+}
+
 // User returns the way to run a command with what the user's start-up files set
-// up. They are read again if one has changed. The notice is for the model, and is
+// up. They are read again on request or if one has changed. The notice is for the model, and is
 // given once for each capture that fails.
-func (s *Shell) User(ctx context.Context, command string) (invocation Invocation, notice string) {
+func (s *Shell) User(ctx context.Context, command string, reload bool) (invocation Invocation, notice string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if stamp := s.startupStamp(); stamp != s.stamp {
+	if stamp := s.startupStamp(); stamp != s.stamp || reload {
 		var err error
 		if s.snapshot, err = s.capture(ctx); err != nil {
 			notice = "The shell's start-up files could not be read (" + err.Error() + "), so commands run without them."

@@ -1,0 +1,100 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/record"
+)
+
+// listedEnded is how many commands that have ended a list shows.
+const listedEnded = 32
+
+var errEnded = refuse("ExecutionTerminal", "Nothing was typed: the command has ended. interact without chars gives its last output.")
+
+func (s *Shell) prepareInteraction(call *tool.Call, r request, t record.Terminal) (*tool.Plan, error) {
+	if r.Chars == "" {
+		return &tool.Plan{Run: func(ctx context.Context) (*record.Result, error) {
+			return s.observe(ctx, s.newWait(call, r, t), report{})
+		}}, nil
+	} else if !t.TTY {
+		return nil, refuse("InvalidBackend", "That command has no terminal to type into. Stop it, and run it with tty.")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
+	defer cancel()
+	status, err := s.Terminals.Next(ctx, t.ID, process.AtOnce)
+	if err != nil {
+		return nil, err
+	} else if status.State != process.Running || status.Screen == nil {
+		return nil, errEnded
+	}
+	return &tool.Plan{
+		Action: reviewer.Action{
+			Targets: []string{strings.TrimSpace(r.Chars)},
+			Command: &reviewer.Command{Text: r.Chars, Dir: t.Dir, TTY: true, Into: &reviewer.Terminal{Command: t.Command, Screen: s.Secrets.Mask(status.Screen.Text)}},
+		},
+		Intend: func() (*record.Intent, error) { return &record.Intent{Typing: t.ID}, nil },
+		Run: func(ctx context.Context) (*record.Result, error) {
+			// Enter is a carriage return, and programs that read single keys take no other.
+			keys := strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(r.Chars)
+			accepted, written, err := s.Terminals.Type(context.WithoutCancel(ctx), t.ID, keys)
+			if errors.Is(err, process.ErrEnded) {
+				return nil, errEnded
+			} else if err != nil {
+				return nil, tool.ErrUnknownOutcome
+			}
+			about := report{Accepted: &accepted}
+			if accepted < len(keys) {
+				about.Notice = "The program is not reading its input, so only accepted_bytes were typed."
+			}
+			w := s.newWait(call, r, t)
+			w.from, w.typed = written, keys
+			return s.observe(ctx, w, about)
+		},
+	}, nil
+}
+
+// observe waits on a command whose id the model has. A cancel ends only the wait,
+// and leaves the output for the next.
+func (s *Shell) observe(ctx context.Context, w *wait, about report) (*record.Result, error) {
+	status, err := w.run(ctx)
+	if errors.Is(context.Cause(ctx), actors.ErrInterrupted) {
+		return nil, tool.Rejected("cancelled", "The user cancelled the wait. Any keys were typed, and the command was left running.")
+	} else if err != nil {
+		return nil, err
+	}
+	about.Matched, about.known = w.matched(), true
+	return s.report(w.terminal, status, about), nil
+}
+
+func (s *Shell) list(ctx context.Context, call *tool.Call) *record.Result {
+	type row struct {
+		ID       string        `json:"session_id"`
+		Command  string        `json:"command"`
+		TTY      bool          `json:"tty,omitzero"`
+		State    process.State `json:"state,omitzero"`
+		ExitCode *int          `json:"exit_code,omitzero"`
+		Signal   *int          `json:"signal,omitzero"`
+		Unread   int64         `json:"unread_bytes,omitzero"`
+		Error    string        `json:"error,omitzero"`
+	}
+	var rows []row
+	for i, t := range call.Terminals {
+		if t.Ended && i < len(call.Terminals)-listedEnded {
+			continue
+		}
+		status, err := s.Terminals.Next(ctx, t.ID, process.AtOnce)
+		rows = append(rows, row{t.ID, text.Line(t.Command, 200), t.TTY, status.State, status.ExitCode, status.Signal, max(status.Written-t.Read, 0), ""})
+		if err != nil {
+			rows[len(rows)-1].Error = err.Error()
+		}
+	}
+	return &record.Result{Output: `{"sessions":` + string(model.Marshal(rows)) + "}"}
+}

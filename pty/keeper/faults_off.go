@@ -1,0 +1,5 @@
+//go:build !faults
+
+package keeper
+
+func clientVersion() int { return protocolVersion }
