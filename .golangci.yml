@@ -25,6 +25,8 @@ linters:
         - (net.Conn).Close
         - (*net.UnixListener).Close
         - (*os.File).Close
+        - (*github.com/fx/fx/pty/keeper.Attachment).Close
+        - (*github.com/fx/fx/pty/internal/spool.Reader).Close
         - os.RemoveAll
     exhaustive:
       default-signifies-exhaustive: true

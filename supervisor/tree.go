@@ -124,10 +124,13 @@ func (c *conversation) start(self *actors.Self) {
 }
 
 func (c *conversation) save(body record.Body) {
-	bodies := []record.Body{body}
-	if c.opened != nil {
-		bodies = []record.Body{c.opened, body} // together, so that no conversation lacks its first prompt
-		c.opened = nil                         // in the world, so that a restart remembers
+	if c.opened == nil {
+		c.agent.Send(c.journal.Append(record.MainAgent, body))
+		return
 	}
-	c.agent.Send(c.journal.Append(record.MainAgent, bodies...))
+	// Together, so that no conversation lacks its first prompt.
+	saved := c.journal.Append(record.MainAgent, c.opened, body)
+	c.agent.Send(record.Record{Seq: saved.Seq - 1, Body: c.opened})
+	c.agent.Send(saved)
+	c.opened = nil // in the world, so that a restart remembers
 }

@@ -89,8 +89,8 @@ func (a *agent) divide(budget compact.Budget, cause string) ([]compact.Item, *re
 	for i, message := range a.history.messages {
 		items[i] = compact.Item{Message: message, Turn: int(marks[i].turn), Boundary: message.Results == nil && (i == 0 || marks[i].seq != marks[i-1].seq)}
 	}
-	cut := budget.Cut(items, cause == threshold)
-	compacted := &record.Compacted{Cause: cause}
+	cut, resultBytes := budget.Cut(items, cause == threshold)
+	compacted := &record.Compacted{Cause: cause, ResultBytes: resultBytes}
 	if cut < len(marks) {
 		compacted.Keep = marks[cut].seq
 	} else if cut > 0 {
@@ -102,6 +102,9 @@ func (a *agent) divide(budget compact.Budget, cause string) ([]compact.Item, *re
 		current = len(said)
 	}
 	compacted.Words = budget.Words(a.requests[:len(said)], current)
+	if resultBytes > 0 {
+		return items, compacted // the summary may keep some of what is cut out of them
+	}
 	return items[:cut], compacted
 }
 

@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	warnAtRepeat   = 3
-	stopAtRepeat   = 6
-	malformedSteps = 3
-	cutReplies     = 3
+	warnAtRepeat    = 3
+	stopAtRepeat    = 6
+	malformedSteps  = 3
+	cutReplies      = 3
+	overflowRepeats = 3
 )
 
 // guard watches a turn for the signs that it will get nowhere.
@@ -31,6 +32,7 @@ type guard struct {
 	invalidShell string // what was wrong with the shell call of the last step
 	lastFailure  string // the call that failed last, if nothing has succeeded since
 	repeats      int
+	overflows    map[string]int // how often the results of these calls did not fit the context
 }
 
 func (g *guard) fail(code, format string, arguments ...any) {
@@ -48,6 +50,15 @@ func (g *guard) checkReply(reply *record.Reply) {
 	}
 	if reply.Finish == record.FinishFiltered {
 		g.fail("ContentFiltered", "the provider's content filter stopped the reply; reword the request, or choose another model")
+	}
+}
+
+func (g *guard) checkOverflow(calls string) {
+	if g.overflows == nil {
+		g.overflows = map[string]int{}
+	}
+	if g.overflows[calls]++; g.overflows[calls] >= overflowRepeats {
+		g.fail("ContextCapacityExceeded", "the model asked %d times for the same results, which are too large for its context; tell it to read less at once, or choose another model", overflowRepeats)
 	}
 }
 

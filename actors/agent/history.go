@@ -44,10 +44,11 @@ func (h *history) addNote(text string) { h.addUser(note(text)) }
 
 func note(text string) string { return "<fx-context-update>" + text + "</fx-context-update>" }
 
-// rebuild starts the history again with some words and then the messages that stay.
-func (h *history) rebuild(start []string, stays func(mark) bool) {
+// rebuild starts the history again with some words, which stand for the records up
+// to from, and then the messages that stay.
+func (h *history) rebuild(start []string, from record.Seq, stays func(mark) bool) {
 	old := *h
-	*h = history{wireIDs: old.wireIDs}
+	*h = history{wireIDs: old.wireIDs, now: mark{seq: from}}
 	for _, text := range start {
 		h.addUser(text)
 	}
@@ -57,6 +58,25 @@ func (h *history) rebuild(start []string, stays func(mark) bool) {
 		}
 	}
 	h.now = old.now
+}
+
+// shortenResults cuts the middle out of long results. It returns the calls that they answer.
+func (h *history) shortenResults(limit int) (calls string) {
+	const advice = "\n[Shortened, because the results of this step were too large for your context. Ask for less at a time.]"
+	for i, message := range h.messages {
+		if message.Results == nil {
+			continue
+		}
+		results := slices.Clone(message.Results)
+		for j, call := range h.messages[i-1].Reply.Calls {
+			if calls += call.Name + call.Arguments; len(results[j].Output) > limit {
+				results[j].Output = text.Shorten(results[j].Output, limit-len(advice)) + advice
+			}
+		}
+		h.messages[i].Results = results
+		h.size += h.messages[i].Size() - message.Size()
+	}
+	return calls
 }
 
 func (h *history) addReply(received *record.Reply) {
@@ -133,7 +153,7 @@ func promptText(prompt *record.Prompt) string {
 }
 
 func undoNote(undone *record.Undone) string {
-	lines := []string{fmt.Sprintf("The user has undone the file changes of turn %d of this conversation. Read a file again before you rely on it.", undone.Turn)}
+	lines := []string{fmt.Sprintf("The user has undone the file changes of turn %d of this conversation, except in files that are marked as skipped. Read a file again before you rely on it.", undone.Turn)}
 	for _, file := range undone.Files {
 		lines = append(lines, text.Defuse(strings.TrimSuffix(file.Path+": "+file.Action+", "+file.Reason, ", ")))
 	}

@@ -2,11 +2,13 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fx/fx/actors/agent/internal/compact"
+	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
@@ -17,6 +19,7 @@ const keptCommands = 64
 // state is all that an agent knows. Only apply changes it.
 type state struct {
 	loadedThrough record.Seq
+	workspace     string
 	waiting       []waitingPrompt
 	turn          turn
 	history       history
@@ -64,6 +67,8 @@ func fold(agent string, records []record.Record) *state {
 func (s *state) apply(r record.Record) {
 	s.history.now = mark{seq: r.Seq, turn: s.turn.id}
 	switch body := r.Body.(type) {
+	case *record.Opened:
+		s.move(body.Workspace)
 	case *record.Prompt:
 		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body)})
 	case *record.Withdrawn:
@@ -107,9 +112,7 @@ func (s *state) apply(r record.Record) {
 	case *record.CompactionAsked:
 		s.compactionAsked = r.Seq
 	case *record.Compacted:
-		s.history.rebuild(append(slices.Clip(body.Words), body.Handoff), func(m mark) bool { return m.seq >= body.Keep })
-		s.gauge.Forget()
-		s.compactionAsked, s.compactedFor, s.epochEnded = 0, body.Cause, true
+		s.compact(body)
 	case *record.NotCompacted:
 		s.compactionAsked, s.compactedFor = 0, cmp.Or(s.compactedFor, threshold)
 	case *record.TerminalNews:
@@ -137,10 +140,30 @@ func (s *state) enter(epoch *record.Epoch) {
 		s.history.makePortable()
 		s.gauge = compact.Gauge{}
 	}
-	s.history.rebuild(nil, func(m mark) bool { return !m.outdatable })
+	s.history.rebuild(nil, 0, func(m mark) bool { return !m.outdatable })
 	s.epoch, s.epochEnded = epoch, false
 	clear(s.told)
 	s.learn(epoch.Told)
+}
+
+func (s *state) compact(c *record.Compacted) {
+	s.history.rebuild(append(slices.Clip(c.Words), c.Handoff), c.Keep-1, func(m mark) bool { return m.seq >= c.Keep })
+	if c.ResultBytes > 0 {
+		s.turn.checkOverflow(s.history.shortenResults(c.ResultBytes))
+	}
+	s.gauge.Forget()
+	s.compactionAsked, s.compactedFor, s.epochEnded = 0, c.Cause, true
+}
+
+// move keeps calls that were meant for one folder from running in another.
+func (s *state) move(workspace string) {
+	if s.workspace != "" && s.workspace != workspace && s.history.size > 0 {
+		s.news = append(s.news, text.Defuse(fmt.Sprintf("The workspace is now %s. All of the above happened in %s.", workspace, s.workspace)))
+		for i := range s.turn.calls {
+			s.turn.calls[i].misplaced = true
+		}
+	}
+	s.workspace = workspace
 }
 
 func (s *state) end(outcome messages.Outcome) {
@@ -163,6 +186,7 @@ func (s *state) resume(seq record.Seq) {
 	if !t.open || t.fault != nil {
 		t.guard, t.stepsBefore = guard{}, t.steps
 	}
+	t.resumed = true
 	t.open, t.takenUp, t.stopping, t.partial = true, seq, nil, nil
 	s.finishAsked, s.compactedFor = 0, ""
 }

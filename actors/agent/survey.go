@@ -31,14 +31,17 @@ type surveyed struct {
 // startSurvey looks at the surroundings, which takes files and so a goroutine.
 func (a *agent) startSurvey() {
 	config, scopes, told := a.Config, slices.Clip(a.scopes), maps.Clone(a.told)
-	current := a.epoch
+	current, own := a.epoch, a.System
+	if own == "" && a.turn.resumed && current != nil {
+		own = current.Own // a turn is finished as it was begun
+	}
 	if a.epochEnded {
 		current = nil
 	}
 	terminals, resumed := a.terminals, !a.surveyedOnce
 	a.self.Go(func(ctx context.Context) actors.Message {
 		var survey surveyed
-		if epoch := config.blankEpoch(); current == nil || current.Basis != epoch.Basis {
+		if epoch := config.blankEpoch(own); current == nil || current.Basis != epoch.Basis {
 			survey = config.beginEpoch(ctx, epoch, scopes)
 		} else {
 			survey = config.findChanges(scopes, told)
@@ -75,9 +78,9 @@ func (a *agent) surveying(message actors.Message) {
 func (c *Config) origin() string { return c.Client.Connection.Name + " " + c.Settings.Model.ID }
 
 // blankEpoch has everything of an epoch that does not depend on the moment.
-func (c *Config) blankEpoch() *record.Epoch {
+func (c *Config) blankEpoch(own string) *record.Epoch {
 	connection := c.Client.Connection
-	epoch := &record.Epoch{Origin: c.origin(), System: cmp.Or(c.System, basePrompt)}
+	epoch := &record.Epoch{Origin: c.origin(), System: cmp.Or(own, basePrompt), Own: own}
 	var basis strings.Builder
 	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	for _, t := range c.Tools.Tools {

@@ -60,6 +60,8 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	}
 	if a.turn.stopping != nil {
 		call.Ending = a.turn.stopping.Outcome
+	} else if c.misplaced {
+		call.Ending = messages.Interrupted
 	}
 	if a.isAnnounced(c) {
 		arguments, _ := model.ArgumentsObject(c.Arguments)

@@ -14,6 +14,7 @@ const keptResults = 16
 type turn struct {
 	id      messages.TurnID
 	open    bool
+	resumed bool
 	outcome messages.Outcome // once it has ended
 	// takenUp is the record with which a process began to work on the turn.
 	takenUp record.Seq
@@ -39,6 +40,8 @@ type call struct {
 	intent     *record.Intent
 	intendedMS int64
 	result     *record.Result
+	// misplaced says that the conversation has moved to another workspace since the call.
+	misplaced bool
 	// repeats is how often in a row this very call has failed, itself included.
 	repeats int
 }

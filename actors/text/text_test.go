@@ -41,3 +41,24 @@ func TestEscapes(t *testing.T) {
 		}
 	}
 }
+
+func TestFlatten(t *testing.T) {
+	for output, want := range map[string]string{
+		"> prit\b\bint\r\n":                          "> print\n",
+		"a 1%\r\nb 1%\r\n\x1b[2A\x1b[2Ka ok\r\n\r\n": "a ok\nb 1%\n",
+		"0123456789 \rabc":                           "0123456789abc", // how readline wraps
+		"ac\x1b[D\x1b[@b\x1b[G\x1b[P":                "bc",
+		"日本語\x1b[2Dxy\xff":                           "日本xy\\xFF",
+		"seen\r\n\x1b[?1049hhidden\x1b[?1049lback":   "seen\nback",
+		"hidden\x1b[?1049lback":                      "back",
+	} {
+		if got, painted := Flatten(output, 10, 3); got != want || painted {
+			t.Errorf("%q: got %q, painted %v; want %q", output, got, painted, want)
+		}
+	}
+	for output, want := range map[string]bool{"\x1b[Htop\r\n": true, "\x1b[H\x1b[J1\r\n2\r\n3\r\n4": false} {
+		if _, painted := Flatten(output, 10, 3); painted != want {
+			t.Errorf("%q: painted is %v", output, painted)
+		}
+	}
+}

@@ -14,11 +14,13 @@ type CompactionAsked struct{}
 // Compacted replaces the model's context with Words, then Handoff, then the
 // messages that come from the records from Keep on. It ends the epoch.
 type Compacted struct {
-	Cause   string         `json:"cause"`
-	Words   []string       `json:"words,omitempty"` // the user's own
-	Handoff string         `json:"handoff"`
-	Keep    Seq            `json:"keep"`
-	Usage   messages.Usage `json:"usage"`
+	Cause   string   `json:"cause"`
+	Words   []string `json:"words,omitempty"` // the user's own
+	Handoff string   `json:"handoff"`
+	Keep    Seq      `json:"keep"`
+	// ResultBytes, if set, is what each result that stays is shortened to.
+	ResultBytes int            `json:"result_bytes,omitzero"`
+	Usage       messages.Usage `json:"usage"`
 }
 
 // NotCompacted says that a compaction came to nothing.

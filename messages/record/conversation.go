@@ -20,6 +20,8 @@ type Copied struct {
 type Imported struct {
 	Format   string `json:"format"`
 	Language string `json:"language,omitempty"`
+	// Damaged says that only the start of it could be read.
+	Damaged bool `json:"damaged,omitzero"`
 	// Warnings say what could not be carried over.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -87,8 +87,10 @@ type Epoch struct {
 	// Basis fingerprints what the epoch was made for: origin, base prompt and tools.
 	Basis  string `json:"basis"`
 	System string `json:"system"`
-	Tools  []Tool `json:"tools"`
-	Told   []Fact `json:"told"`
+	// Own is the start of System, if the user replaced the base prompt.
+	Own   string `json:"own,omitempty"`
+	Tools []Tool `json:"tools"`
+	Told  []Fact `json:"told"`
 }
 
 // Tool is a tool as the model sees it.

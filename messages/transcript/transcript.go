@@ -4,7 +4,9 @@ package transcript
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -162,11 +164,29 @@ func (t Transcript) Plain(labels bool) string {
 			write("assistant", entry.Text)
 			for _, call := range entry.Calls {
 				if call.Result != nil {
-					write("call of "+call.Name, call.Arguments)
-					write("result", call.Result.Output)
+					write("call of "+call.Name, unescaped(call.Arguments))
+					write("result", unescaped(call.Result.Output))
 				}
 			}
 		}
 	}
 	return out.String()
+}
+
+// unescaped writes a JSON object as lines of "name: value", so that text with
+// quotes or line ends in it can be found. Anything else stays as it is.
+func unescaped(document string) string {
+	var members map[string]json.RawMessage
+	if !strings.HasPrefix(document, "{") || json.Unmarshal([]byte(document), &members) != nil {
+		return document
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		var value string
+		if json.Unmarshal(members[name], &value) != nil {
+			value = unescaped(string(members[name]))
+		}
+		lines = append(lines, name+": "+value)
+	}
+	return strings.Join(lines, "\n")
 }

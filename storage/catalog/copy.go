@@ -60,7 +60,11 @@ func (c Catalog) Fork(id string, turn int) (Copy, error) {
 // stay as they are. For one that is healthy it makes no copy.
 func (c Catalog) Recover(id string) (Copy, error) {
 	records, err := c.read(id)
-	if err == nil {
+	if imported := record.FreshImport(records); imported != nil && imported.Damaged && c.original(id) != "" {
+		made, err := c.Fork(id, 0)
+		made.Warnings = append(made.Warnings, imported.Warnings...)
+		return made, err
+	} else if err == nil {
 		return Copy{Turns: len(transcript.Of(record.MainAgent, records).WithWaiting())}, nil
 	} else if !errors.Is(err, journal.ErrDamaged) {
 		return Copy{}, explain(id, err)

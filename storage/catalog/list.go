@@ -138,7 +138,7 @@ func (c Catalog) Latest(workspace string) (Summary, error) {
 		latest = listing.Summaries[i]
 	}
 	for _, unreadable := range listing.Unreadable {
-		if info, err := os.Stat(c.Dir(unreadable.ID)); err == nil && info.ModTime().UnixMilli() > latest.UpdatedMS {
+		if lastChange(cmp.Or(string(c.original(unreadable.ID)), c.Dir(unreadable.ID))) > latest.UpdatedMS {
 			return Summary{}, unreadable.Err
 		}
 	}
@@ -146,6 +146,16 @@ func (c Catalog) Latest(workspace string) (Summary, error) {
 		return Summary{}, &messages.Error{Code: "NoSavedSessions", Message: fmt.Sprintf("no conversation has been saved in %s; start one with `fx ask`", workspace)}
 	}
 	return latest, nil
+}
+
+func lastChange(dir string) (milliseconds int64) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			milliseconds = max(milliseconds, info.ModTime().UnixMilli())
+		}
+	}
+	return milliseconds
 }
 
 func inParallel(count int, work func(i int)) {

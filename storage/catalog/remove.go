@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/storage/internal/disk"
+	"github.com/fx/fx/storage/journal"
 	"github.com/fx/fx/storage/original"
 )
 
@@ -18,14 +19,17 @@ func (c Catalog) Remove(id string, prepare func() error) (stays original.Folder,
 	if !validID(id) || !exists(c.Dir(id)) && c.original(id) == "" {
 		return "", explain(id, fs.ErrNotExist)
 	}
+	if err := journal.CheckFormat(c.Dir(id)); err != nil {
+		return "", explain(id, err)
+	}
 	lock, err := disk.LockDir(c.Dir(id), 200*time.Millisecond)
 	if err == nil {
 		defer lock.Close()
-		if err := prepare(); err != nil {
-			return "", err
-		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return "", explain(id, err)
+	}
+	if err := prepare(); err != nil {
+		return "", err
 	}
 	if stays = original.Find(c.Profile, id); stays != "" {
 		removed := filepath.Join(c.root(), originalsRemoved)

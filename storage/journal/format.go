@@ -117,9 +117,9 @@ func decode(seq record.Seq, value []byte, blobs Blobs) (record.Record, error) {
 	return record.Record{Seq: seq, TimeMS: stored.TimeMS, Agent: stored.Agent, Body: stored.Body}, nil
 }
 
-// checkFormat refuses a folder that this release would misread. A format file
+// CheckFormat refuses a folder that this release would misread. A format file
 // that is missing or garbled proves nothing, and the records will tell.
-func checkFormat(dir string) error {
+func CheckFormat(dir string) error {
 	content, _ := os.ReadFile(filepath.Join(dir, formatName))
 	if version, _ := strconv.Atoi(strings.TrimSpace(string(content))); version > formatVersion {
 		return ErrNewer

@@ -83,7 +83,7 @@ func listing(dir string) string {
 }
 
 func readOnce(dir string) ([]record.Record, error) {
-	if err := checkFormat(dir); err != nil {
+	if err := CheckFormat(dir); err != nil {
 		return nil, err
 	}
 	acknowledged := Count(dir)

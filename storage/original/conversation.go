@@ -14,6 +14,8 @@ func (s *Session) readConversation(h header) error {
 	log, err := s.folder.read("events.jsonl")
 	if err != nil && s.folder.has("events.jsonl") {
 		return err
+	} else if err != nil {
+		s.warn("the original fx's log of it, events.jsonl, is missing, so it has no turns")
 	}
 	var checkpoint struct {
 		Through int    `json:"covers_through_seq"`

@@ -51,7 +51,7 @@ func (s *Session) Records(store Store) ([]record.Record, error) {
 	if s.rules > 0 {
 		s.warn("its remembered permission rules (%d) were not carried over; set what you still want under \"permission\" in the settings", s.rules)
 	}
-	c.add(&record.Imported{Format: s.format, Language: s.language, Warnings: s.warnings})
+	c.add(&record.Imported{Format: s.format, Language: s.language, Damaged: s.damaged, Warnings: s.warnings})
 	return c.records, c.err
 }
 
@@ -66,7 +66,7 @@ func (c *converter) addTurn(id messages.TurnID, t *turn, compacted *record.Compa
 		t.messages = append([]*message{{fromUser: true}}, t.messages...)
 	}
 	for i, m := range t.messages {
-		if c.timeMS = max(c.timeMS, m.timeMS); m == c.keep {
+		if c.timeMS = max(c.timeMS, m.timeMS); m == c.keep && compacted.Keep == 0 {
 			if compacted.Keep = record.Seq(len(c.records) + 1); i > 0 && strings.TrimSpace(t.messages[0].text) != "" {
 				compacted.Words = []string{t.messages[0].text}
 			}
@@ -80,6 +80,11 @@ func (c *converter) addTurn(id messages.TurnID, t *turn, compacted *record.Compa
 			c.add(&record.TurnStarted{Turn: id, Through: prompt})
 		}
 		c.add(&record.Joined{Through: prompt})
+	}
+	// A turn that broke off right after a compaction was cut by it, and keeps its prompt.
+	nextIsKept := c.keep == nil && int(id) == len(c.turns) || int(id) < len(c.turns) && slices.Index(c.turns[id].messages, c.keep) == 0
+	if nextIsKept && compacted.Keep == 0 && t.outcome != messages.Completed && strings.TrimSpace(t.messages[0].text) != "" {
+		compacted.Keep, compacted.Words = record.Seq(len(c.records)+1), []string{t.messages[0].text}
 	}
 	if t.partial != "" {
 		c.add(&record.Partial{Text: t.partial})

@@ -29,6 +29,7 @@ type Session struct {
 	summary  string
 	keep     *message
 	rules    int // remembered permission rules
+	damaged  bool
 	warnings []string
 }
 
@@ -194,6 +195,7 @@ func (s *Session) eachLine(log []byte, take func(number int, line []byte) error)
 		case number == 1:
 			return fmt.Errorf("the log in %s, which the original fx wrote, is unreadable: %w", s.folder, err)
 		default:
+			s.damaged = true
 			s.warn("the original fx's log is unreadable from line %d on (%.120v), so only what came before was imported", number, err)
 			return nil
 		}

@@ -15,8 +15,8 @@ func summariseAs(r *rig.Rig, summary reply) {
 }
 
 // readBooks scripts a read of each of some files of about 5 KB.
-func readBooks(r *rig.Rig, from, to int) {
-	for i := from; i <= to; i++ {
+func readBooks(r *rig.Rig, count int) {
+	for i := 1; i <= count; i++ {
 		name := fmt.Sprint("book", i)
 		r.Write(name, fmt.Sprintf("The Password of book %d is w%[1]dx.\n", i)+strings.Repeat("a line of filler that is fifty bytes long, or so.\n", 90))
 		r.Model.Script(do(read(name)))
@@ -31,7 +31,7 @@ func TestALongTurnFitsAWindowOf8000Tokens(t *testing.T) {
 		summariseAs(r, say("THE SUMMARY"))
 		r.Model.Script(say("Hello."))
 		r.Ask("my first words")
-		readBooks(r, 1, 25)
+		readBooks(r, 25)
 		r.Write("tome", strings.Repeat("a very long line of the tome\n", 20_000))
 		r.Model.Script(do(read("tome")), do(scripted.Call{Name: "read_tool_result", Arguments: `{"search":["password of book 2 is","nowhere"]}`}), say("Done."))
 
@@ -71,7 +71,7 @@ func TestTheThresholdIsASetting(t *testing.T) {
 			r := rig.New(t)
 			r.SettingsWithModel(`{"context_window": 30000}`, setting)
 			summariseAs(r, say("THE SUMMARY"))
-			readBooks(r, 1, 20)
+			readBooks(r, 20)
 			r.Model.Script(say("done"))
 			r.Ask("go")
 			largest := 0
@@ -90,7 +90,7 @@ func TestAProvidersTooLongIsAnsweredByOneCompaction(t *testing.T) {
 		r.Model.Window(8000) // of which fx is not told
 		r.Write("AGENTS.md", "the standing rule")
 		summariseAs(r, say("THE SUMMARY"))
-		readBooks(r, 1, 12)
+		readBooks(r, 12)
 		r.Model.Script(say("Done."))
 		rig.Equal(r, "output", r.Ask("my words").Output, "Done.")
 		r.Contains(r.Model.Last().Said(), "the standing rule", "my words", "THE SUMMARY")
@@ -113,7 +113,7 @@ func TestACompactionThatDoesNotHelpLosesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
 			summariseAs(r, c.summary)
-			readBooks(r, 1, 3)
+			readBooks(r, 3)
 			r.Model.Answer(func(*request) reply { return scripted.TooLong })
 			r.Contains(r.Refused(c.code, "go").Message, "intact")
 			rig.Equal(r, "summaries", len(r.Model.Summaries()), c.summaries)
@@ -132,7 +132,7 @@ func TestAfterAFailedSummaryATurnGoesOnWhileItFits(t *testing.T) {
 	r := rig.New(t)
 	r.SettingsWithModel(`{"context_window": 20000}`, `"auto_compact_percent": 30`)
 	summariseAs(r, say(""))
-	readBooks(r, 1, 8)
+	readBooks(r, 8)
 	r.Model.Script(say("done"))
 	r.Contains(r.Ask("go").Stderr, "could not be compacted")
 	rig.Equal(r, "summaries", len(r.Model.Summaries()), 2)
@@ -152,7 +152,7 @@ func TestAHugePromptDoesNotSpoilTheConversationForGood(t *testing.T) {
 
 func TestCompactionOnRequest(t *testing.T) {
 	r := rig.New(t)
-	readBooks(r, 1, 4)
+	readBooks(r, 4)
 	r.Model.Script(say("The recent answer."), say("ok"), say("ok"))
 	r.Ask("my words")
 
@@ -173,7 +173,7 @@ func TestCompactionOnRequest(t *testing.T) {
 
 func TestCompactingAKilledTurnKeepsItsOpenCalls(t *testing.T) {
 	r := rig.New(t)
-	readBooks(r, 1, 2)
+	readBooks(r, 2)
 	r.Model.Script(do(shell("echo waiting; until [ -e gate ]; do sleep 0.01; done; echo through")), say("done"))
 	summariseAs(r, say("THE SUMMARY"))
 	fx := r.Start("ask", "--stream-json", "go")
@@ -183,4 +183,34 @@ func TestCompactingAKilledTurnKeepsItsOpenCalls(t *testing.T) {
 	r.Write("gate", "")
 	r.Ask("-c", "--finish")
 	r.Contains(r.Model.Last().Said(), "THE SUMMARY", `"exit_code":0`, "through")
+}
+
+func TestCompactingTwiceKeepsTheUsersWords(t *testing.T) {
+	r := rig.New(t)
+	summariseAs(r, say("THE SUMMARY"))
+	r.Model.Script(say(strings.Repeat("long ", 2000)), say(strings.Repeat("longer ", 2000)), say("ok"))
+	r.Ask("never touch prod.db")
+	r.Ask("-c", "and be brief")
+	r.Succeed("session", "compact", "last")
+	r.Succeed("session", "compact", "last")
+	r.Ask("-c", "go on")
+	r.Contains(r.Model.Last().Said(), "never touch prod.db", "and be brief", "THE SUMMARY", "go on")
+}
+
+func TestAStepTooLargeForTheContextIsShortenedAndNeverLoops(t *testing.T) {
+	t.Parallel()
+	for name, metadata := range map[string]string{"a known window": `{"context_window": 8000}`, "an unknown one": "{}"} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			r.SettingsWithModel(metadata, "")
+			r.Model.Window(8000)
+			summariseAs(r, say("THE SUMMARY"))
+			r.Write("big", "its start\n"+strings.Repeat("a line of filler that is fifty bytes long, or so.\n", 200))
+			r.Model.Answer(func(*request) reply { return do(read("big"), read("big"), read("big"), read("big"), read("big")) })
+			r.Contains(r.Refused("ContextCapacityExceeded", "go").Message, "3 times")
+			r.Model.Script(say("ok"))
+			r.Ask("-c", "--finish")
+			r.Contains(r.Model.Last().Results()[4], "its start", "Ask for less at a time")
+		})
+	}
 }

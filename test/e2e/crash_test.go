@@ -101,6 +101,9 @@ func TestAPanicInEachKindOfActor(t *testing.T) {
 				rig.Equal(c.Rig, "a turn fails for a panic in", kind, "model")
 				c.Ask("-c", "--finish")
 			}
+			if strings.HasPrefix(faults, "reviewer:5") {
+				kind = "review" // the call that was before it may be held
+			}
 			c.check(map[string]int{"tool": 1, "review": 1}[kind])
 			rig.Equal(c.Rig, "processes", c.Processes(), map[int]string{})
 		})
@@ -200,4 +203,18 @@ func TestFinishGoesOnAfterAPauseOrALimit(t *testing.T) {
 	checkPrefixes(r)
 	r.Refused("InvalidAskArgs", "--finish")
 	r.Refused("InvalidAskArgs", "-c", "--finish", "and a prompt")
+}
+
+func TestOpenCallsNeverRunInAnotherFolder(t *testing.T) {
+	r := rig.New(t)
+	r.Model.Script(do(shell("echo waiting; sleep 300"), write("new", "")), say("ok"))
+	fx := r.Start("ask", "--stream-json", "--system", "My own prompt.", "go")
+	fx.Await(`"tool_output"`)
+	fx.Stop(syscall.SIGKILL)
+	id := listed(r)[0]
+	r.Must(os.Remove(r.Dir))
+	r.Dir = r.Home
+	r.Contains(r.Ask("--resume", id, "--finish").Stderr, "which is gone", "stopped, since fx is exiting: echo waiting")
+	r.Contains(r.Model.Last().Said(), "My own prompt.", "Not run", "The workspace is now "+r.Home)
+	rig.Equal(r, "the call ran", r.Exists("new"), false)
 }

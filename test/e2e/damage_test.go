@@ -124,9 +124,10 @@ func TestAFormatFromANewerFxIsRefusedUntouched(t *testing.T) {
 	r.Write(dir+"/format", "2\n")
 	before := r.Files(dir)
 	r.Contains(r.Refused("SessionFormatTooNew", "-c", "go").Message, "upgrade fx")
-	for _, verb := range []string{"show", "recover", "fork", "undo"} {
+	for _, verb := range []string{"show", "recover", "fork", "undo", "remove"} {
 		r.Contains(r.Run("session", verb, id, "--json").Stdout, "SessionFormatTooNew")
 	}
+	r.Contains(r.Run("sessions", "prune", "--older-than", "0s").Stderr, "kept "+id)
 	rig.Equal(r, "files", r.Files(dir), before)
 }
 

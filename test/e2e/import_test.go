@@ -137,3 +137,20 @@ func TestImportingTheOlderFormats(t *testing.T) {
 	outcome := r.Run("sessions", "--all", "--json")
 	r.Contains(outcome.Stdout+outcome.Stderr, `"count":3,"skipped_invalid":1`, "future", "format 9")
 }
+
+func TestDamageInTheOriginalsFilesIsNeverSilent(t *testing.T) {
+	r := rig.New(t)
+	echo(r)
+	writeV2(r, "torn", "root", item(1, "user", `{"text":"cut prompt"}`), item(1, "assistant", `{"text":"covered"}`), `"kind":"compacted","data":{"summary":"their summary"}`,
+		item(1, "interruption", `{"partial_text":"later words"}`), item(2, "user", `{"text":"flipped"}`))
+	log := "~/.fx/sessions/v2/torn/log.jsonl"
+	r.Write(log, strings.Replace(r.Read(log), "flipped", "flopped", 1))
+	outcome := r.Run("session", "recover", "torn")
+	r.Contains(outcome.Stderr+outcome.Stdout, "line 6", "checksum", "recovered 1 turn into")
+	r.Ask("-c", "go on")
+	r.Contains(r.Model.Last().Said(), "cut prompt", "their summary", "later words", "go on")
+
+	r.Write("~/.fx/sessions/v2/newest/log.jsonl", "nonsense\n")
+	r.Bash("touch -t 209901010000 ~/.fx/sessions/v2/newest/log.jsonl")
+	r.Contains(r.Refused("SessionUnreadable", "-c", "go").Message, "newest")
+}

@@ -9,7 +9,12 @@ import (
 	"github.com/fx/fx/test/scripted"
 )
 
-func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
+func TestMain(m *testing.M) {
+	if os.Getenv("SERVE_HTTP") != "" {
+		serveHTTP()
+	}
+	os.Exit(rig.Main(m))
+}
 
 // Short names for what nearly every test uses.
 var (

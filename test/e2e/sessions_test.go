@@ -55,7 +55,7 @@ func TestListing(t *testing.T) {
 	echo(r)
 	rig.Equal(r, "none", r.Succeed("sessions", "--json"), `{"kind":"sessions","count":0,"sessions":[]}`+"\n")
 	r.Write("notes", "a Zürich \"address\"")
-	r.Model.Script(do(read("notes")))
+	r.Model.Script(do(shell("cat notes")))
 	first := r.Ask("one two three four five six seven eight nine\nsecond line").SessionID
 	second, third := r.Ask("second \x1b[2J").SessionID, r.Ask("third").SessionID
 	r.Ask("--resume", second, "a later needle")
@@ -157,6 +157,7 @@ func TestAForkLeavesARunningCommandToItsSource(t *testing.T) {
 	r.Succeed("session", "fork", id)
 	r.Ask("-c", "--finish")
 	r.Contains(r.Model.Last().Results()[1], "may have partly run")
+	r.Contains(r.Succeed("sessions", "prune", "--older-than", "0s", "--dry-run"), "would remove 1 ")
 	r.Contains(r.Run("sessions", "prune", "--older-than", "0s").Stderr, "kept "+id, "still running")
 	r.Write("gate", "later\n")
 	r.Ask("--resume", id, "--finish")

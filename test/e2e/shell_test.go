@@ -14,6 +14,7 @@ import (
 // report is the result of a command, as the model gets it.
 type report struct {
 	State, Error, Notice string
+	Session              string `json:"session_id"`
 	ExitCode             *int   `json:"exit_code"`
 	Output               string `json:"output_delta"`
 }
@@ -66,7 +67,7 @@ func TestAFloodOfOutputCostsLittleMemoryAndDisk(t *testing.T) {
 	var peaks [2]int
 	for i := range peaks {
 		<-asked
-		peaks[i] = r.PeakMemory(fx.PID()) + r.PeakMemory(r.Keeper())
+		peaks[i] = r.Memory(fx.PID(), "VmHWM") + r.Memory(r.Keeper(), "VmHWM")
 		measured <- struct{}{}
 	}
 	rig.Equal(r, "status", fx.Wait().Status, 0)

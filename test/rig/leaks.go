@@ -46,13 +46,26 @@ func (r *Rig) Keeper() int {
 	return 0
 }
 
-// PeakMemory returns the most bytes that a live process has had resident.
-func (r *Rig) PeakMemory(pid int) int {
+// Memory returns a figure of a live process in bytes: VmHWM is the most that it has
+// had resident, and RssAnon what it has now that no file backs.
+func (r *Rig) Memory(pid int, figure string) int {
 	r.Helper()
-	_, rest, _ := strings.Cut(r.Read("/proc/"+strconv.Itoa(pid)+"/status"), "VmHWM:")
+	_, rest, _ := strings.Cut(r.Read("/proc/"+strconv.Itoa(pid)+"/status"), figure+":")
 	kilobytes, err := strconv.Atoi(strings.Fields(rest)[0])
 	r.Must(err)
 	return kilobytes << 10
+}
+
+// CPU returns the time that the threads of a live process have run.
+func (r *Rig) CPU(pid int) (total time.Duration) {
+	r.Helper()
+	threads, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/schedstat")
+	for _, path := range threads {
+		nanoseconds, err := strconv.Atoi(strings.Fields(r.Read(path))[0])
+		r.Must(err)
+		total += time.Duration(nanoseconds)
+	}
+	return total
 }
 
 func (r *Rig) checkForLeaks() {

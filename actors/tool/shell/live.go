@@ -23,8 +23,9 @@ const (
 type liveOutput struct {
 	*Shell
 	terminal record.Terminal
-	print    func(string)
+	emit     func(string)
 	shown    int64 // the offset reached
+	painted  bool  // pieces of a screen would tell a person nothing
 	spent    int64
 	started  time.Time
 }
@@ -56,7 +57,8 @@ func (l *liveOutput) show(status process.Status, final bool) {
 		fresh = fresh[:end]
 	}
 	l.shown, l.spent = from+int64(len(fresh)), l.spent+int64(len(fresh))
-	if lines, painted := readable(fresh, status.Screen); skipped+lines != "" && !painted {
-		l.print(skipped + l.Secrets.Mask(lines))
+	lines, painted := readable(fresh, status.Screen)
+	if l.painted = l.painted || painted; skipped+lines != "" && !l.painted {
+		l.emit(skipped + l.Secrets.Mask(lines))
 	}
 }

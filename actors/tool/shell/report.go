@@ -68,7 +68,7 @@ func (s *Shell) report(t record.Terminal, status process.Status, r report) *reco
 	if t.Ended = !running; r.Session != "" {
 		result.Terminal = &t
 	}
-	if code != "" && !(r.asked && status.State != process.Lost) {
+	if code != "" && (!r.asked || status.State == process.Lost) {
 		result.Error = &messages.ToolError{Category: tool.CommandFailed, Code: code}
 	}
 	return result

@@ -44,7 +44,7 @@ type wait struct {
 }
 
 func (s *Shell) newWait(call *tool.Call, r request, t record.Terminal) *wait {
-	w := &wait{Shell: s, terminal: t, pattern: r.pattern, from: t.Read, live: liveOutput{Shell: s, terminal: t, print: call.Print, shown: t.Read}}
+	w := &wait{Shell: s, terminal: t, pattern: r.pattern, from: t.Read, live: liveOutput{Shell: s, terminal: t, emit: call.Print, shown: t.Read}}
 	switch {
 	case r.YieldMS != nil:
 		w.limit = time.Duration(min(*r.YieldMS, longestWait.Milliseconds())) * time.Millisecond

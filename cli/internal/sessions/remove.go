@@ -88,15 +88,18 @@ func (c *prune) Run() error {
 }
 
 func (c *prune) remove(p place, id string) error {
-	if c.DryRun {
-		return nil
-	}
+	onlyLooking := errors.New("a dry run")
 	_, err := p.Remove(id, func() error {
 		if keeper.NewHost(keeper.Options{Dir: p.Terminals(id)}).Reap(); keeper.Lives(p.Terminals(id)) {
 			return errors.New("a command of it is still running")
+		} else if c.DryRun {
+			return onlyLooking
 		}
 		return nil
 	})
+	if errors.Is(err, onlyLooking) {
+		return nil
+	}
 	return err
 }
 

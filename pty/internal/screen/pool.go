@@ -19,6 +19,10 @@ import (
 type Pool struct {
 	Size int
 
+	// emulating lets floods of output take one core between them, so that the keeper
+	// still answers.
+	emulating sync.Mutex
+
 	mu   sync.Mutex
 	made bool
 	free []*Screen
@@ -32,7 +36,7 @@ func (p *Pool) Take(columns, rows int, answer func([]byte)) *Screen {
 	if !p.made {
 		debug.SetGCPercent(-1)
 		for range p.Size {
-			p.free = append(p.free, &Screen{emulator: vt.NewEmulator(1, 1)})
+			p.free = append(p.free, &Screen{emulator: vt.NewEmulator(1, 1), emulating: &p.emulating})
 		}
 		// The collector counts those buffers, and would let as much garbage pile up.
 		debug.SetGCPercent(2)

@@ -3,6 +3,7 @@ package screen
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -14,8 +15,9 @@ import (
 
 // Screen is one emulated terminal. One goroutine may use it at a time.
 type Screen struct {
-	emulator *vt.Emulator
-	answer   atomic.Pointer[func([]byte)]
+	emulator  *vt.Emulator
+	emulating *sync.Mutex
+	answer    atomic.Pointer[func([]byte)]
 	// The emulator does not tell these, and a person's terminal needs them.
 	modes   map[ansi.DECMode]bool
 	margins [2]int // of the scrolling region; zero for the edge
@@ -28,6 +30,8 @@ var inputModes = []ansi.DECMode{1, 66, 1000, 1002, 1003, 1004, 1006, 2004}
 
 // Write takes a program's output.
 func (s *Screen) Write(output []byte) {
+	s.emulating.Lock()
+	defer s.emulating.Unlock()
 	s.guard(func() { _, _ = s.emulator.Write(output) })
 }
 

@@ -18,8 +18,10 @@ import (
 )
 
 const (
-	// Large and Small are the capacities that a spool may have.
-	Large, Small = 12 << 20, 3 << 19
+	// Large is one of the two capacities that a spool may have.
+	Large = 12 << 20
+	// Small is the other.
+	Small = Large / 8
 	// ChunkSize is the most that a Write may take. A reader stays that far ahead
 	// of the writer, which records the size only after the data.
 	ChunkSize = 64 << 10

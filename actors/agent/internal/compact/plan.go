@@ -45,20 +45,30 @@ type Item struct {
 	Boundary bool
 }
 
-// Cut returns the index of the first item that stays whole. The newest steps get
-// two fifths of the room. Results that the model has yet to see may take more if
-// generous is set, or it would only ask for them again. Something is always left
-// to summarise, except that a call without its result stays.
-func (b Budget) Cut(items []Item, generous bool) int {
-	cut, size, unseen := len(items), 0, true
+// Cut returns the index of the first item that stays. The newest steps get two
+// fifths of the room, and something is always left to summarise.
+//
+// Results that the model has yet to see stay in any case, or it would only ask for
+// them again. If generous is set they may take more room. Beyond that, each is to be
+// shortened to resultBytes. A call without its result stays too.
+func (b Budget) Cut(items []Item, generous bool) (cut, resultBytes int) {
+	cut, size, unseen, results := len(items), 0, true, []model.Result(nil)
 	for i, item := range slices.Backward(items) {
-		open := i == len(items)-1 && item.Reply != nil && len(item.Reply.Calls) > 0
 		limit := b.room() * 2 / 5
 		if unseen && generous {
 			limit = max(limit, b.belowThreshold()-b.room()*3/5)
 		}
 		size += item.Size()
+		open := i == len(items)-1 && item.Reply != nil && len(item.Reply.Calls) > 0
 		tooOld := item.Turn <= items[len(items)-1].Turn-mostKeptTurns
+		if unseen && item.Results != nil {
+			results = item.Results
+			continue
+		} else if unseen && results != nil && size > limit {
+			if share := (limit - size + model.Message{Results: results}.Size()) / len(results); share >= shortestPart {
+				return i, share
+			}
+		}
 		if !open && (size > limit || tooOld || !b.worthSummarising(items[:i])) {
 			break
 		}
@@ -67,7 +77,7 @@ func (b Budget) Cut(items []Item, generous bool) int {
 		}
 		unseen = unseen && item.Reply == nil
 	}
-	return cut
+	return cut, 0
 }
 
 func (b Budget) worthSummarising(items []Item) bool {

@@ -1,0 +1,30 @@
+package e2e
+
+import (
+	"archive/zip"
+	"os"
+	"testing"
+
+	"github.com/fx/fx/test/rig"
+)
+
+// testdata/format-1.zip was written by fx 0.1.0 and must never be made again. Its
+// conversation "closed" was imported, compacted, undone, finished and forked. "killed"
+// ends in a kill during a command, which then ran to its end. Each has its export beside it.
+func TestFormat1StillOpensWhole(t *testing.T) {
+	r := rig.New(t)
+	echo(r)
+	fixture, err := zip.OpenReader("testdata/format-1.zip")
+	r.Must(err)
+	r.Must(os.CopyFS(r.Path("~/.fx/conversations"), fixture))
+	r.Must(fixture.Close())
+	for _, id := range []string{"closed", "killed"} {
+		rig.Equal(r, id, detailOf(r, id), rig.Decode[detail](r, r.Read("~/.fx/conversations/"+id+".json")))
+	}
+
+	r.Model.Script(followHandle("query", `"line-4500."`))
+	r.Ask("--provider", rig.Gateway, "--resume", "closed", "go on")
+	r.Contains(r.Model.Last().Said(), "an imported prompt", "THE SUMMARY", "has undone", "a later prompt", "Half a rep", "go on", "line-4500.")
+	r.Ask("--provider", rig.Chat, "--resume", "killed", "--finish")
+	r.Contains(r.Model.Last().Said(), "the old prompt", "first-result", `"exit_code":7`, "printed-later")
+}
