@@ -12,11 +12,13 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/fx/fx/cli/ask"
+	"github.com/fx/fx/cli/internal/access"
 	"github.com/fx/fx/cli/internal/inspect"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/cli/internal/terminals"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/supervisor"
 )
 
@@ -25,18 +27,23 @@ const description = `A coding agent that cannot lose your work.
   fx ask "fix the failing test"`
 
 type grammar struct {
-	Version      kong.VersionFlag `short:"v" help:"Print the version."`
-	Continue     bool             `short:"c" help:"Go on with the latest conversation of this workspace."`
-	ContextLimit []string         `placeholder:"NAME=BYTES" sep:"none" help:"Change a context limit, or turn it off with NAME=off."`
+	Version          kong.VersionFlag `short:"v" help:"Print the version."`
+	Continue         bool             `short:"c" help:"Go on with the latest conversation of this workspace."`
+	ContextLimit     []string         `placeholder:"NAME=BYTES" sep:"none" help:"Change a context limit, or turn it off with NAME=off."`
+	AddDir           []string         `placeholder:"PATH" sep:"none" help:"Treat another folder as part of the workspace."`
+	NoAdditionalDirs bool             `help:"Leave out the saved additional directories."`
+	ReadOnly         bool             `help:"Let the agent read and search, and refuse every change."`
 
-	Ask      ask.Command       `cmd:"" help:"Give the agent one request and print its answer."`
-	Sessions sessions.Many     `cmd:"" help:"List, search and prune saved conversations."`
-	Session  sessions.One      `cmd:"" help:"Show, export, fork, undo, compact, recover or remove a conversation."`
-	Terminal terminals.Command `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
-	Status   inspect.Status    `cmd:"" help:"Show the provider, model and mode that a run would use."`
-	Doctor   inspect.Doctor    `cmd:"" help:"Check the set-up and say what to mend."`
-	Models   inspect.Models    `cmd:"" help:"List the provider's models."`
-	Help     struct {
+	Ask         ask.Command        `cmd:"" help:"Give the agent one request and print its answer."`
+	Sessions    sessions.Many      `cmd:"" help:"List, search and prune saved conversations."`
+	Session     sessions.One       `cmd:"" help:"Show, export, fork, undo, compact, recover or remove a conversation."`
+	Terminal    terminals.Command  `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
+	Permissions access.Permissions `cmd:"" help:"Show the permission rules, or what they would make of a call."`
+	Workspace   access.Workspace   `cmd:"" help:"List or change the folders that count as this workspace."`
+	Status      inspect.Status     `cmd:"" help:"Show the provider, model and mode that a run would use."`
+	Doctor      inspect.Doctor     `cmd:"" help:"Check the set-up and say what to mend."`
+	Models      inspect.Models     `cmd:"" help:"List the provider's models."`
+	Help        struct {
 		Command []string `arg:"" optional:""`
 	} `cmd:"" help:"Show the help of a command."`
 }
@@ -73,9 +80,12 @@ func Run(arguments []string) (status int) {
 	case command == "help":
 		return Run(append(g.Help.Command, "--help"))
 	case command == "ask":
-		return g.Ask.Execute(supervisor.Options{ResumeLatest: g.Continue, ContextLimits: g.ContextLimit})
+		return g.Ask.Execute(supervisor.Options{
+			ResumeLatest: g.Continue, ContextLimits: g.ContextLimit,
+			ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs,
+		})
 	default:
-		if err := parsed.Run(); err != nil {
+		if err := parsed.Run(settings.Flags{ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs}); err != nil {
 			return fail(command, arguments, err)
 		}
 	}

@@ -40,6 +40,9 @@ type Compact struct{}
 type Approve struct {
 	Call    CallID
 	Allowed bool
+	// Always also allows the like of it until the conversation is closed: the same
+	// command, or the files of the workspace, or those of a folder outside it.
+	Always bool
 }
 
 func (Prompt) isCommand()  {}

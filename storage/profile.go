@@ -31,22 +31,26 @@ func (e Environment) Home() string {
 	if !filepath.IsAbs(home) {
 		return ""
 	}
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+	return withoutLinks(home)
+}
+
+func withoutLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	return filepath.Clean(home)
+	return filepath.Clean(path)
 }
 
 // Profile returns the folder of the user's private files, or "" if there is no
 // place for it. The folder may not exist yet.
 func (e Environment) Profile() (string, error) {
 	if profile := e.Get("FX_HOME"); filepath.IsAbs(profile) {
-		return filepath.Clean(profile), nil
+		return withoutLinks(profile), nil
 	} else if profile != "" {
 		return "", &messages.Error{Code: "InvalidSettings", Message: fmt.Sprintf("FX_HOME is %q, which is not an absolute path; give one, or unset it", profile)}
 	}
 	if home := e.Home(); home != "" {
-		return filepath.Join(home, ".fx"), nil
+		return withoutLinks(filepath.Join(home, ".fx")), nil
 	}
 	return "", nil
 }

@@ -171,7 +171,7 @@ func TestCancelEndsEveryKindOfWait(t *testing.T) {
 	}{
 		"stream":   {scripted.Reply{Text: "partial", Hold: never}, messages.ModeAuto, messages.Text{}},
 		"back-off": {patient, messages.ModeAuto, messages.Retrying{}},
-		"review":   {scripted.Do(scripted.Shell("touch ran")), messages.ModeAuto, messages.ToolStarted{}},
+		"review":   {scripted.Do(scripted.Shell("cp /dev/null ran")), messages.ModeAuto, messages.ToolStarted{}},
 		"approval": {scripted.Do(scripted.Shell("touch ran")), messages.ModeAsk, messages.ApprovalNeeded{}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/pty"
 	"github.com/fx/fx/pty/keeper"
+	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/catalog"
 	"github.com/fx/fx/storage/credentials"
@@ -106,6 +107,7 @@ func (o *opener) resume() error {
 	}
 	o.use(saved)
 	o.since = record.Seq(len(records))
+	o.remembered, _ = record.RememberedRules(records)
 	for _, r := range records {
 		if opened, ok := r.Body.(*record.Opened); ok && r.Agent == record.MainAgent {
 			o.resumed = opened
@@ -158,6 +160,7 @@ func (o *opener) chooseModel() (err error) {
 		Provider: o.options.Provider, Model: o.options.Model, Effort: o.options.Effort, Fast: o.options.Fast,
 		ProviderOrder: o.options.ProviderOrder, ProviderStrict: o.options.ProviderStrict,
 		Mode: o.options.Mode, ContextLimits: o.options.ContextLimits,
+		ReadOnly: o.options.ReadOnly, AddDirectories: o.options.AddDirectories, NoSavedDirectories: o.options.NoSavedDirectories,
 	}, o.resumed); err != nil {
 		return err
 	}
@@ -205,6 +208,12 @@ func (o *opener) create() error {
 	case o.journal == nil:
 		o.use(o.catalog.Create(o.id))
 	}
+	if o.settings.Sandbox {
+		commands.Sandbox = sandbox.At(o.place, o.settings.Directories, o.env.Get)
+		if err := commands.Sandbox.Check(); err != nil {
+			o.notify("permissions", "no command will run, because the sandbox cannot be enforced: "+err.Error())
+		}
+	}
 	host := keeper.NewHost(commands)
 	if o.since > 0 {
 		host.Reap()
@@ -226,7 +235,7 @@ func (o *opener) create() error {
 }
 
 func (o *opener) warnOfFullAccess() {
-	if o.settings.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged {
+	if o.settings.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged || o.settings.ReadOnly {
 		return
 	}
 	o.notify("permissions", "full access is on: every command and file change runs unchecked, whatever your rules say")

@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"os"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/fx/fx/pty/keeper"
+	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/journal"
 )
 
 var initialised atomic.Bool
 
 // Init must be the first thing that main does. To keep commands alive through a
-// crash, and to check a saved conversation, fx runs the program again as a helper.
+// crash, to confine them and to check a saved conversation, fx runs the program again as a helper.
 // In such a process Init does the helper's work and exits; otherwise it returns
 // at once. Without it, [Open] fails.
 func Init() {
@@ -26,6 +28,8 @@ func Init() {
 	switch os.Args[1] {
 	case keeper.Flag:
 		err = keeper.Main(os.Args[2:])
+	case sandbox.Flag:
+		err = sandbox.Main(os.Args[2:])
 	case journal.ReaderFlag:
 		err = journal.ReaderMain(os.Args[2:], os.Stdout)
 	default:
@@ -35,5 +39,5 @@ func Init() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	os.Exit(0)
+	syscall.Exit(0) // fx is waiting for this, and os.Exit lingers for a second under the race detector
 }

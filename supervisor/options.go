@@ -46,6 +46,11 @@ type Options struct {
 	CommandTimeout time.Duration
 
 	Mode messages.Mode
+	// ReadOnly refuses every call that may change something, in any mode.
+	ReadOnly bool
+	// AddDirectories count as the workspace, beside the saved ones unless those are left out.
+	AddDirectories     []string
+	NoSavedDirectories bool
 	// Attended promises an answer to every [messages.ApprovalNeeded]. Without it,
 	// a call that needs a person ends its turn.
 	Attended bool

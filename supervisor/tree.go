@@ -108,7 +108,7 @@ func (c *conversation) Receive(self *actors.Self, message actors.Message) {
 func (c *conversation) start(self *actors.Self) {
 	client := c.client()
 	c.reviewer = reviewer.Start(self, reviewer.Config{
-		Policy:   reviewer.Policy{Mode: c.settings.Mode, Rules: c.settings.Rules, Home: c.place.Home, Roots: append([]string{c.place.Workspace}, c.settings.Directories...)},
+		Policy:   reviewer.NewPolicy(c.settings, c.place, c.remembered),
 		Judge:    reviewer.Judge{Client: client, Selected: c.settings.Model.ID},
 		Attended: c.options.Attended, Publish: c.publish,
 	}, giveUp)

@@ -15,9 +15,7 @@ import (
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
-	"github.com/fx/fx/actors/tool/results"
-	"github.com/fx/fx/actors/tool/search"
-	"github.com/fx/fx/actors/tool/shell"
+	"github.com/fx/fx/actors/tool/toolbox"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -35,6 +33,7 @@ type world struct {
 	place      config.Place
 	credential config.Credential
 	secrets    text.Secrets
+	remembered []record.Remembered
 
 	journal agent.Journal
 	blobs   tool.Blobs
@@ -69,16 +68,9 @@ func (w *world) client() *model.Client {
 	}
 }
 
-// tools returns the tools in the order in which they are advertised.
 func (w *world) tools(terminals terminal.Terminals) []tool.Tool {
-	most := w.settings.MaxToolResultBytes
-	finder := search.Search{Place: w.place}
-	commands := &shell.Shell{Place: w.place, Terminals: terminals, Secrets: w.secrets, MaxBytes: most, Deadline: w.options.CommandTimeout, Durable: !w.options.NoSave}
-	if w.settings.Sandbox {
-		commands.Refusal = `Not run: the settings ask for a sandbox, and this build of fx cannot enforce one. Tell the user to set "sandbox" to "none" to run commands without it.`
-	}
-	return []tool.Tool{
-		w.files.Read(), finder.Glob(), finder.Grep(), w.files.Edit(), w.files.Write(), commands.Tool(),
-		results.Results{Blobs: w.blobs, Output: terminals.Output, MaxBytes: most}.Tool(),
-	}
+	return toolbox.Parts{
+		Place: w.place, Settings: w.settings, Files: w.files, Blobs: w.blobs, Terminals: terminals, Secrets: w.secrets,
+		Deadline: w.options.CommandTimeout, Durable: !w.options.NoSave,
+	}.Tools()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fx/fx/actors/agent/internal/instructions"
 	"github.com/fx/fx/actors/agent/internal/surroundings"
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
@@ -84,7 +85,8 @@ func (c *Config) blankEpoch(own string) *record.Epoch {
 	var basis strings.Builder
 	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	for _, t := range c.Tools.Tools {
-		hidden := c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category)
+		hidden := c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category) ||
+			c.Settings.ReadOnly && t.Category == reviewer.CategoryEdit
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)
 			fmt.Fprintln(&basis, t.Name, t.Description, string(t.Schema))
@@ -98,7 +100,7 @@ func (c *Config) blankEpoch(own string) *record.Epoch {
 // beginEpoch orders the system prompt from the most shared part to the least.
 func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []string) surveyed {
 	rules := c.source().News(scopes, nil)
-	repository := surroundings.FindRepository(c.Place.Workspace)
+	repository := place.FindRepository(c.Place.Workspace)
 	facts := surroundings.Changing(repository, c.Settings)
 	lines := surroundings.Lines(append(surroundings.Fixed(ctx, c.Place, repository, c.GitStatus), facts...))
 	epoch.System = strings.Join(slices.Concat([]string{epoch.System}, rules.Blocks, []string{"<fx-context>\n" + lines + "</fx-context>"}), "\n\n")
@@ -108,7 +110,7 @@ func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []s
 
 func (c *Config) findChanges(scopes []string, told map[string]string) surveyed {
 	rules := c.source().News(scopes, told)
-	facts := surroundings.Changing(surroundings.FindRepository(c.Place.Workspace), c.Settings)
+	facts := surroundings.Changing(place.FindRepository(c.Place.Workspace), c.Settings)
 	facts = slices.DeleteFunc(facts, func(fact record.Fact) bool { return told[fact.Name] == fact.Value })
 	blocks := rules.Blocks
 	if len(facts) > 0 {

@@ -1,8 +1,19 @@
 // Package reviewer decides whether a tool call may run: by the permission mode,
-// the configured rules, a model's review or a person. It is not an API.
+// the rules, a model's review or a person. It is not an API.
 package reviewer
 
-import "github.com/fx/fx/messages"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"runtime"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/actors/place"
+	"github.com/fx/fx/actors/reviewer/command"
+	"github.com/fx/fx/messages"
+)
 
 // The categories that rules name. Any other tool is a category of its own.
 const (
@@ -15,12 +26,12 @@ const (
 
 // Action is what a call would do, with its arguments resolved.
 type Action struct {
-	Tool     string
-	Category string
-	// Targets are what rules are matched against. Paths are free of symlinks, and
-	// relative if they are inside the workspace. The first is the main one.
-	Targets []string
-	// At most one of these is set. A call with neither changes nothing.
+	Tool      string
+	Category  string
+	Arguments string // a JSON object
+	// Paths are what a file tool is aimed at: its target, then any folders to be made.
+	Paths []place.Path
+	// At most one of these is set.
 	Command *Command
 	Change  *Change
 }
@@ -29,8 +40,15 @@ type Action struct {
 type Command struct {
 	Text  string
 	Dir   string
+	Line  command.Line
 	TTY   bool
 	Shell string // if not the user's
+	// StartUp changes when the shell's start-up files are to be read again, and Reload
+	// says that this call has them read.
+	StartUp string
+	Reload  bool
+	// Branch is the current one, for a command that pushes.
+	Branch string
 	// Into is set for keys.
 	Into *Terminal
 }
@@ -43,9 +61,39 @@ type Terminal struct {
 
 // Change is a file that is about to be written.
 type Change struct {
-	Path   string // absolute
 	Exists bool
 	Diff   string
+	// Versions tells this change from any other of the same file.
+	Versions string
+}
+
+// Subject is what the action is about, for a person.
+func (a Action) Subject() string {
+	if a.Command != nil {
+		return a.Command.Text
+	} else if len(a.Paths) > 0 {
+		return a.Paths[0].Shown
+	}
+	return a.Arguments
+}
+
+// Identity is equal for two actions that would do exactly the same. It is stored.
+func (a Action) Identity() string {
+	var parts []string
+	switch c := a.Command; {
+	case c != nil && c.Into != nil:
+		parts = []string{"keys", c.Text, c.Dir, c.Into.Command}
+	case c != nil:
+		parts = []string{"command", c.Text, c.Dir, runtime.GOOS, fmt.Sprint(c.TTY), c.Shell}
+	case a.Change != nil:
+		parts = []string{"change", a.Paths[0].Real, a.Change.Versions}
+	default:
+		arguments := jsontext.Value(a.Arguments)
+		_ = arguments.Canonicalize() // it is valid
+		parts = []string{a.Tool, string(arguments)}
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:])
 }
 
 // Case is one call that is up for a decision.

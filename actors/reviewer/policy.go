@@ -1,86 +1,124 @@
 package reviewer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
 )
 
-// Policy is everything that decides a call without asking anyone.
+// Policy is everything that decides a call without asking anyone. Its methods touch
+// no file, and any goroutine may use a copy.
 type Policy struct {
-	Mode  messages.Mode
-	Rules config.Rules
-	// Roots are the workspace and the additional directories.
-	Roots []string
-	Home  string
+	Mode     messages.Mode
+	ReadOnly bool
+	Rules    config.Rules
+	Place    config.Place
+	// Directories count as the workspace.
+	Directories []string
+	Remembered  []record.Remembered
+
+	grants []grant
 }
 
-// step is what has to happen to a call next.
-type step int
+// NewPolicy returns the policy of some settings.
+func NewPolicy(settings config.Settings, place config.Place, remembered []record.Remembered) Policy {
+	return Policy{Mode: settings.Mode, ReadOnly: settings.ReadOnly, Rules: settings.Rules, Place: place, Directories: settings.Directories, Remembered: remembered}
+}
 
+// Step is what has to happen to a call next.
+type Step string
+
+// The steps.
 const (
-	deny step = iota
-	askPerson
-	review
-	run
+	Deny      Step = "deny"
+	AskPerson Step = "ask"
+	Review    Step = "review"
+	Allow     Step = "allow"
 )
 
-// protectedPaths run code, or grant access, later and without anyone looking.
-var protectedPaths = []string{
-	".git/hooks", ".git/config", ".git/config.worktree", ".ssh/authorized_keys", ".ssh/config",
-	"Library/LaunchAgents", "Library/LaunchDaemons", ".config/autostart", ".config/fish/config.fish",
-	".zshrc", ".bashrc", ".bash_profile", ".profile", ".fx", ".fx.json", ".mcp.json",
+// Decision is a step and the reason for it.
+type Decision struct {
+	Step Step
+	// Source is read_only, mode, rule, remembered, grant, routine or default.
+	Source string
+	Why    string
+	// Rule is set if the source is a rule.
+	Rule *config.Rule
 }
 
-// decide returns the next step and, if a rule decided it, that rule in words.
-func (p Policy) decide(action Action) (step, string) {
-	if p.Mode == messages.ModeFullAccess {
-		return run, ""
-	}
-	var asking *config.Rule
-	allowed := true
-	for _, target := range action.Targets {
-		rule := ruleFor(p.Rules, action.Tool, action.Category, func(rule config.Rule) bool {
-			if action.Command != nil {
-				return matchCommand(rule, target)
-			}
-			return p.matchPath(rule.Pattern, target)
-		})
-		switch {
-		case rule == nil:
-			allowed = false
-		case rule.Effect == config.Deny:
-			return deny, describe(rule)
-		case rule.Effect == config.Ask:
-			asking = rule
+// finding is what the rules and the routine list say of one part of an action: a
+// path, or one command of a line.
+type finding struct {
+	subject string
+	rule    *config.Rule
+	// concern is why it is not routine, if it is not.
+	concern string
+	// harmless says that it needs no permission in any mode, unless a rule says so.
+	harmless bool
+	// changes says that it may change something.
+	changes bool
+}
+
+// Decide goes through the checks in their order.
+func (p Policy) Decide(action Action) Decision {
+	findings := p.examine(action)
+	find := func(accept func(finding) bool) *finding {
+		if i := slices.IndexFunc(findings, accept); i >= 0 {
+			return &findings[i]
 		}
+		return nil
 	}
-	switch {
-	case asking != nil:
-		return askPerson, describe(asking)
-	case allowed, action.Command == nil && action.Change == nil:
-		return run, ""
+	ruled := func(effect config.Effect) *finding {
+		return find(func(f finding) bool { return f.rule != nil && f.rule.Effect == effect })
+	}
+	if change := find(func(f finding) bool { return f.changes }); change != nil && p.ReadOnly {
+		return Decision{Step: Deny, Source: "read_only", Why: fmt.Sprintf("this run is read-only, and %s may change something", change.subject)}
+	}
+	if p.Mode == messages.ModeFullAccess {
+		return Decision{Step: Allow, Source: "mode", Why: "full access checks nothing"}
+	}
+	if denied := ruled(config.Deny); denied != nil {
+		return denied.byRule(Deny)
+	}
+	if remembered := p.remembered(action); remembered != nil {
+		return Decision{Step: Step(remembered.Effect), Source: "remembered", Why: fmt.Sprintf("the remembered rule %d says %s", remembered.ID, remembered.Effect)}
+	}
+	if p.granted(action) {
+		return Decision{Step: Allow, Source: "grant", Why: "the user has allowed it for this run"}
+	}
+	if asking := ruled(config.Ask); asking != nil {
+		return asking.byRule(AskPerson)
+	}
+	open := find(func(f finding) bool { return f.rule == nil && !f.harmless })
+	concern := find(func(f finding) bool { return f.rule == nil && f.concern != "" })
+	switch allowed := ruled(config.Allow); {
+	case open == nil && allowed != nil:
+		return allowed.byRule(Allow)
+	case open == nil:
+		return Decision{Step: Allow, Source: "default", Why: "it needs no permission"}
 	case p.Mode == messages.ModeAsk:
-		return askPerson, "permission mode ask"
-	case action.Command != nil && !action.Command.TTY && isRoutine(action.Command.Text), action.Change != nil && p.isRoutine(action.Change):
-		return run, ""
+		return Decision{Step: AskPerson, Source: "mode", Why: "the permission mode is ask, and no rule allows " + cmp.Or(concern, open).subject}
+	case concern == nil:
+		return Decision{Step: Allow, Source: "routine", Why: "it is routine"}
 	}
-	return review, ""
+	return Decision{Step: Review, Source: "default", Why: concern.subject + ": " + concern.concern}
 }
 
-func describe(rule *config.Rule) string {
-	return fmt.Sprintf("the rule %q: {%q: %q}", rule.Category, rule.Pattern, rule.Effect)
+func (f *finding) byRule(step Step) Decision {
+	return Decision{Step: step, Source: "rule", Rule: f.rule, Why: fmt.Sprintf("the rule %q: {%q: %q} matches %s", f.rule.Category, f.rule.Pattern, f.rule.Effect, f.subject)}
 }
 
-func (p Policy) isRoutine(change *Change) bool {
-	protected := slices.ContainsFunc(protectedPaths, func(part string) bool {
-		return strings.Contains(strings.ToLower(change.Path)+"/", "/"+strings.ToLower(part)+"/")
-	})
-	inside := slices.ContainsFunc(p.Roots, func(root string) bool {
-		return strings.HasPrefix(change.Path, strings.TrimSuffix(root, "/")+"/")
-	})
-	return !protected && (inside || !change.Exists)
+func (p Policy) remembered(action Action) *record.Remembered {
+	if len(p.Remembered) == 0 {
+		return nil
+	}
+	identity := action.Identity()
+	if i := slices.IndexFunc(p.Remembered, func(r record.Remembered) bool { return r.Identity == identity }); i >= 0 {
+		return &p.Remembered[i]
+	}
+	return nil
 }

@@ -1,9 +1,7 @@
 package reviewer
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/messages"
@@ -22,11 +20,15 @@ type Config struct {
 }
 
 // Reviewer is the address of a conversation's reviewer. Any goroutine may use it.
-type Reviewer struct{ ref actors.Ref }
+type Reviewer struct {
+	// Policy is the one that it started with.
+	Policy Policy
+	ref    actors.Ref
+}
 
 // Start spawns the reviewer as a child of parent.
 func Start(parent *actors.Self, config Config, failed func(error) actors.Message) Reviewer {
-	return Reviewer{parent.Spawn(actors.Spec{
+	return Reviewer{config.Policy, parent.Spawn(actors.Spec{
 		Kind: "reviewer", Restarts: 5, Failed: failed,
 		New: func() actors.Actor {
 			return &reviewer{Config: config, open: map[messages.CallID]submission{}}
@@ -82,6 +84,9 @@ func (r *reviewer) Receive(self *actors.Self, message actors.Message) {
 		if _, underReview := r.reviews[message.Call]; underReview {
 			return
 		}
+		if s, open := r.open[message.Call]; open && message.Allowed && message.Always {
+			r.Policy = r.Policy.with(s.Action)
+		}
 		if message.Allowed {
 			r.close(message.Call, Verdict{Allowed: true})
 		} else {
@@ -89,7 +94,7 @@ func (r *reviewer) Receive(self *actors.Self, message actors.Message) {
 		}
 	case judged:
 		if s, open := r.open[message.call]; open && !message.verdict.Allowed {
-			r.held[identity(s.Action)] = message.verdict
+			r.held[s.Action.Identity()] = message.verdict
 			if message.verdict.Reason == Unavailable {
 				r.failures++
 			}
@@ -108,27 +113,27 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 		r.turn, r.failures = s.Turn, 0
 		clear(r.held)
 	}
-	switch next, why := r.Policy.decide(s.Action); {
-	case next == run:
+	switch decision := r.Policy.Decide(s.Action); {
+	case decision.Step == Allow:
 		s.reply(Verdict{Allowed: true})
-	case next == deny:
-		s.reply(Verdict{Reason: PolicyDenied, Detail: why})
-	case next == askPerson && !r.Attended:
-		s.reply(Verdict{Reason: PermissionRequired, Detail: why})
-	case next == askPerson:
+	case decision.Step == Deny:
+		s.reply(Verdict{Reason: PolicyDenied, Detail: decision.Why})
+	case decision.Step == AskPerson && !r.Attended:
+		s.reply(Verdict{Reason: PermissionRequired, Detail: decision.Why})
+	case decision.Step == AskPerson:
 		r.open[s.Call] = s
-		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Name: s.Action.Tool, Subject: s.Action.Targets[0]}
+		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Name: s.Action.Tool, Subject: s.Action.Subject()}
 		if s.Action.Change != nil {
 			question.Diff = s.Action.Change.Diff
 		}
 		r.Publish(question)
 	default:
-		r.review(self, s)
+		r.review(self, s, decision.Why)
 	}
 }
 
-func (r *reviewer) review(self *actors.Self, s submission) {
-	if verdict, held := r.held[identity(s.Action)]; held {
+func (r *reviewer) review(self *actors.Self, s submission, why string) {
+	if verdict, held := r.held[s.Action.Identity()]; held {
 		s.reply(verdict)
 		return
 	}
@@ -139,7 +144,7 @@ func (r *reviewer) review(self *actors.Self, s submission) {
 	r.open[s.Call] = s
 	judge := r.Judge
 	r.reviews[s.Call] = self.Spawn(actors.Task("review",
-		func(ctx context.Context) actors.Message { return judged{s.Call, judge.review(ctx, s.Case)} },
+		func(ctx context.Context) actors.Message { return judged{s.Call, judge.review(ctx, s.Case, why)} },
 		func(err error) actors.Message {
 			return judged{s.Call, Verdict{Reason: Unavailable, Detail: err.Error()}}
 		},
@@ -152,12 +157,4 @@ func (r *reviewer) close(call messages.CallID, verdict Verdict) {
 	}
 	delete(r.open, call)
 	delete(r.reviews, call)
-}
-
-// identity is equal for two calls that would do the same.
-func identity(action Action) string {
-	command := *cmp.Or(action.Command, &Command{})
-	into := cmp.Or(command.Into, &Terminal{}).Command
-	command.Into = nil
-	return fmt.Sprintf("%s %q %+v %q %+v", action.Tool, action.Targets, command, into, action.Change)
 }

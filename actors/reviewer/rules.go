@@ -56,10 +56,10 @@ func Hidden(rules config.Rules, tool, category string) bool {
 // matchPath takes a pattern in any of the ways that people write a path. DIR/* and
 // DIR/** also match the folder itself: who may write in a folder may create it.
 func (p Policy) matchPath(pattern, path string) bool {
-	workspace := p.Roots[0]
+	workspace := p.Place.Workspace
 	switch {
-	case strings.HasPrefix(pattern, "~/") && p.Home != "":
-		pattern = p.Home + pattern[1:]
+	case strings.HasPrefix(pattern, "~/") && p.Place.Home != "":
+		pattern = p.Place.Home + pattern[1:]
 	case strings.HasPrefix(pattern, "./"), strings.HasPrefix(pattern, "../"):
 		pattern = filepath.Join(workspace, pattern)
 	}
@@ -67,6 +67,11 @@ func (p Policy) matchPath(pattern, path string) bool {
 		path = filepath.Join(workspace, path)
 	}
 	return wildcard(pattern, path) || strings.HasSuffix(pattern, "*") && wildcard(pattern, path+"/")
+}
+
+// matchCommand lets "go test *" match "go test" too.
+func matchCommand(pattern, command string) bool {
+	return wildcard(pattern, command) || strings.HasSuffix(pattern, " *") && wildcard(pattern, command+" ")
 }
 
 // wildcard matches * against any bytes, slashes included, and ? against one.

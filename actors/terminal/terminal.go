@@ -14,6 +14,8 @@ import (
 type Host interface {
 	// Start starts a command, unless its id has been used. The notice is for the model.
 	Start(ctx context.Context, spec process.Spec) (notice string, err error)
+	// StartUp changes whenever the shell's start-up files are read again, or are due to be.
+	StartUp() string
 	// Abandon makes sure that a command which has not started never will, and
 	// reports whether it is known not to have run.
 	Abandon(id string, intended time.Time) (neverRan bool, err error)

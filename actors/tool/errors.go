@@ -111,11 +111,11 @@ func refusal(tool string, verdict reviewer.Verdict) error {
 	r.Suggestion = "Do not try to get the same effect another way. Go on without it, or tell the user what you need."
 	switch verdict.Reason {
 	case reviewer.PolicyDenied:
-		r.Message = "Not run: denied by " + verdict.Detail + " in the user's settings."
+		r.Message = "Not run, by the user's choice: " + verdict.Detail + "."
 	case reviewer.UserDenied:
 		r.Message = "Not run: the user said no."
 	case reviewer.PermissionRequired:
-		r.Message = "Not run: " + verdict.Detail + " needs a person's approval, and nobody is there to ask."
+		r.Message = "Not run: it needs a person's approval, since " + verdict.Detail + ", and nobody is there to ask."
 	case reviewer.Caution:
 		r.Message, r.Advice = "Not run: a safety review saw a danger in it.", verdict.Detail
 	case reviewer.EvidenceIncomplete:

@@ -61,7 +61,7 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 	if call.Ending != "" {
 		return nil, NotRun(call.Ending)
 	}
-	plan, err := r.prepare(tool, call)
+	plan, err := r.Prepare(call)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 			"They follow. Read them, then repeat the call or adjust it."}, nil
 	}
 
-	plan.Action.Tool, plan.Action.Category = tool.Name, tool.Category
+	call.Policy = r.Reviewer.Policy
 	verdict := r.Reviewer.Decide(ctx, reviewer.Case{Turn: call.Turn, Call: call.ID, Action: plan.Action, Requests: call.Requests, Results: call.Results})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -86,7 +86,9 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 	return plan.Run(ctx)
 }
 
-func (r *Runner) prepare(tool *Tool, call *Call) (*Plan, error) {
+// Prepare works out what a call would do, without doing it.
+func (r *Runner) Prepare(call *Call) (*Plan, error) {
+	tool := r.Find(call.Name)
 	arguments, valid := model.ArgumentsObject(call.Arguments)
 	if !valid {
 		return nil, Rejected(CodeMalformed, fmt.Sprintf("The arguments are not a JSON object, so nothing ran. They were: %s", text.Line(call.Arguments, 200)))
@@ -99,7 +101,12 @@ func (r *Runner) prepare(tool *Tool, call *Call) (*Plan, error) {
 		return nil, Rejected("unknown_tool", fmt.Sprintf("There is no tool %q. The tools are: %s.", text.Line(call.Name, 80), strings.Join(names, ", ")))
 	}
 	call.Arguments = arguments
-	return tool.Prepare(call)
+	plan, err := tool.Prepare(call)
+	if err == nil {
+		fields, _ := Unwrap(arguments)
+		plan.Action.Tool, plan.Action.Category, plan.Action.Arguments = tool.Name, tool.Category, string(fields)
+	}
+	return plan, err
 }
 
 func (r *Runner) intend(ctx context.Context, plan *Plan, call *Call) error {

@@ -62,6 +62,8 @@ type Call struct {
 	Unseen func(dir string) []string
 	// Requests and Results are for the reviewer; see reviewer.Case.
 	Requests, Results []string
+	// Policy is set once the call is allowed, for a tool that comes across other files.
+	Policy reviewer.Policy
 	// History returns the whole conversation as text, compacted parts included.
 	History func() (string, error)
 	// Save returns once an intent is on disk.

@@ -57,15 +57,16 @@ func inputIsWaiting() bool {
 	return err == nil && poll[0].Revents&unix.POLLIN != 0
 }
 
-// approve asks the person at the terminal. Only y or Y is a yes.
-func approve(question messages.ApprovalNeeded) bool {
+// approve asks the person at the terminal. Only y or Y is a yes, and the whole word always.
+func approve(question messages.ApprovalNeeded) messages.Approve {
 	// What was typed before the question is no answer to it.
 	for discard := make([]byte, 4096); inputIsWaiting(); {
 		if n, _ := os.Stdin.Read(discard); n == 0 {
 			break
 		}
 	}
-	fmt.Fprintf(os.Stderr, "%s%s: %s\nAllow? [y/N] ", question.Diff, question.Name, text.Printable(question.Subject))
+	fmt.Fprintf(os.Stderr, "%s%s: %s\nType always to allow the like of it for the rest of this run.\nAllow? [y/N] ", question.Diff, question.Name, text.Printable(question.Subject))
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	return strings.EqualFold(strings.TrimSpace(answer), "y")
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return messages.Approve{Call: question.Call, Allowed: answer == "y" || answer == "always", Always: answer == "always"}
 }

@@ -67,7 +67,7 @@ func follow(conversation *supervisor.Conversation, view view, tally *tally) {
 		view.show(event)
 		switch event := event.(type) {
 		case messages.ApprovalNeeded:
-			_ = conversation.Send(messages.Approve{Call: event.Call, Allowed: approve(event)}) // fails only once it is closed
+			_ = conversation.Send(approve(event)) // fails only once it is closed
 		case messages.TurnEnded:
 			return
 		}

@@ -25,6 +25,7 @@ type Settings struct {
 	Limits       Limits
 
 	Mode        messages.Mode
+	ReadOnly    bool
 	Rules       Rules
 	Sandbox     bool
 	Directories []string // treated like the workspace

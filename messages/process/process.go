@@ -82,6 +82,8 @@ type Screen struct {
 	Rows         int    `json:"rows"`
 	CursorColumn int    `json:"cursor_column"`
 	CursorRow    int    `json:"cursor_row"`
+	// Widest is the most columns that it has had.
+	Widest int `json:"widest,omitzero"`
 	// Alternate says that a full-screen program has taken it over.
 	Alternate bool `json:"alternate,omitzero"`
 }

@@ -7,8 +7,10 @@ type Terminal struct {
 	Dir     string `json:"dir"`
 	TTY     bool   `json:"tty,omitzero"`
 	// Read is how much of its output the model has been given.
-	Read  int64 `json:"read"`
-	Ended bool  `json:"ended,omitzero"`
+	Read int64 `json:"read"`
+	// Alternate says that the alternate screen was showing at that point.
+	Alternate bool `json:"alternate,omitzero"`
+	Ended     bool `json:"ended,omitzero"`
 }
 
 // Terminals are in the order of their starts.

@@ -11,7 +11,7 @@ import (
 
 // Attachment is a person's connection to a terminal. Reading it gives the screen
 // as it is and then what the program prints, until the program ends or the person
-// detaches. The last bytes put the person's own terminal back in order.
+// detaches.
 type Attachment struct {
 	io.Reader
 	conn    *link

@@ -3,17 +3,20 @@ package keeper
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/pty/internal/proctree"
 	"github.com/fx/fx/pty/internal/spool"
 	"github.com/fx/fx/pty/internal/usershell"
+	"github.com/fx/fx/pty/sandbox"
 )
 
 // unattended keeps programs from waiting for a person who is not there.
@@ -35,6 +38,8 @@ type Options struct {
 	Temporary bool
 	Shell     string
 	Environ   []string
+	// Sandbox, if set, confines every command.
+	Sandbox *sandbox.Site
 }
 
 // LoginShell returns the shell that runs the user's commands.
@@ -42,9 +47,10 @@ func LoginShell() string { return usershell.Login() }
 
 // Host is fx's side of a keeper. Any goroutine may use it.
 type Host struct {
-	client client
-	ledger ledger
-	shell  *usershell.Shell
+	client      client
+	ledger      ledger
+	shell       *usershell.Shell
+	confinement func() (*sandbox.Policy, error)
 }
 
 // NewHost does no work: a keeper starts with the first command.
@@ -52,12 +58,22 @@ func NewHost(options Options) *Host {
 	return &Host{
 		client: client{dir: options.Dir, temporary: options.Temporary},
 		ledger: ledger(options.Dir),
-		shell:  usershell.New(options.Shell, append(slices.Clip(options.Environ), "AI_AGENT=fx")),
+		confinement: sync.OnceValues(func() (*sandbox.Policy, error) {
+			if options.Sandbox == nil {
+				return nil, nil
+			}
+			return options.Sandbox.Policy()
+		}),
+		shell: usershell.New(options.Shell, append(slices.Clip(options.Environ), "AI_AGENT=fx")),
 	}
 }
 
 // Start starts a command, unless its id has been used. The notice is for the model.
 func (h *Host) Start(ctx context.Context, spec process.Spec) (notice string, err error) {
+	policy, err := h.confinement()
+	if err != nil {
+		return "", fmt.Errorf("the settings ask for a sandbox, and it cannot be enforced: %w", err)
+	}
 	// The keeper starts up while the shell's start-up files run.
 	if _, err := h.client.connect(ctx, true); err != nil {
 		return "", err
@@ -79,6 +95,9 @@ func (h *Host) Start(ctx context.Context, spec process.Spec) (notice string, err
 	} else {
 		invocation.Env = append(slices.DeleteFunc(slices.Clone(invocation.Env), describesOuterTerminal), "TERM=xterm-256color")
 	}
+	if policy != nil {
+		invocation.Args, invocation.Env = policy.Wrap(invocation.Args), append(invocation.Env, "TMPDIR="+policy.Temp)
+	}
 	// Not to be interrupted: the caller must learn whether the command started.
 	conn, _, err := h.client.call(context.WithoutCancel(ctx), request{Verb: verbStart, Spec: &spec, Invocation: &invocation}, true)
 	if err != nil {
@@ -86,6 +105,9 @@ func (h *Host) Start(ctx context.Context, spec process.Spec) (notice string, err
 	}
 	return notice, conn.Close()
 }
+
+// StartUp changes whenever the shell's start-up files are read again, or are due to be.
+func (h *Host) StartUp() string { return h.shell.Version() }
 
 // Abandon makes sure that a command which has not started never will. It reports
 // whether the command is known not to have run. The claim files are not synced,
@@ -147,15 +169,22 @@ func (h *Host) Type(ctx context.Context, id, keys string) (accepted int, written
 // Yield notes that a command has outlived its call, so that it is listed.
 func (h *Host) Yield(id string) { _ = h.ledger.add(id, entry{Yielded: true}) }
 
-// Stop ends a command and its descendants. Force skips SIGTERM.
+// Stop ends a command and its descendants, also those that have outlived it. Force
+// skips SIGTERM.
 func (h *Host) Stop(ctx context.Context, id string, force bool) error {
 	conn, _, err := h.client.call(ctx, request{Verb: verbStop, ID: id, Force: force}, false)
-	if errors.Is(err, errNoKeeper) {
-		return nil // whoever watches it has found out
-	} else if err != nil {
+	if err == nil {
+		_ = conn.Close()
+	} else if !errors.Is(err, errNoKeeper) {
 		return err
 	}
-	return conn.Close()
+	if claimed, _ := h.ledger.read(id); claimed.Status != nil && claimed.Status.State == process.Completed {
+		for _, tree := range h.ledger.remains(claimed) {
+			tree.Marker = id
+			proctree.Terminate(stopGrace, tree)
+		}
+	}
+	return nil
 }
 
 // Output opens what a command has printed so far. The error for an unknown id is

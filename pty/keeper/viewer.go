@@ -1,17 +1,13 @@
 package keeper
 
-import "time"
-
-// viewerBacklog is how many chunks of output may wait for a slow viewer.
-const viewerBacklog = 64
+// How many chunks of output may wait for a slow viewer, and of keys for a slow program.
+const viewerBacklog, typingBacklog = 64, 1024
 
 // viewer is a person who is attached to a console. The program never waits for one:
 // a viewer that falls behind misses output, and is given the whole screen instead.
 type viewer struct {
 	output chan []byte
-	// These belong to the console's lock.
-	behind  bool
-	leaving []byte
+	behind bool // belongs to the console's lock
 }
 
 // gesture is each line that a viewer sends. No keys are ever stored.
@@ -55,20 +51,30 @@ func (c *console) attach(client *link, size Size) {
 			}
 		})
 	}
-	_ = client.SetWriteDeadline(time.Now().Add(typingTime))
-	_, _ = client.Write(v.leaving)
 }
 
+// listen never waits for the program to take keys, so that it sees a detach at once.
 func (c *console) listen(client *link, v *viewer) {
+	keys := make(chan []byte, typingBacklog)
+	defer close(keys)
+	go func() {
+		for pressed := range keys {
+			// Once a program has refused keys, the rest of what was pasted is of no use to it.
+			for refused := c.press(pressed) < len(pressed); refused && len(keys) > 0; {
+				<-keys
+			}
+		}
+	}()
 	for {
 		g, err := receive[gesture](client)
 		if err != nil {
 			c.whileOpen(func() { c.dismiss(v) })
 			return
 		}
-		if c.press(g.Keys); g.Size != nil {
+		if g.Size != nil {
 			c.whileOpen(func() { c.resize(g.Size.Columns, g.Size.Rows) })
 		}
+		keys <- g.Keys
 	}
 }
 
@@ -77,7 +83,6 @@ func (c *console) dismiss(v *viewer) {
 	if !c.viewers[v] {
 		return
 	}
-	v.leaving = c.screen.Leaving()
 	close(v.output)
 	if delete(c.viewers, v); len(c.viewers) == 0 {
 		c.attended.Store(false)

@@ -76,10 +76,18 @@ func (c Catalog) Recover(id string) (Copy, error) {
 		return Copy{}, &messages.Error{Code: "SessionDamaged", Message: fmt.Sprintf(
 			"conversation %[1]s is damaged before its first prompt, so there is nothing to recover. Its files are untouched in %[2]s; `fx session remove %[1]s` deletes them", id, c.Dir(id))}
 	}
-	made, err := c.saveCopy(id, copier{records: records})
-	if count := journal.Count(c.Dir(id)); record.Seq(len(records)) < count {
-		made.Warnings = append(made.Warnings, fmt.Sprintf("%d of its %d records come before the damage; the rest are not in the copy", len(records), count))
+	copying, count := copier{records: records}, journal.Count(c.Dir(id))
+	var warnings []string
+	if record.Seq(len(records)) < count {
+		warnings = append(warnings, fmt.Sprintf("%d of its %d records come before the damage; the rest are not in the copy", len(records), count))
+		rules, _ := record.RememberedRules(records)
+		for _, rule := range slices.DeleteFunc(rules, func(r record.Remembered) bool { return r.Effect != "allow" }) {
+			copying.add(&record.Revoked{ID: rule.ID})
+			warnings = append(warnings, fmt.Sprintf("remembered rule %d was dropped, since it may have been revoked after the damage", rule.ID))
+		}
 	}
+	made, err := c.saveCopy(id, copying)
+	made.Warnings = append(made.Warnings, warnings...)
 	return made, err
 }
 

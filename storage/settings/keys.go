@@ -2,7 +2,6 @@ package settings
 
 import (
 	"errors"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -201,20 +200,4 @@ func readRules(s *Loaded, v value) error {
 	}
 	s.Rules = config.Rules{Active: rules, Replaced: s.Rules.Active}
 	return err
-}
-
-func readDirectories(s *Loaded, v value) error {
-	items, err := v.items(16)
-	s.Directories = nil
-	for _, item := range items {
-		var dir string
-		if item.text(&dir) != nil || !filepath.IsAbs(dir) {
-			return because(badDirs, item.fail("must hold absolute paths"))
-		}
-		// One that is gone stays in the file and counts again when it is back.
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil && !slices.Contains(s.Directories, resolved) {
-			s.Directories = append(s.Directories, resolved)
-		}
-	}
-	return because(badDirs, err)
 }

@@ -22,12 +22,16 @@ type Loaded struct {
 	UpdateChannel          string
 	IgnoredReviewModel     string
 	FullAccessAcknowledged bool
+	// SavedDirectories are as the file has them; Directories are those in effect.
+	SavedDirectories []string
 	// Diagnostics are about settings that had no effect.
 	Diagnostics []string
 
-	provider   string
-	models     map[string]string // by provider
-	configured []config.Connection
+	workspace    string
+	workspaceKey string // as the file spells it
+	provider     string
+	models       map[string]string // by provider
+	configured   []config.Connection
 }
 
 // Defaults returns the settings of someone who has none.
@@ -46,6 +50,7 @@ func Defaults() *Loaded {
 // error, because without it fx knows neither the provider nor the rules.
 func Load(profile, workspace string) (*Loaded, error) {
 	s := loadProject(workspace)
+	s.workspace = workspace
 	if profile == "" {
 		return s, nil
 	}
@@ -95,6 +100,7 @@ func (s *Loaded) applyProfile(doc *document, workspace string) error {
 			if !namesWorkspace(entry.name, workspace) {
 				return nil
 			}
+			s.workspaceKey = entry.name
 			return applyLayer(entry, inWorkspace, "at the top level")
 		})
 	}

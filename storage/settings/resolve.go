@@ -14,14 +14,17 @@ import (
 
 // Flags are the choices for one run. A zero value chooses nothing.
 type Flags struct {
-	Provider       string
-	Model          string
-	Effort         string
-	Fast           *bool
-	ProviderOrder  []string
-	ProviderStrict *bool
-	Mode           messages.Mode
-	ContextLimits  []string // NAME=BYTES or NAME=off
+	Provider           string
+	Model              string
+	Effort             string
+	Fast               *bool
+	ProviderOrder      []string
+	ProviderStrict     *bool
+	Mode               messages.Mode
+	ReadOnly           bool
+	AddDirectories     []string
+	NoSavedDirectories bool
+	ContextLimits      []string // NAME=BYTES or NAME=off
 }
 
 // Resolve applies the environment and then the flags. Resumed is the choice of
@@ -88,7 +91,7 @@ func (s *Loaded) applyFlags(flags Flags) error {
 	if s.Mode = cmp.Or(flags.Mode, s.Mode); !slices.Contains(modeWords, string(s.Mode)) {
 		return invalid("%q is not a permission mode", s.Mode)
 	}
-	s.Mode = modeOf(string(s.Mode))
+	s.Mode, s.ReadOnly = modeOf(string(s.Mode)), flags.ReadOnly
 	if s.Model.Effort = normal(cmp.Or(flags.Effort, s.Model.Effort)); s.Model.Effort == "auto" {
 		s.Model.Effort = ""
 	}
@@ -106,5 +109,5 @@ func (s *Loaded) applyFlags(flags Flags) error {
 			return invalid("--context-limit: %s %v", name, err)
 		}
 	}
-	return nil
+	return s.resolveDirectories(flags)
 }

@@ -10,18 +10,20 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/storage/internal/disk"
 )
 
-// Save sets one top-level key of the profile. The file is edited by hand and shared
-// with other programs, so every other byte of its text stays as it is, a symlink
-// stays a symlink, and a file that cannot be understood is left alone.
+// Save sets one top-level key of the profile.
 func Save[T any](profile, name string, setting T) error {
-	encoded, err := json.Marshal(setting)
-	if err != nil {
-		return err
-	}
+	return update(profile, func(doc *document) ([]byte, error) { return with(doc, setting, name) })
+}
+
+// update replaces the profile with what edit returns, unless that is nil. The file is
+// edited by hand and shared with other programs, so a symlink stays a symlink, and a
+// file that cannot be understood is left alone.
+func update(profile string, edit func(*document) ([]byte, error)) error {
 	if profile == "" {
 		return errors.New("there is nowhere to save settings; set HOME or FX_HOME")
 	}
@@ -50,28 +52,49 @@ func Save[T any](profile, name string, setting T) error {
 	if err != nil {
 		return errors.New(doc.diagnose(err))
 	}
-	text := doc.with(name, encoded)
-	if len(text) > largestFile {
+	text, err := edit(doc)
+	if err != nil || text == nil {
+		return err
+	} else if len(text) > largestFile {
 		return fmt.Errorf("%s would be larger than 64 KiB", path)
 	}
 	return disk.Replace(path, text, disk.Synced)
 }
 
-// with returns the text of the document with one top-level member set.
-func (d *document) with(name string, encoded []byte) []byte {
-	members := d.root.children()
-	if len(members) == 0 {
-		return fmt.Appendf(nil, "{\n  %q: %s\n}\n", name, encoded)
+// with returns the text of a document with one member set, below the objects that the
+// keys name. Every other byte stays as it is.
+func with[T any](d *document, setting T, keys ...string) ([]byte, error) {
+	encoded, err := json.Marshal(setting)
+	if err != nil {
+		return nil, err
 	}
-	for _, member := range slices.Backward(members) {
-		if member.name == name {
-			return slices.Concat(d.text[:member.offset], encoded, d.text[member.offset+len(member.raw):])
+	// nested returns the value for a place that lacks the given keys.
+	nested := func(keys []string) []byte {
+		value := encoded
+		for _, key := range slices.Backward(keys) {
+			name, _ := json.Marshal(key, jsontext.AllowInvalidUTF8(true)) // a string cannot fail
+			value = fmt.Appendf(nil, "{%s: %s}", name, value)
+		}
+		return value
+	}
+	inside := func(object []byte) []byte { return object[1 : len(object)-1] }
+	if len(d.root.children()) == 0 {
+		return fmt.Appendf(nil, "{\n  %s\n}\n", inside(nested(keys))), nil
+	}
+	at := d.root
+	for ; len(keys) > 0 && at.raw.Kind() == '{' && len(at.children()) > 0; keys = keys[1:] {
+		members := at.children()
+		last, found := members[len(members)-1], false
+		for _, member := range members {
+			if member.name == keys[0] {
+				at, found = member, true
+			}
+		}
+		if !found { // the new member is laid out like the first
+			spacing := at.raw[1 : len(at.raw)-len(bytes.TrimLeft(at.raw[1:], " \t\r\n"))]
+			end := last.offset + len(last.raw)
+			return slices.Concat(d.text[:end], []byte(","), spacing, inside(nested(keys)), d.text[end:]), nil
 		}
 	}
-	// The new member is laid out like the first.
-	inside := d.root.raw[1:]
-	spacing := inside[:len(inside)-len(bytes.TrimLeft(inside, " \t\r\n"))]
-	last := members[len(members)-1]
-	end := last.offset + len(last.raw)
-	return slices.Concat(d.text[:end], fmt.Appendf(nil, ",%s%q: %s", []byte(spacing), name, encoded), d.text[end:])
+	return slices.Concat(d.text[:at.offset], nested(keys), d.text[at.offset+len(at.raw):]), nil
 }

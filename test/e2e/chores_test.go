@@ -50,7 +50,8 @@ func newChores(r *rig.Rig) *chores {
 			return say("All chores are done.")
 		}
 		return reply{Text: fmt.Sprintf("Now chore %d is under way.", done+1), Calls: do(
-			shell(fmt.Sprintf("echo %d >> commands; sleep 0.01; printf 'output-%[1]d %%03000d' 0", done+1)),
+			// kill makes it a command to be reviewed, so that every kind of actor has work.
+			shell(fmt.Sprintf("echo %d >> commands; kill -0 $$; sleep 0.01; printf 'output-%[1]d %%03000d' 0", done+1)),
 			edit("edits", "end\n", fmt.Sprint(done+1, "\nend\n")), read("edits"),
 		).Calls}
 	})

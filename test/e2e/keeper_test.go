@@ -20,9 +20,9 @@ import (
 func TestListingReadingAndStoppingTerminals(t *testing.T) {
 	r := rig.New(t)
 	rig.Equal(r, "none", r.Succeed("terminal", "list", "--json"), `{"kind":"terminals","terminals":[]}`+"\n")
-	r.Bash("mkfifo gate")
+	r.Bash("mkfifo gate last")
 	turn(r, shell("echo not a terminal"))
-	id := turn(r, waitFor(terminal(`echo $$ > pid; printf 'one\033[2J\n'; read line < gate; echo $line; printf 'prompt> '; read line < gate; exit 5`), "one")).Session
+	id := turn(r, waitFor(terminal(`echo $$ > pid; printf 'one\033[2J\n'; read line < gate; echo $line; printf 'prompt> '; read line < last; exit 5`), "one")).Session
 	conversation := listed(r)[0]
 	r.Model.Script(do(atOnce(terminal("cat"))), say("done"))
 	r.Ask("another conversation")
@@ -34,7 +34,7 @@ func TestListingReadingAndStoppingTerminals(t *testing.T) {
 	follower.Await("one\n")
 	r.Write("gate", "two\n")
 	follower.Await("two\n", "prompt> ")
-	r.Write("gate", "\n")
+	r.Write("last", "\n")
 	rig.Equal(r, "followed", follower.Wait(), rig.Outcome{Stdout: "one\ntwo\nprompt> "})
 	rig.Equal(r, "live", len(terminals(r)), 1)
 	all := terminals(r, "--all")
@@ -94,6 +94,24 @@ func TestStoppingReachesEveryDescendant(t *testing.T) {
 	r.Until("all have started", func() bool { return strings.Count(fmt.Sprint(r.Processes()), ":sleep 30") == 3 })
 	rig.Equal(r, "state", turn(r, stop(id)).State, "stopped")
 	rig.Equal(r, "processes", r.Processes(), map[int]string{})
+}
+
+func TestStoppingReachesWhatOutlivedTheShell(t *testing.T) {
+	r := rig.New(t)
+	r.NeedProc()
+	turn(r, terminal("setsid sh -c 'touch detached; sleep 305' & until [ -e detached ]; do sleep 0.01; done"))
+	r.Contains(fmt.Sprint(r.Processes()), "sleep 305")
+	r.Succeed("terminal", "stop", terminals(r, "--all")[0].ID)
+	rig.Equal(r, "processes", r.Processes(), map[int]string{})
+}
+
+func TestAttachTidiesUpAfterAKilledKeeper(t *testing.T) {
+	r := rig.New(t)
+	id := turn(r, waitFor(terminal(`printf '\033[?1049h\033[?1000hup'; sleep 300`), "up")).Session
+	person := r.StartOnTerminal("terminal", "attach", id)
+	person.Await("\x1b[?1000h")
+	r.Must(syscall.Kill(r.Keeper(), syscall.SIGKILL))
+	r.Contains(person.Wait().Stdout, "\x1b[?1;1000;", "\x1b[?1049l", "lost")
 }
 
 func TestAKilledKeeper(t *testing.T) {

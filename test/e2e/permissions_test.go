@@ -13,11 +13,11 @@ func TestAutoModeReviewsOnlyWhatIsNotRoutine(t *testing.T) {
 	rig.EachProtocol(t, func(r *rig.Rig) {
 		r.Write("~/outside.txt", "old")
 		r.Model.Script(do(write("inside.txt", "x"), read("~/outside.txt"), shell("pwd"),
-			shell("pwd; touch chained"), write("~/outside.txt", "new"), write(".git/hooks/pre-commit", "x")), say("done"))
+			shell("pwd; cp /dev/null chained"), write("~/outside.txt", "new"), write(".git/hooks/pre-commit", "x")), say("done"))
 		rig.Equal(r, "calls", r.Ask("my own words").Statuses(), slices.Repeat([]string{"success"}, 6))
 		reviews := r.Model.Reviews()
 		rig.Equal(r, "reviews", len(reviews), 3)
-		r.Contains(reviews[0].Said(), "touch chained", "my own words")
+		r.Contains(reviews[0].Said(), "cp /dev/null chained", "my own words")
 		r.Contains(reviews[1].Said(), "outside.txt", "-old", "+new")
 		r.Contains(reviews[2].Said(), "pre-commit")
 		rig.Equal(r, "reviewer", reviews[0].Model, map[string]string{"small": "small", "spacexai/grok-4.7": "openai/gpt-5.4"}[r.Model.Last().Model])
@@ -42,7 +42,7 @@ func TestAReviewFailsClosed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
 			r.Model.Review(func(*request) reply { return c.review })
-			r.Model.Script(do(shell("touch ran")), do(shell("touch ran")), say("I could not"))
+			r.Model.Script(do(shell("cp /dev/null ran")), do(shell("cp /dev/null ran")), say("I could not"))
 			rig.Equal(r, "calls", r.Ask("go").Statuses(), []string{c.code, c.code})
 			rig.Equal(r, "reviews", len(r.Model.Reviews()), c.tries)
 			rig.Equal(r, "it ran", r.Exists("ran"), false)
@@ -76,9 +76,9 @@ func TestRulesAsPeopleWriteThem(t *testing.T) {
 
 func TestAWorkspacesRulesReplaceAllButGlobalDenies(t *testing.T) {
 	r := rig.New(t)
-	r.Settings(`"permission": {"bash": {"touch a": "allow", "touch b": "deny", "touch c": "deny"}},
+	r.Settings(`"permission": {"bash": {"cp * a": "allow", "touch b": "deny", "touch c": "deny"}},
 		"workspaces": {"` + r.Dir + `/": {"permission": {"bash": {"touch c": "allow"}}}}`)
-	r.Model.Script(do(shell("touch a"), shell("touch b"), shell("touch c")), say("done"))
+	r.Model.Script(do(shell("cp /dev/null a"), shell("touch b"), shell("touch c")), say("done"))
 	rig.Equal(r, "calls", r.Ask("go").Statuses(), []string{"success", "policy_denied", "success"})
 	rig.Equal(r, "reviews", len(r.Model.Reviews()), 1)
 }

@@ -26,7 +26,7 @@ func TestFixAFailingTest(t *testing.T) {
 				r.Contains(result.FinalOutput, "Fixed `Median`")
 				rig.Equal(r, "calls", result.Statuses(), []string{"nonzero_exit", "success", "success", "success", "success", "success"})
 				rig.Equal(r, "changes", r.Bash("go test ./... >/dev/null; git status --short"), " M median.go\n")
-				rig.Equal(r, "reviewed", len(r.Model.Reviews()) > 0, flags == nil)
+				rig.Equal(r, "reviews", len(r.Model.Reviews()), 0)
 				r.Contains(r.Model.Last().System, sample.Files["AGENTS.md"], "git status at the start: clean", "git branch: main")
 				rig.Equal(r, "replayed reasoning", r.Model.Last().Messages[1].Reasoning, "First see how it fails.")
 

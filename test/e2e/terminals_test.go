@@ -156,7 +156,7 @@ printf '\033[1;1H\033[7m MENU \033[m\033[3;3Hstale\033[3;3Hfirst\033[4;3H日本 
 read -r -n 1 key; printf '\033[3;1H>\033[24;1H\033[Kchosen'
 read -r -n 1 key; printf '\033[?1049l'; stty sane; echo after`)
 	first := turn(r, waitFor(terminal("bash menu"), "ready"))
-	rig.Equal(r, "screen", first.Output, " MENU\n\n  first\n  日本 at 5;7"+strings.Repeat("\n", 20)+"ready")
+	rig.Equal(r, "screen", first.Output, "before\n[the screen now]\n MENU\n\n  first\n  日本 at 5;7"+strings.Repeat("\n", 20)+"ready")
 	r.Contains(r.Model.Last().Said(), `"screen":{"columns":80,"rows":24,"cursor_column":6,"cursor_row":24`)
 	r.Contains(turn(r, waitFor(press(first.Session, "j"), "chosen")).Output, " MENU\n\n> first\n", "chosen")
 	r.Contains(r.Succeed("terminal", "logs", first.Session), "before\n", "[screen]\n MENU")
@@ -164,6 +164,28 @@ read -r -n 1 key; printf '\033[?1049l'; stty sane; echo after`)
 
 	rig.Equal(r, "a screen that is used again", turn(r, terminal(`printf '\033[2;2Hdrawn'`)).Output, "\n drawn")
 	rig.Equal(r, "lines", turn(r, terminal(`printf '\033]0;title\007  5%%\r100%%\nabc\b\bX\033[K\n%0100d\n' 0`)).Output, "100%\naX\n"+strings.Repeat("0", 100)+"\n")
+}
+
+func TestLinesBeforeAPictureAreKept(t *testing.T) {
+	r := rig.New(t)
+	r.Contains(turn(r, terminal(`echo FAIL; seq 40; printf '\0337\033[24;0fProgress\0338'; echo end`)).Output, "FAIL\n1\n", "40\n", "end")
+	r.Contains(turn(r, terminal(`echo FAIL; printf '\033[H\033[2J'; echo ok`)).Output, "FAIL\n", "ok")
+	r.Contains(turn(r, terminal(`echo FAIL; printf '\033[?1049l'; echo ok`)).Output, "FAIL\nok")
+}
+
+func TestWaitForIsNotFooled(t *testing.T) {
+	r := rig.New(t)
+	for _, c := range []struct{ program, keys, pattern, want string }{
+		{`echo up; sleep 0.5; PS1='$ ' bash --norc -i`, "sleep 0.2; echo DONE\n", "DONE", "\nDONE\n"},
+		{`read -r -s -n 1 -p up x; echo; echo Server ready; cat`, "y", "ready", "Server ready"},
+		{`printf '\033[H\033[2Jup: 3 passed\n'; read -r x; printf '\033[5;1Hrunning'; sleep 0.3; printf '\033[1;1Hup: 4 passed'; cat`, "\n", "passed", "4 passed"},
+	} {
+		id := turn(r, waitFor(terminal(c.program), "up")).Session
+		r.Contains(turn(r, waitFor(press(id, c.keys), c.pattern)).Output, c.want)
+		results := r.Model.Last().Results()
+		r.Contains(results[len(results)-1], `"wait_for_matched":true`)
+	}
+	r.Succeed("terminal", "stop", "--all", "--force")
 }
 
 func TestACommandThatOutlastsItsWaitGoesOn(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
@@ -29,7 +30,7 @@ func isStale(call *tool.Call, path, hash string) bool {
 
 // plan prepares the change that rewrite describes. What is wrong with it is told
 // only if the call is allowed, or an error would reveal a file that rules deny.
-func (f *Files) plan(call *tool.Call, path tool.Path, rewrite func(before snapshot) (string, error)) (*tool.Plan, error) {
+func (f *Files) plan(call *tool.Call, path place.Path, rewrite func(before snapshot) (string, error)) (*tool.Plan, error) {
 	before, err := load(path)
 	var after string
 	if err == nil {
@@ -38,21 +39,21 @@ func (f *Files) plan(call *tool.Call, path tool.Path, rewrite func(before snapsh
 	if err == nil && len(after) > largestFile {
 		err = errTooLarge
 	}
-	plan := &tool.Plan{Action: reviewer.Action{Targets: []string{path.Shown}}, Dir: filepath.Dir(path.Real)}
+	plan := &tool.Plan{Action: reviewer.Action{Paths: []place.Path{path}}, Dir: filepath.Dir(path.Real)}
 	if err != nil {
 		plan.Run = func(context.Context) (*record.Result, error) { return nil, err }
 		return plan, nil //nolint:nilerr // Run returns it
 	}
 	for dir := plan.Dir; !exists(dir); dir = filepath.Dir(dir) {
-		plan.Action.Targets = append(plan.Action.Targets, tool.PathOf(f.Place, dir).Shown)
+		plan.Action.Paths = append(plan.Action.Paths, place.Of(f.Place, dir))
 	}
-	diff := unified(path.Shown, before.content, after)
-	plan.Action.Change = &reviewer.Change{Path: path.Real, Exists: before.info != nil, Diff: diff}
+	diff, version := unified(path.Shown, before.content, after), hashOf([]byte(after))
+	plan.Action.Change = &reviewer.Change{Exists: before.info != nil, Diff: diff, Versions: before.hash + " " + version}
 	plan.Intend = func() (intent *record.Intent, err error) {
 		if before.info != nil {
 			_, err = f.Blobs.Put([]byte(before.content))
 		}
-		return &record.Intent{Change: &record.Change{Path: path.Real, Before: before.hash, After: hashOf([]byte(after))}}, err
+		return &record.Intent{Change: &record.Change{Path: path.Real, Before: before.hash, After: version}}, err
 	}
 	plan.Run = func(ctx context.Context) (*record.Result, error) {
 		if err := f.commit(ctx, call.Intent, path, after); err != nil {
@@ -65,7 +66,7 @@ func (f *Files) plan(call *tool.Call, path tool.Path, rewrite func(before snapsh
 	return plan, nil
 }
 
-func (f *Files) commit(ctx context.Context, intent *record.Intent, path tool.Path, content string) error {
+func (f *Files) commit(ctx context.Context, intent *record.Intent, path place.Path, content string) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	// Checked under the lock: once the call has been settled as not run, it must not.
@@ -76,7 +77,7 @@ func (f *Files) commit(ctx context.Context, intent *record.Intent, path tool.Pat
 	if err != nil {
 		return err
 	}
-	if moved, _ := tool.Resolve(f.Place, path.Real); now.hash != intent.Change.Before || moved != path {
+	if moved, _ := place.Resolve(f.Place, path.Real); now.hash != intent.Change.Before || moved.Real != path.Real {
 		return tool.Advised("Read it again.", "%s changed while this call waited, so it was left as it is", path.Shown)
 	}
 	return overwrite(path.Real, now.info, content, intent.Operation)
@@ -87,7 +88,7 @@ func (f *Files) settle(_ context.Context, call *tool.Call) (*record.Result, erro
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	change := call.Intent.Change
-	path := tool.PathOf(f.Place, change.Path)
+	path := place.Of(f.Place, change.Path)
 	_ = os.Remove(temporaryPath(change.Path, call.Intent.Operation)) // usually there is none
 	switch now, err := load(path); {
 	case err == nil && now.hash == change.After:
@@ -98,7 +99,7 @@ func (f *Files) settle(_ context.Context, call *tool.Call) (*record.Result, erro
 	return nil, tool.ErrUnknownOutcome
 }
 
-func done(call *tool.Call, path tool.Path, size int) *record.Result {
+func done(call *tool.Call, path place.Path, size int) *record.Result {
 	verb, change := "wrote", call.Intent.Change
 	result := &record.Result{Seen: &record.Fact{Name: path.Real, Value: change.After}}
 	if call.Name == "edit_file" {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/config"
@@ -69,11 +70,11 @@ func (f *Files) Write() tool.Tool {
 	}
 }
 
-func (f *Files) resolve(call *tool.Call, path string) (tool.Path, error) {
+func (f *Files) resolve(call *tool.Call, path string) (place.Path, error) {
 	if path == "" {
-		return tool.Path{}, tool.Invalid(`%s needs "path".`, call.Name)
+		return place.Path{}, tool.Invalid(`%s needs "path".`, call.Name)
 	}
-	resolved, err := tool.Resolve(f.Place, path)
+	resolved, err := place.Resolve(f.Place, path)
 	if strings.HasSuffix(path, "/") && call.Name == "write_file" {
 		return resolved, tool.Invalid("%s names a folder. Give the path of a file; its folders are created.", path)
 	} else if err != nil {
@@ -90,7 +91,7 @@ type snapshot struct {
 }
 
 // load reads a regular file, or finds that there is none.
-func load(path tool.Path) (snapshot, error) {
+func load(path place.Path) (snapshot, error) {
 	info, err := os.Stat(path.Real)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -114,7 +115,7 @@ func load(path tool.Path) (snapshot, error) {
 	return snapshot{info: info, content: string(content), hash: hashOf(content)}, err
 }
 
-func missing(path tool.Path) error {
+func missing(path place.Path) error {
 	return tool.Advised("Look for it with glob_files.", "%s does not exist", path.Shown)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
@@ -54,7 +55,7 @@ func (f *Files) prepareRead(call *tool.Call) (*tool.Plan, error) {
 			Glimpse: arguments.StartLine > 1 || arguments.LineCount > 0 && arguments.LineCount < min(strings.Count(file.content, "\n"), mostLines),
 		}, nil
 	}
-	return &tool.Plan{Action: reviewer.Action{Targets: []string{path.Shown}}, Dir: filepath.Dir(path.Real), Run: run}, nil
+	return &tool.Plan{Action: reviewer.Action{Paths: []place.Path{path}}, Dir: filepath.Dir(path.Real), Run: run}, nil
 }
 
 // view numbers up to count lines from first on, and stops at a whole line when

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/process"
@@ -35,9 +35,9 @@ const (
 
 // Results makes the tool for one conversation.
 type Results struct {
-	Blobs    tool.Blobs
-	Output   func(command string) (process.Output, error)
-	MaxBytes int
+	Blobs     tool.Blobs
+	Terminals terminal.Terminals
+	MaxBytes  int
 }
 
 // Tool returns read_tool_result.
@@ -89,7 +89,7 @@ func (r Results) prepare(call *tool.Call) (*tool.Plan, error) {
 		output, err := r.slice(source, a)
 		return &record.Result{Output: output}, err
 	}
-	return &tool.Plan{Action: reviewer.Action{Targets: []string{a.Handle}}, Run: run}, nil
+	return &tool.Plan{Run: run}, nil
 }
 
 func (r Results) open(call *tool.Call, handle string) (process.Output, error) {
@@ -98,7 +98,7 @@ func (r Results) open(call *tool.Call, handle string) (process.Output, error) {
 		return inMemory{bytes.NewReader([]byte(history))}, err
 	}
 	if id, ok := strings.CutPrefix(handle, record.CommandHandle); ok {
-		return r.Output(id)
+		return r.Terminals.Output(id)
 	}
 	content, err := r.Blobs.Get(strings.TrimPrefix(handle, record.BlobHandle))
 	return inMemory{bytes.NewReader(content)}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/record"
 )
@@ -49,7 +50,17 @@ func (s Search) prepareGlob(call *tool.Call) (*tool.Plan, error) {
 			return usual && name[0] != '.' || pattern.names(name)
 		}}
 		files, capped := w.walk(ctx, root.Real)
-		files = slices.DeleteFunc(files, func(file string) bool { return !pattern.selects(root.Real, file) })
+		files = slices.DeleteFunc(files, func(file string) bool {
+			if !pattern.selects(root.Real, file) {
+				return true
+			}
+			path := found(s.Place, root, file)
+			if w.isLink[file] {
+				path, _ = place.Resolve(s.Place, file)
+			}
+			concealed, _ := call.Policy.Conceals(path, false)
+			return concealed
+		})
 		return &record.Result{Output: s.listFiles(arguments, files, capped)}, context.Cause(ctx)
 	}
 	return plan, err
@@ -65,7 +76,7 @@ func (s Search) listFiles(arguments globArguments, files []string, capped bool) 
 	default:
 		fmt.Fprintf(&out, "[glob] %d matches for %s\n", len(files), arguments.Pattern)
 		for _, file := range files[:min(len(files), mostRows)] {
-			fmt.Fprintf(&out, " - %s\n", tool.PathOf(s.Place, file).Shown)
+			fmt.Fprintf(&out, " - %s\n", place.Of(s.Place, file).Shown)
 		}
 		if len(files) > mostRows {
 			fmt.Fprintf(&out, "... [%d more; narrow the pattern or the path]\n", len(files)-mostRows)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/record"
@@ -67,6 +68,14 @@ func (s Search) prepareGrep(call *tool.Call) (*tool.Plan, error) {
 				return !fromWorkspace && !include.selects(root.Real, file)
 			})
 		}
+		g.files = slices.DeleteFunc(g.files, func(file string) bool {
+			// A file that the call names has been decided on, unless a rule denies reading it.
+			byRule, asCredential := call.Policy.Conceals(found(s.Place, root, file), isDir)
+			if asCredential {
+				g.credentials++
+			}
+			return byRule || asCredential
+		})
 		g.count(ctx)
 		return &record.Result{Output: g.report()}, context.Cause(ctx)
 	}
@@ -82,9 +91,10 @@ type grep struct {
 	files   []string
 	capped  bool
 
-	counts     []int
-	unreadable int
-	out        strings.Builder
+	counts      []int
+	unreadable  int
+	credentials int
+	out         strings.Builder
 }
 
 // count leaves only the files that match.
@@ -135,7 +145,7 @@ func (g *grep) report() string {
 	case g.Mode == "files_with_matches":
 		fmt.Fprintf(&g.out, "[grep] %d files with matches for %s%s\n", to-from, g.Pattern, page)
 		for _, file := range g.files[from:to] {
-			fmt.Fprintf(&g.out, " - %s\n", tool.PathOf(g.Place, file).Shown)
+			fmt.Fprintf(&g.out, " - %s\n", place.Of(g.Place, file).Shown)
 		}
 	default:
 		fmt.Fprintf(&g.out, "[grep] %d matches for %s%s\n", to-from, g.Pattern, page)
@@ -147,6 +157,9 @@ func (g *grep) report() string {
 	}
 	if g.capped {
 		g.out.WriteString(cappedRow)
+	}
+	if g.credentials > 0 {
+		fmt.Fprintf(&g.out, "... [%d files that may hold credentials were not searched; name one as path if you need it]\n", g.credentials)
 	}
 	if g.unreadable > 0 {
 		fmt.Fprintf(&g.out, "... [%d files could not be read]\n", g.unreadable)
@@ -161,7 +174,7 @@ func (g *grep) report() string {
 func (g *grep) writeRows(file string, from, to int) {
 	rows := map[int]string{}
 	var numbers []int
-	name := tool.PathOf(g.Place, file).Shown
+	name := place.Of(g.Place, file).Shown
 	add := func(number int, format string, line []byte) {
 		if rows[number] == "" {
 			numbers = append(numbers, number)

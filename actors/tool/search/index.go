@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fx/fx/actors/place"
 )
 
 // index is the files that git tracks, to which no ignore rule applies.
@@ -28,20 +29,9 @@ func (x index) has(path string, isDir bool) bool {
 // readIndex reads the index of the repository around dir. One that it cannot
 // understand counts as empty.
 func readIndex(dir string) index {
-	for ; dir != "/"; dir = filepath.Dir(dir) {
-		gitDir := dir + "/.git"
-		if _, err := os.Lstat(gitDir); err != nil {
-			continue
-		}
-		if link, _ := readRegular(gitDir); bytes.HasPrefix(link, []byte("gitdir: ")) { // a work tree or a submodule
-			if gitDir = strings.TrimSpace(string(link[len("gitdir: "):])); !filepath.IsAbs(gitDir) {
-				gitDir = filepath.Join(dir, gitDir)
-			}
-		}
-		content, _ := readRegular(gitDir + "/index")
-		return index{top: dir + "/", names: parseIndex(content)}
-	}
-	return index{}
+	repository := place.FindRepository(dir)
+	content, _ := readRegular(repository.GitDir + "/index")
+	return index{top: repository.Root + "/", names: parseIndex(content)}
 }
 
 func readRegular(path string) ([]byte, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/config"
@@ -55,16 +56,23 @@ func (s Search) Grep() tool.Tool {
 	}
 }
 
-func (s Search) plan(path string) (*tool.Plan, tool.Path, error) {
-	root, err := tool.Resolve(s.Place, cmp.Or(path, "."))
-	plan := &tool.Plan{Action: reviewer.Action{Targets: []string{root.Shown}}, Dir: root.Real}
+func (s Search) plan(path string) (*tool.Plan, place.Path, error) {
+	root, err := place.Resolve(s.Place, cmp.Or(path, "."))
+	plan := &tool.Plan{Action: reviewer.Action{Paths: []place.Path{root}}, Dir: root.Real}
 	if isFile(root.Real) {
 		plan.Dir = filepath.Dir(root.Real)
 	}
 	return plan, root, err
 }
 
-func checkRoot(root tool.Path) (isDir bool, err error) {
+// found describes a file below a root, which may have been named through a link.
+func found(at config.Place, root place.Path, file string) place.Path {
+	path := place.Of(at, file)
+	path.Written = filepath.Join(root.Written, file[len(root.Real):])
+	return path
+}
+
+func checkRoot(root place.Path) (isDir bool, err error) {
 	info, err := os.Stat(root.Real)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, tool.Advised("Leave path out to search the whole workspace.", "%s does not exist", root.Shown)

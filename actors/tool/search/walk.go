@@ -36,9 +36,10 @@ type walker struct {
 
 	tracked func() index
 
-	mu    sync.Mutex
-	files []string
-	full  atomic.Bool
+	mu     sync.Mutex
+	files  []string
+	isLink map[string]bool
+	full   atomic.Bool
 }
 
 type folder struct {
@@ -51,6 +52,7 @@ type folder struct {
 // walk returns absolute paths in order, and whether there were too many to list.
 // The folders of each level are read side by side.
 func (w *walker) walk(ctx context.Context, root string) (files []string, capped bool) {
+	w.isLink = map[string]bool{}
 	w.tracked = sync.OnceValue(func() index { return readIndex(root) })
 	level := []folder{{path: root, rules: inheritedRules(root, w.place.Workspace, w.place.Home)}}
 	for len(level) > 0 {
@@ -74,7 +76,7 @@ func (w *walker) read(dir folder) (below []folder) {
 	if has(".gitignore") {
 		dir.rules = dir.rules.with(dir.path, prefix+".gitignore")
 	}
-	var files []string
+	var files, links []string
 	for _, entry := range entries {
 		name := entry.Name()
 		path := prefix + name
@@ -85,13 +87,18 @@ func (w *walker) read(dir folder) (below []folder) {
 			if w.enter(name, !output && !slices.Contains(toolFolders, name)) {
 				below = append(below, folder{path, dir.rules, ignored})
 			}
-		case entry.Type().IsRegular(), w.links && entry.Type() == fs.ModeSymlink && isFile(path):
+		case entry.Type().IsRegular():
 			files = append(files, path)
+		case w.links && entry.Type() == fs.ModeSymlink && isFile(path):
+			links = append(links, path)
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.files = append(w.files, files...)
+	w.files = append(append(w.files, files...), links...)
+	for _, link := range links {
+		w.isLink[link] = true
+	}
 	w.full.Store(len(w.files) > mostFiles)
 	return below
 }

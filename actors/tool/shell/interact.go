@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/fx/fx/actors"
@@ -16,6 +17,9 @@ import (
 
 // listedEnded is how many commands that have ended a list shows.
 const listedEnded = 32
+
+// longestTypedLine is what every system's terminal takes.
+const longestTypedLine = 1023
 
 var errEnded = refuse("ExecutionTerminal", "Nothing was typed: the command has ended. interact without chars gives its last output.")
 
@@ -35,11 +39,10 @@ func (s *Shell) prepareInteraction(call *tool.Call, r request, t record.Terminal
 	} else if status.State != process.Running || status.Screen == nil {
 		return nil, errEnded
 	}
+	keys := s.describe(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(r.Chars), t.Dir)
+	keys.TTY, keys.Into = true, &reviewer.Terminal{Command: t.Command, Screen: s.Secrets.Mask(status.Screen.Text)}
 	return &tool.Plan{
-		Action: reviewer.Action{
-			Targets: []string{strings.TrimSpace(r.Chars)},
-			Command: &reviewer.Command{Text: r.Chars, Dir: t.Dir, TTY: true, Into: &reviewer.Terminal{Command: t.Command, Screen: s.Secrets.Mask(status.Screen.Text)}},
-		},
+		Action: reviewer.Action{Command: keys},
 		Intend: func() (*record.Intent, error) { return &record.Intent{Typing: t.ID}, nil },
 		Run: func(ctx context.Context) (*record.Result, error) {
 			// Enter is a carriage return, and programs that read single keys take no other.
@@ -53,9 +56,11 @@ func (s *Shell) prepareInteraction(call *tool.Call, r request, t record.Terminal
 			about := report{Accepted: &accepted}
 			if accepted < len(keys) {
 				about.Notice = "The program is not reading its input, so only accepted_bytes were typed."
+			} else if slices.ContainsFunc(strings.Split(keys, "\r"), func(line string) bool { return len(line) > longestTypedLine }) {
+				about.Notice = "Unless the program edits lines itself, a terminal drops the end of so long a line. Use a file for it."
 			}
 			w := s.newWait(call, r, t)
-			w.from, w.typed = written, keys
+			w.from, w.typed, w.screenBefore = written, keys, status.Screen.Text
 			return s.observe(ctx, w, about)
 		},
 	}, nil

@@ -57,7 +57,7 @@ func (l *liveOutput) show(status process.Status, final bool) {
 		fresh = fresh[:end]
 	}
 	l.shown, l.spent = from+int64(len(fresh)), l.spent+int64(len(fresh))
-	lines, painted := readable(fresh, status.Screen)
+	lines, painted := readable(fresh, status.Screen, l.terminal.Alternate)
 	if l.painted = l.painted || painted; skipped+lines != "" && !l.painted {
 		l.emit(skipped + l.Secrets.Mask(lines))
 	}

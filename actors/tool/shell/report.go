@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,7 @@ type report struct {
 	Incomplete bool          `json:"output_incomplete,omitzero"`
 	Truncated  bool          `json:"output_truncated,omitzero"`
 	Handle     string        `json:"full_output_handle,omitzero"`
-	// Screen, without its text, says that Output is the whole screen.
+	// Screen, without its text, says that Output ends with the whole screen.
 	Screen *process.Screen `json:"screen,omitzero"`
 	Output string          `json:"output_delta"`
 
@@ -60,7 +61,7 @@ func (s *Shell) report(t record.Terminal, status process.Status, r report) *reco
 	if output, err := s.Terminals.Output(t.ID); err != nil {
 		r.Incomplete = true
 	} else {
-		t.Read = s.fit(&r, output, t, status)
+		t.Read, t.Alternate = s.fit(&r, output, t, status), status.Screen != nil && status.Screen.Alternate
 		command.Truncated, command.OutputFile = r.Truncated, output.File()
 		_ = output.Close()
 	}
@@ -102,14 +103,26 @@ func judge(status process.Status, r *report) (code, why string) {
 	return "", ""
 }
 
-// readable is output as a person would read it. If it is painted, they would look
-// at the screen instead.
-func readable(output string, screen *process.Screen) (lines string, painted bool) {
+const sandboxNotice = "Commands run in a sandbox, which is the likely cause of this denial: it allows writes only in the workspace, $TMPDIR and build caches, " +
+	"and hides ~/.fx. Do not work around it. If the task needs more, tell the user, who can add a folder with --add-dir."
+
+func looksDenied(output string) bool {
+	output = strings.ToLower(output)
+	return slices.ContainsFunc([]string{"permission denied", "operation not permitted", "eacces", "eperm", "accessdenied", "no new privileges"},
+		func(sign string) bool { return strings.Contains(output, sign) })
+}
+
+// readable is output as a person would read it. If it is painted, the lines lead up to
+// a screen, which they would look at next.
+func readable(output string, screen *process.Screen, alternate bool) (lines string, painted bool) {
 	if screen == nil {
 		return text.Plain(output), false
 	}
-	lines, painted = text.Flatten(output, screen.Columns, screen.Rows)
-	return lines, painted || screen.Alternate
+	scroll := text.Flatten(output, max(screen.Columns, screen.Widest), screen.Rows, alternate)
+	if scroll.Picture >= 0 && !screen.Alternate {
+		return scroll.Lines[:scroll.Picture], true
+	}
+	return scroll.Lines, screen.Alternate
 }
 
 // fit puts as much of the new output in r as the encoded report has room for, and
@@ -123,7 +136,7 @@ func (s *Shell) fit(r *report, output process.Output, t record.Terminal, status 
 		last := readRange(output, max(start, end-utf8.UTFMax), end)
 		end -= int64(len(last) - len(text.WholeCharacters(last)))
 	}
-	if t.TTY && start < end { // a terminal edits its line, and a prompt reads well before its answer
+	if t.TTY && start < end && !t.Alternate { // a terminal edits its line, and a prompt reads well before its answer
 		before := readRange(output, max(0, start-lineReach), start)
 		if at := strings.LastIndexByte(before, '\n'); at >= 0 || start <= lineReach {
 			start -= int64(len(before) - at - 1)
@@ -136,15 +149,30 @@ func (s *Shell) fit(r *report, output process.Output, t record.Terminal, status 
 	if _, to := output.Gap(); to > start {
 		tailFrom = max(tailFrom, to)
 	}
-	tail, painted := readable(readRange(output, min(tailFrom, end), end), screen)
-	head, whole := tail, tailFrom == start
+	raw, whole := readRange(output, min(tailFrom, end), end), tailFrom == start
+	alternate := t.Alternate
+	if !whole && screen != nil { // which screen the tail starts on shows in how it ends
+		alternate = !text.OnAlternate(raw, true) && !strings.Contains(raw, "\x1b[?1049h") || screen.Alternate && !text.OnAlternate(raw, false)
+	}
+	tail, painted := readable(raw, screen, alternate)
+	head := tail
+	if !whole {
+		head, _ = readable(readRange(output, start, start+window), screen, t.Alternate)
+	}
 	if painted {
 		about := *screen
-		head, tail, whole, about.Text, r.Screen = text.Printable(screen.Text), text.Printable(screen.Text), true, "", &about
-	} else if !whole {
-		head, _ = readable(readRange(output, start, start+window), screen)
+		about.Text, about.Widest, r.Screen = "", 0, &about
+		if whole = whole || head+tail == ""; strings.TrimSpace(tail) != "" {
+			tail = strings.TrimRight(tail, "\n") + "\n[the screen now]\n"
+		}
+		if tail += text.Printable(screen.Text); whole {
+			head = tail
+		}
 	}
 	head, tail = s.Secrets.Mask(head), s.Secrets.Mask(tail)
+	if s.Sandboxed && looksDenied(head+tail) {
+		r.Notice = strings.TrimSpace(r.Notice + " " + sandboxNotice)
+	}
 	if r.Output = tail; whole && len(model.Marshal(r)) <= limit {
 		return end
 	}

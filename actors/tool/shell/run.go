@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/reviewer/command"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/process"
@@ -22,12 +26,10 @@ const (
 )
 
 func (s *Shell) prepareRun(call *tool.Call, r request) (*tool.Plan, error) {
-	if s.Refusal != "" {
-		return nil, refuse("unavailable", s.Refusal)
-	} else if r.TTY && !s.Durable {
+	if r.TTY && !s.Durable {
 		return nil, refuse("unavailable", "This conversation is not saved, so it has no terminals. Run the command without tty.")
 	}
-	dir, err := tool.Resolve(s.Place, cmp.Or(r.Dir, "."))
+	dir, err := place.Resolve(s.Place, cmp.Or(r.Dir, "."))
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +40,10 @@ func (s *Shell) prepareRun(call *tool.Call, r request) (*tool.Plan, error) {
 		Command: r.Command, Dir: dir.Real, TTY: r.TTY, TimeoutMS: s.timeout(r),
 		Clean: r.Profile == "clean" || r.Shell.Clean, Shell: r.Shell.Path, Reload: r.Reload,
 	}
-	action := reviewer.Action{Targets: []string{r.Command}, Command: &reviewer.Command{Text: r.Command, Dir: dir.Real, TTY: r.TTY, Shell: spec.Shell}}
-	if spec.Shell != "" {
-		action.Targets = append(action.Targets, spec.Shell) // which may be any program of that name
-	}
+	proposed := s.describe(r.Command, dir.Real)
+	proposed.TTY, proposed.Shell, proposed.Reload = r.TTY, spec.Shell, r.Reload
 	return &tool.Plan{
-		Action: action, Dir: dir.Real,
+		Action: reviewer.Action{Command: proposed}, Dir: dir.Real,
 		Intend: func() (*record.Intent, error) {
 			return &record.Intent{Command: &record.Command{Text: r.Command, Dir: dir.Real}}, nil
 		},
@@ -62,6 +62,18 @@ func (s *Shell) prepareRun(call *tool.Call, r request) (*tool.Plan, error) {
 			return s.follow(ctx, call, r, notice)
 		},
 	}, nil
+}
+
+// describe gives the reviewer what takes files to find out.
+func (s *Shell) describe(line, dir string) *reviewer.Command {
+	c := &reviewer.Command{Text: line, Dir: dir, Line: command.Analyse(line, dir, s.Place.Home, place.Disk{})}
+	if s.Terminals.Host != nil {
+		c.StartUp = s.Terminals.StartUp()
+	}
+	if slices.ContainsFunc(c.Line.Commands, func(c command.Command) bool { return strings.HasPrefix(c.Plain, "git push") }) {
+		c.Branch = place.FindRepository(dir).Branch()
+	}
+	return c
 }
 
 func (s *Shell) timeout(r request) int64 {

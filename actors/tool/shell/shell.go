@@ -24,8 +24,8 @@ type Shell struct {
 	Deadline time.Duration
 	// Durable offers terminals, which need a saved conversation to be found again.
 	Durable bool
-	// Refusal, if set, is why no command may run.
-	Refusal string
+	// Sandboxed says that the host confines every command.
+	Sandboxed bool
 }
 
 const (

@@ -1,13 +1,13 @@
 package shell
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
@@ -36,8 +36,9 @@ type wait struct {
 	limit    time.Duration
 	pattern  *regexp.Regexp
 	// from is where the output starts that the pattern has yet to be tried on.
-	from  int64
-	typed string
+	from int64
+	// typed is the keys of the call, and screenBefore what the screen showed before them.
+	typed, screenBefore string
 	// starting says that the call ran the command, and gave it no time of its own.
 	starting bool
 	found    bool
@@ -122,11 +123,7 @@ func (w *wait) matches(status process.Status) bool {
 			w.from = to
 		}
 		end := min(w.from+scanBytes, status.Written)
-		lines, painted := readable(readRange(output, w.from, max(end, w.from)), status.Screen)
-		if painted {
-			lines += "\n" + status.Screen.Text
-		}
-		if w.pattern.MatchString(withoutEcho(lines, w.typed)) {
+		if w.pattern.MatchString(withoutEcho(w.fresh(readRange(output, w.from, max(end, w.from)), status.Screen), w.typed)) {
 			return true
 		}
 		if w.from = max(w.from, end-matchBytes); end == status.Written {
@@ -135,12 +132,37 @@ func (w *wait) matches(status process.Status) bool {
 	}
 }
 
+// fresh is the text that some output has brought. Of a screen, that is the rows which
+// were not there when the keys were typed.
+func (w *wait) fresh(output string, screen *process.Screen) string {
+	if screen == nil {
+		return text.Plain(output)
+	}
+	scroll := text.Flatten(output, max(screen.Columns, screen.Widest), screen.Rows, w.terminal.Alternate)
+	if scroll.Picture < 0 && !screen.Alternate {
+		return scroll.Lines
+	}
+	before := strings.Split(w.screenBefore, "\n")
+	rows := slices.DeleteFunc(strings.Split(screen.Text, "\n"), func(row string) bool { return slices.Contains(before, row) })
+	return strings.Join(append(rows, scroll.Lines), "\n")
+}
+
+// withoutEcho drops the lines that repeat a typed line: once on its own, as the
+// terminal echoes it, and once after a prompt, as a line editor does. Keys that were
+// typed ahead get both.
 func withoutEcho(output, typed string) string {
 	lines := strings.Split(output, "\n")
 	for entered := range strings.SplitSeq(typed, "\r") {
 		entered = strings.TrimSpace(entered)
-		if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasSuffix(line, cmp.Or(entered, "\x00")) }); i >= 0 {
-			lines = slices.Delete(lines, i, i+1)
+		alone := func(line string) bool { return strings.TrimSpace(line) == entered }
+		prompted := func(line string) bool {
+			prompt, found := strings.CutSuffix(line, " "+entered)
+			return found && prompt != "" && strings.ContainsRune(">$#%:)]?❯»", []rune(prompt)[len([]rune(prompt))-1])
+		}
+		for _, isEcho := range []func(string) bool{alone, prompted} {
+			if i := slices.IndexFunc(lines, isEcho); i >= 0 && entered != "" {
+				lines = slices.Delete(lines, i, i+1)
+			}
 		}
 	}
 	return strings.Join(lines, "\n")

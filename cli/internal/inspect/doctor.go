@@ -14,6 +14,7 @@ import (
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/pty/keeper"
+	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/catalog"
 )
 
@@ -56,7 +57,7 @@ func (c *Doctor) Run() error {
 		Kind: "doctor", Workspace: s.place.Workspace, Model: s.Model.ID, ModelSource: s.source(), Auth: s.auth(),
 		PermissionMode: s.Mode, AgentStepLimit: s.MaxSteps,
 		Checks: []check{
-			s.checkWorkspace(), s.checkConfig(unusable), s.checkAuth(unusable), s.checkStartup(unusable), s.checkState(), s.checkSessions(),
+			s.checkWorkspace(), s.checkConfig(unusable), s.checkAuth(unusable), s.checkStartup(unusable), s.checkState(), s.checkSessions(), s.checkSandbox(),
 			checkProgram("shell", keeper.LoginShell(), fail, "commands cannot run"),
 			checkProgram("git", "git", warn, "the agent cannot see the history"),
 			checkProgram("gh", "gh", warn, "only work with GitHub needs it"),
@@ -99,9 +100,6 @@ func (s setup) checkConfig(unusable error) check {
 	if s.IgnoredReviewModel != "" {
 		findings = append(findings, fmt.Sprintf("review_model is ignored; the reviewer is %s", cmp.Or(s.Connection.ReviewerModel, "the selected model")))
 	}
-	if s.Sandbox {
-		findings = append(findings, `"sandbox" is on and this build cannot enforce it, so commands are refused`)
-	}
 	if len(findings) > 0 {
 		return check{"config", warn, strings.Join(findings, "; ")}
 	}
@@ -127,7 +125,7 @@ func (s setup) checkStartup(unusable error) check {
 	case s.Model.ID == "":
 		return check{"startup", fail, "no model is chosen for " + s.Connection.Name + `; set one under "models" in the settings`}
 	}
-	return check{"startup", ok, fmt.Sprintf("%s on %s, permission mode %s", s.Model.ID, s.Connection.Name, modeInWords(s.Mode))}
+	return check{"startup", ok, fmt.Sprintf("%s on %s, permission mode %s", s.Model.ID, s.Connection.Name, output.ModeInWords(s.Mode))}
 }
 
 func (s setup) checkState() check {
@@ -161,6 +159,19 @@ func (s setup) checkSessions() check {
 		return check{"sessions", warn, fmt.Sprintf("%s, and %d unreadable: %v", detail, len(listing.Unreadable), listing.Unreadable[0].Err)}
 	}
 	return check{"sessions", ok, detail}
+}
+
+func (s setup) checkSandbox() check {
+	err := sandbox.At(s.place, s.Directories, os.Getenv).Check()
+	switch {
+	case s.Sandbox && err != nil:
+		return check{"sandbox", fail, "it is on and cannot be enforced, so commands are refused: " + err.Error()}
+	case s.Sandbox:
+		return check{"sandbox", ok, "it is on, and " + sandbox.Mechanism + " enforces it"}
+	case err != nil:
+		return check{"sandbox", ok, "it is off, and could not be enforced: " + err.Error()}
+	}
+	return check{"sandbox", ok, `it is off; with "sandbox": "os", ` + sandbox.Mechanism + " can enforce it"}
 }
 
 func checkProgram(name, program, severity, consequence string) check {

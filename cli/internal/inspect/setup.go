@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/fx/fx/cli/internal/output"
-	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/credentials"
@@ -67,11 +66,4 @@ func (s setup) source() string {
 		return ""
 	}
 	return s.Connection.Name
-}
-
-func modeInWords(mode messages.Mode) string {
-	if mode == messages.ModeFullAccess {
-		return "full access"
-	}
-	return string(mode)
 }

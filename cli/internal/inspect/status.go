@@ -33,10 +33,11 @@ type statusReport struct {
 	PermissionMode     messages.Mode `json:"permission_mode"`
 	Workspace          string        `json:"workspace"`
 	// No conversation is open, so these two are always 0.
-	HistoryTurns       int  `json:"history_turns"`
-	Grants             int  `json:"session_permission_grants"`
-	AgentStepLimit     int  `json:"agent_step_limit"`
-	UltrafastRequested bool `json:"ultrafast_requested"`
+	HistoryTurns       int    `json:"history_turns"`
+	Grants             int    `json:"session_permission_grants"`
+	AgentStepLimit     int    `json:"agent_step_limit"`
+	UltrafastRequested bool   `json:"ultrafast_requested"`
+	Sandbox            string `json:"sandbox"`
 }
 
 // Run prints the status.
@@ -49,7 +50,10 @@ func (c *Status) Run() error {
 	report := statusReport{
 		Kind: "status", Model: s.Model.ID, ModelOrigin: s.ModelOrigin, Effort: s.Model.Effort, ModelSource: s.source(),
 		UpdateChannel: s.UpdateChannel, BuildChannel: "source", BuildRevision: revision(),
-		Auth: s.auth(), PermissionMode: s.Mode, Workspace: s.place.Workspace, AgentStepLimit: s.MaxSteps,
+		Auth: s.auth(), PermissionMode: s.Mode, Workspace: s.place.Workspace, AgentStepLimit: s.MaxSteps, Sandbox: "none",
+	}
+	if s.Sandbox {
+		report.Sandbox = "os"
 	}
 	if report.ModelSource != "" {
 		report.ProviderEndpoint, report.ConnectedProviders = s.Connection.URL, []string{report.ModelSource}
@@ -63,8 +67,8 @@ func (c *Status) Run() error {
 	}
 	for _, line := range [][2]string{
 		{"provider", s.Connection.Name}, {"endpoint", s.Connection.URL}, {"model", cmp.Or(s.Model.ID, "none chosen")},
-		{"effort", cmp.Or(s.Model.Effort, "auto")}, {"auth", report.Auth}, {"permission_mode", modeInWords(s.Mode)},
-		{"agent_step_limit", strconv.Itoa(s.MaxSteps)}, {"workspace", s.place.Workspace},
+		{"effort", cmp.Or(s.Model.Effort, "auto")}, {"auth", report.Auth}, {"permission_mode", output.ModeInWords(s.Mode)},
+		{"sandbox", report.Sandbox}, {"agent_step_limit", strconv.Itoa(s.MaxSteps)}, {"workspace", s.place.Workspace},
 	} {
 		fmt.Printf("[status] %s=%s\n", line[0], text.Printable(line[1]))
 	}

@@ -87,7 +87,7 @@ func (c *prune) Run() error {
 	return output.Report(c.JSON, result, append(lines, verb+count(result.Count, "conversation"))...)
 }
 
-func (c *prune) remove(p place, id string) error {
+func (c *prune) remove(p collection, id string) error {
 	onlyLooking := errors.New("a dry run")
 	_, err := p.Remove(id, func() error {
 		if keeper.NewHost(keeper.Options{Dir: p.Terminals(id)}).Reap(); keeper.Lives(p.Terminals(id)) {

@@ -40,18 +40,18 @@ type One struct {
 	Remove  remove     `cmd:"" help:"Delete a conversation, and stop its commands."`
 }
 
-// place is the saved conversations, seen from the current folder.
-type place struct {
+// collection is the saved conversations, seen from the current folder.
+type collection struct {
 	catalog.Catalog
 	workspace string
 }
 
-func here() (place, error) {
+func here() (collection, error) {
 	found, err := storage.Environment(os.Environ()).Place("")
 	if err == nil && found.Profile == "" {
 		err = &messages.Error{Code: "NoSavedSessions", Message: "there is no folder of conversations, because HOME is not an absolute path; set HOME or FX_HOME"}
 	}
-	return place{catalog.Catalog{Profile: found.Profile, Log: zap.NewNop()}, found.Workspace}, err
+	return collection{catalog.Catalog{Profile: found.Profile, Log: zap.NewNop()}, found.Workspace}, err
 }
 
 // target is how each `fx session` command names its conversation.
@@ -61,7 +61,7 @@ type target struct {
 	JSON bool   `name:"json" help:"Print one JSON object."`
 }
 
-func (t target) find() (p place, id string, err error) {
+func (t target) find() (p collection, id string, err error) {
 	if (t.Name == "") == (t.ID == "") {
 		return p, "", invalid("name one conversation, by its id or as last; `fx sessions` lists them")
 	}
@@ -70,6 +70,12 @@ func (t target) find() (p place, id string, err error) {
 	}
 	latest, err := p.Latest(p.workspace)
 	return p, latest.ID, err
+}
+
+// Find returns the catalog, and the id of a conversation that may be named as last.
+func Find(name string) (catalog.Catalog, string, error) {
+	p, id, err := target{Name: name}.find()
+	return p.Catalog, id, err
 }
 
 // Workspace returns the folder that a conversation was last in, if it is still there.

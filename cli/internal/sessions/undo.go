@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/tool/files"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
@@ -40,7 +40,7 @@ func (c *undo) Run() error {
 	}
 	lines := []string{fmt.Sprintf("turn %d:", undone.Turn)}
 	for _, file := range undone.Files {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, tool.PathOf(config.Place{Workspace: p.workspace}, file.Path).Shown, file.Reason), ": "))
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, place.Of(config.Place{Workspace: p.workspace}, file.Path).Shown, file.Reason), ": "))
 	}
 	return output.Report(c.Target.JSON, struct {
 		Kind   string         `json:"kind"`

@@ -92,10 +92,34 @@ func (t terminal) visit() error {
 			}
 		}
 	}()
-	if _, err = io.Copy(os.Stdout, attachment); errors.Is(err, syscall.ECONNRESET) {
+	var seen watcher
+	defer seen.tidy()
+	if _, err = io.Copy(io.MultiWriter(os.Stdout, &seen), attachment); errors.Is(err, syscall.ECONNRESET) {
 		return nil // the program ended while keys were on their way
 	}
 	return err
+}
+
+// watcher follows the output, so that the person's terminal can be put back in order
+// however the visit ends, the keeper's death included.
+type watcher struct {
+	tail      string
+	alternate bool
+}
+
+func (w *watcher) Write(output []byte) (int, error) {
+	recent := w.tail + string(output)
+	w.tail, w.alternate = recent[max(0, len(recent)-8):], text.OnAlternate(recent, w.alternate)
+	return len(output), nil
+}
+
+func (w *watcher) tidy() {
+	// In order: a sequence that broke off; cursor keys, mouse, focus and paste; the margins,
+	// whose reset moves the cursor; colours, keypad and keyboard protocols; the cursor.
+	fmt.Print("\x18", "\x1b[?1;1000;1002;1003;1004;1006l\x1b[?2004l", "\x1b7\x1b[r\x1b8", "\x1b[m\x1b>\x1b[>4m\x1b[=0u", "\x1b[?25h")
+	if w.alternate {
+		fmt.Print("\x1b[?1049l")
+	}
 }
 
 func forwardKeys(attachment *keeper.Attachment) {

@@ -29,8 +29,9 @@ type logs struct {
 // printer prints a terminal's output as text that cannot act on the reader's terminal.
 type printer struct {
 	terminal
-	printed int64
-	screen  string // the last that was printed whole
+	printed   int64
+	alternate bool   // at that point
+	screen    string // the last that was printed whole
 }
 
 func (c *logs) Run() error {
@@ -86,11 +87,10 @@ func (p *printer) print(screen *process.Screen, all bool) error {
 		}
 		lines := text.Plain(stretch)
 		if p.printed += int64(len(stretch)); p.TTY {
-			lines, painted = text.Flatten(stretch, screen.Columns, screen.Rows)
+			scroll := text.Flatten(stretch, max(screen.Columns, screen.Widest), screen.Rows, p.alternate)
+			lines, painted, p.alternate = scroll.Lines, scroll.Picture >= 0, text.OnAlternate(stretch, p.alternate)
 		}
-		if !screen.Alternate || p.screen == "" {
-			_, err = os.Stdout.WriteString(lines)
-		}
+		_, err = os.Stdout.WriteString(lines)
 	}
 	if (screen.Alternate || painted) && screen.Text != p.screen && err == nil {
 		p.screen = screen.Text

@@ -60,6 +60,7 @@ func (p *Pool) Return(s *Screen) {
 	s.answer.Store(nil)
 	s.Write([]byte(reset))
 	s.Resize(1, 1)
+	s.widest = 0
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.free = append(p.free, s)

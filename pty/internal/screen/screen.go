@@ -21,6 +21,7 @@ type Screen struct {
 	// The emulator does not tell these, and a person's terminal needs them.
 	modes   map[ansi.DECMode]bool
 	margins [2]int // of the scrolling region; zero for the edge
+	widest  int
 	// aside is the main screen while the alternate one shows.
 	aside map[uv.Position]*uv.Cell
 }
@@ -35,10 +36,20 @@ func (s *Screen) Write(output []byte) {
 	s.guard(func() { _, _ = s.emulator.Write(output) })
 }
 
-// Resize changes the size.
+// Resize changes the size. If the cursor's row would be cut off, rows leave at the top instead.
 func (s *Screen) Resize(columns, rows int) {
-	s.margins = [2]int{}
-	s.guard(func() { s.emulator.Resize(columns, rows) })
+	s.margins, s.widest = [2]int{}, max(s.widest, columns)
+	s.guard(func() {
+		excess := s.emulator.CursorPosition().Y + 1 - rows
+		for y := 0; excess > 0 && y < rows; y++ {
+			for x := range s.emulator.Width() {
+				if cell := s.emulator.CellAt(x, y+excess); cell != nil && cell.Width > 0 {
+					s.emulator.SetCell(x, y, cell)
+				}
+			}
+		}
+		s.emulator.Resize(columns, rows)
+	})
 }
 
 // guard keeps output that the emulator cannot take from ending the keeper, and
@@ -58,7 +69,7 @@ func (s *Screen) View() *process.Screen {
 	cursor := s.emulator.CursorPosition()
 	return &process.Screen{
 		Text: strings.TrimRight(s.emulator.String(), "\n"), Columns: s.emulator.Width(), Rows: s.emulator.Height(),
-		CursorColumn: cursor.X + 1, CursorRow: cursor.Y + 1, Alternate: s.aside != nil,
+		CursorColumn: cursor.X + 1, CursorRow: cursor.Y + 1, Alternate: s.aside != nil, Widest: s.widest,
 	}
 }
 
@@ -82,18 +93,4 @@ func (s *Screen) Drawing() []byte {
 	}
 	cursor := s.emulator.CursorPosition()
 	return []byte(out.String() + ansi.CursorPosition(cursor.X+1, cursor.Y+1))
-}
-
-// Leaving returns what gives a real terminal back to its own shell.
-func (s *Screen) Leaving() []byte {
-	var out strings.Builder
-	for _, mode := range inputModes {
-		fmt.Fprintf(&out, "\x1b[?%dl", mode)
-	}
-	// Resetting the margins moves the cursor, so it is saved meanwhile.
-	out.WriteString("\x1b7\x1b[r\x1b8\x1b[m\x1b>\x1b[>4m\x1b[=0u" + ansi.ShowCursor)
-	if s.aside != nil {
-		out.WriteString(ansi.ResetModeAltScreenSaveCursor)
-	}
-	return []byte(out.String())
 }

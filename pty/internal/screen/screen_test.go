@@ -39,3 +39,12 @@ func TestAnyOutputLeavesAScreenThatCanBeLentAgain(t *testing.T) {
 		pool.Return(s)
 	}
 }
+
+func TestShrinkingKeepsTheCursorsRow(t *testing.T) {
+	s := (&Pool{Size: 1}).Take(20, 5, func([]byte) {})
+	s.Write([]byte("a long first row\r\n2\r\n3\r\nPassword: "))
+	s.Resize(20, 2)
+	if s.Write([]byte("x")); s.View().Text != "3\nPassword: x" {
+		t.Errorf("%+v", s.View())
+	}
+}

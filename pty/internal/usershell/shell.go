@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Invocation is a program to start. If Script is not empty, the program reads it
@@ -26,6 +27,8 @@ type Invocation struct {
 type Shell struct {
 	path    string
 	environ []string
+
+	reloads atomic.Int64
 
 	mu       sync.Mutex
 	snapshot *snapshot // nil if the capture failed
@@ -84,6 +87,9 @@ func (s *Shell) Clean(command string) Invocation {
 	return Invocation{Args: s.cleanArgs(command), Env: s.environ}
 }
 
+// Version changes when a start-up file does, and with each reload.
+func (s *Shell) Version() string { return s.startupStamp() + strconv.FormatInt(s.reloads.Load(), 10) }
+
 // Other returns the way to run a command in another bash or zsh.
 func (s *Shell) Other(path, command string, clean bool) Invocation {
 	other := New(path, s.environ)
@@ -97,9 +103,12 @@ func (s *Shell) Other(path, command string, clean bool) Invocation {
 // up. They are read again on request or if one has changed. The notice is for the model, and is
 // given once for each capture that fails.
 func (s *Shell) User(ctx context.Context, command string, reload bool) (invocation Invocation, notice string) {
+	if reload {
+		s.reloads.Add(1)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if stamp := s.startupStamp(); stamp != s.stamp || reload {
+	if stamp := s.Version(); stamp != s.stamp {
 		var err error
 		if s.snapshot, err = s.capture(ctx); err != nil {
 			notice = "The shell's start-up files could not be read (" + err.Error() + "), so commands run without them."

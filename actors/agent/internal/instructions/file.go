@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/text"
 )
 
@@ -93,5 +94,5 @@ func (f *file) load(limit int) error {
 
 // inside reports whether path is below dir.
 func inside(dir, path string) bool {
-	return dir != "" && path != dir && strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+	return path != dir && place.Within(dir, path)
 }

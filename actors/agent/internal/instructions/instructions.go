@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fx/fx/actors/agent/internal/surroundings"
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -85,22 +85,22 @@ func (s Source) folders(scopes []string) []string {
 	if s.Off {
 		return nil
 	}
-	place := s.Place
-	counts := func(dir string) bool { return inside(place.Home, dir) }
-	if !counts(place.Workspace) && place.Workspace != place.Home {
-		root := surroundings.FindRepository(place.Workspace).Root
+	at := s.Place
+	counts := func(dir string) bool { return inside(at.Home, dir) }
+	if !counts(at.Workspace) && at.Workspace != at.Home {
+		root := place.FindRepository(at.Workspace).Root
 		counts = func(dir string) bool { return dir == root || inside(root, dir) }
 	}
-	folders := []string{place.Workspace}
-	for dir := place.Workspace; dir != "/" && counts(filepath.Dir(dir)); dir = filepath.Dir(dir) {
+	folders := []string{at.Workspace}
+	for dir := at.Workspace; dir != "/" && counts(filepath.Dir(dir)); dir = filepath.Dir(dir) {
 		folders = append(folders, filepath.Dir(dir))
 	}
-	if place.Profile != "" && !slices.Contains(folders, place.Profile) {
-		folders = append(folders, place.Profile)
+	if at.Profile != "" && !slices.Contains(folders, at.Profile) {
+		folders = append(folders, at.Profile)
 	}
 	slices.Reverse(folders)
 	for _, dir := range slices.Sorted(slices.Values(scopes)) {
-		if inside(place.Workspace, dir) && !slices.Contains(folders, dir) {
+		if inside(at.Workspace, dir) && !slices.Contains(folders, dir) {
 			folders = append(folders, dir)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
@@ -15,20 +16,20 @@ import (
 )
 
 // Fixed returns the facts that are told once, at the start of an epoch.
-func Fixed(ctx context.Context, place config.Place, repository Repository, status func(context.Context) (dirty, known bool)) []record.Fact {
+func Fixed(ctx context.Context, at config.Place, repository place.Repository, status func(context.Context) (dirty, known bool)) []record.Fact {
 	facts := []record.Fact{
-		{Name: "workspace and current directory", Value: place.Workspace},
+		{Name: "workspace and current directory", Value: at.Workspace},
 		{Name: "os", Value: runtime.GOOS + "/" + runtime.GOARCH},
-		{Name: "shell", Value: cmp.Or(place.Shell, "none")},
-		{Name: "home", Value: cmp.Or(place.Home, "none")},
+		{Name: "shell", Value: cmp.Or(at.Shell, "none")},
+		{Name: "home", Value: cmp.Or(at.Home, "none")},
 	}
-	settings := repository.settings()
+	settings := repository.Settings()
 	if name := gitHubName(settings); name != "" {
 		facts = append(facts, record.Fact{Name: "GitHub repository", Value: name})
 	}
 	// git status runs the filters that a repository's own settings name, and
 	// nobody has agreed to that yet.
-	if lower := strings.ToLower(settings); status == nil || repository.gitDir == "" || strings.Contains(lower, "filter") || strings.Contains(lower, "include") || strings.Contains(lower, "worktreeconfig") {
+	if lower := strings.ToLower(settings); status == nil || repository.GitDir == "" || strings.Contains(lower, "filter") || strings.Contains(lower, "include") || strings.Contains(lower, "worktreeconfig") {
 		return facts
 	}
 	if dirty, known := status(ctx); known && dirty {
@@ -40,7 +41,7 @@ func Fixed(ctx context.Context, place config.Place, repository Repository, statu
 }
 
 // Changing returns the facts that are looked at before every request.
-func Changing(repository Repository, settings config.Settings) []record.Fact {
+func Changing(repository place.Repository, settings config.Settings) []record.Fact {
 	mode := "auto (routine calls run; a model reviews the others)"
 	switch settings.Mode {
 	case messages.ModeAsk:
@@ -49,9 +50,17 @@ func Changing(repository Repository, settings config.Settings) []record.Fact {
 		mode = "full access (nothing is checked, so take care)"
 	case messages.ModeAuto:
 	}
+	if settings.ReadOnly {
+		mode = "read-only (you may read, search and run commands that only read; every change is refused, so say what you would change)"
+	}
+	sandbox := "off"
+	if settings.Sandbox {
+		sandbox = "on (commands can write only in the workspace, additional directories, $TMPDIR and build caches)"
+	}
 	return []record.Fact{
+		{Name: "sandbox", Value: sandbox},
 		{Name: "additional directories", Value: cmp.Or(strings.Join(settings.Directories, ", "), "none")},
-		{Name: "git branch", Value: repository.branch()},
+		{Name: "git branch", Value: repository.Branch()},
 		{Name: "permission mode", Value: mode},
 		{Name: "date (UTC)", Value: time.Now().UTC().Format(time.DateOnly)},
 	}
@@ -64,4 +73,15 @@ func Lines(facts []record.Fact) string {
 		lines.WriteString(fact.Name + ": " + text.Defuse(strings.ReplaceAll(text.Printable(fact.Value), "\n", `\n`)) + "\n")
 	}
 	return lines.String()
+}
+
+// gitHubName returns owner/name of the first remote on GitHub, without any
+// credential that its address may hold.
+func gitHubName(settings string) string {
+	for line := range strings.Lines(settings) {
+		if _, rest, ok := strings.Cut(strings.TrimSpace(line), "github.com"); ok && strings.HasPrefix(strings.TrimSpace(line), "url") {
+			return strings.TrimSuffix(strings.Trim(rest, ":/"), ".git")
+		}
+	}
+	return ""
 }

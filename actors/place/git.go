@@ -1,4 +1,4 @@
-package surroundings
+package place
 
 import (
 	"os"
@@ -13,7 +13,7 @@ import (
 type Repository struct {
 	// Root is the top of the work tree, or empty if there is no repository.
 	Root   string
-	gitDir string
+	GitDir string
 }
 
 // FindRepository looks from dir upwards.
@@ -21,9 +21,9 @@ func FindRepository(dir string) Repository {
 	for {
 		path := filepath.Join(dir, ".git")
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return Repository{Root: dir, gitDir: path}
+			return Repository{Root: dir, GitDir: path}
 		} else if link, ok := strings.CutPrefix(readSmall(path), "gitdir: "); ok {
-			return Repository{Root: dir, gitDir: relativeTo(dir, link)}
+			return Repository{Root: dir, GitDir: relativeTo(dir, link)}
 		}
 		if dir == filepath.Dir(dir) {
 			return Repository{}
@@ -32,11 +32,12 @@ func FindRepository(dir string) Repository {
 	}
 }
 
-func (r Repository) branch() string {
-	if r.gitDir == "" {
+// Branch names the current branch, or says why there is none.
+func (r Repository) Branch() string {
+	if r.GitDir == "" {
 		return "none (not a repository)"
 	}
-	head := readSmall(filepath.Join(r.gitDir, "HEAD"))
+	head := readSmall(filepath.Join(r.GitDir, "HEAD"))
 	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); !ok {
 		return "none (detached at " + text.Prefix(head, 12) + ")"
 	} else if name != ".invalid" { // which is what the reftable format leaves there
@@ -45,22 +46,12 @@ func (r Repository) branch() string {
 	return "unknown"
 }
 
-func (r Repository) settings() string {
-	if r.gitDir == "" {
+// Settings returns the text of the repository's own configuration.
+func (r Repository) Settings() string {
+	if r.GitDir == "" {
 		return ""
 	}
-	return readSmall(filepath.Join(relativeTo(r.gitDir, readSmall(filepath.Join(r.gitDir, "commondir"))), "config"))
-}
-
-// gitHubName returns owner/name of the first remote on GitHub, without any
-// credential that its address may hold.
-func gitHubName(settings string) string {
-	for line := range strings.Lines(settings) {
-		if _, rest, ok := strings.Cut(strings.TrimSpace(line), "github.com"); ok && strings.HasPrefix(strings.TrimSpace(line), "url") {
-			return strings.TrimSuffix(strings.Trim(rest, ":/"), ".git")
-		}
-	}
-	return ""
+	return readSmall(filepath.Join(relativeTo(r.GitDir, readSmall(filepath.Join(r.GitDir, "commondir"))), "config"))
 }
 
 func relativeTo(dir, path string) string {

@@ -1,0 +1,56 @@
+package reviewer
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/fx/fx/actors/place"
+)
+
+// grant is what a person has allowed for the rest of the process. It is never saved.
+type grant struct {
+	// identity is that of one exact action.
+	identity string
+	// Or it covers the files below dir for these categories.
+	dir        string
+	categories []string
+}
+
+// exact also depends on the shell's start-up files, which decide what a command means.
+func exact(action Action) string {
+	if action.Command != nil {
+		return action.Identity() + action.Command.StartUp
+	}
+	return action.Identity()
+}
+
+// with returns the policy after a person has said "always" to an action.
+func (p Policy) with(action Action) Policy {
+	g := grant{identity: exact(action)}
+	switch {
+	case len(action.Paths) == 0:
+	case place.Within(p.Place.Workspace, action.Paths[0].Real):
+		g.dir, g.categories = p.Place.Workspace, []string{CategoryEdit, CategoryRead, CategoryGlob, CategoryGrep}
+	case action.Category == CategoryGlob || action.Category == CategoryGrep:
+		g.dir, g.categories = action.Paths[0].Real, []string{action.Category}
+	default:
+		g.dir, g.categories = filepath.Dir(action.Paths[0].Real), []string{action.Category}
+	}
+	p.grants = append(slices.Clip(p.grants), g)
+	return p
+}
+
+// granted never lets a folder's grant cover a credential or a protected file.
+func (p Policy) granted(action Action) bool {
+	if len(p.grants) == 0 || action.Command != nil && action.Command.Reload {
+		return false
+	}
+	identity := exact(action)
+	return slices.ContainsFunc(p.grants, func(g grant) bool {
+		if g.identity == identity || !slices.Contains(g.categories, action.Category) {
+			return g.identity == identity
+		}
+		path := action.Paths[0].Real
+		return place.Within(g.dir, path) && !p.holdsCredentials(path) && (action.Category != CategoryEdit || !p.isProtected(path))
+	})
+}

@@ -1,0 +1,46 @@
+// Package toolbox puts the built-in tools together. It is not an API.
+package toolbox
+
+import (
+	"time"
+
+	"github.com/fx/fx/actors/terminal"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/actors/tool/results"
+	"github.com/fx/fx/actors/tool/search"
+	"github.com/fx/fx/actors/tool/shell"
+	"github.com/fx/fx/messages/config"
+)
+
+// Parts are what the tools are made from. To prepare calls without running them,
+// the place is enough.
+type Parts struct {
+	Place    config.Place
+	Settings config.Settings
+	// Files is shared by all of a conversation's agents, and outlives their restarts.
+	Files     *files.Files
+	Blobs     tool.Blobs
+	Terminals terminal.Terminals
+	Secrets   text.Secrets
+	// Deadline and Durable are those of shell.Shell.
+	Deadline time.Duration
+	Durable  bool
+}
+
+// Tools returns the tools in the order in which they are advertised.
+func (p Parts) Tools() []tool.Tool {
+	if p.Files == nil {
+		p.Files = &files.Files{Place: p.Place}
+	}
+	most, finder := p.Settings.MaxToolResultBytes, search.Search{Place: p.Place}
+	commands := &shell.Shell{
+		Place: p.Place, Terminals: p.Terminals, Secrets: p.Secrets, MaxBytes: most,
+		Deadline: p.Deadline, Durable: p.Durable, Sandboxed: p.Settings.Sandbox,
+	}
+	return []tool.Tool{
+		p.Files.Read(), finder.Glob(), finder.Grep(), p.Files.Edit(), p.Files.Write(), commands.Tool(),
+		results.Results{Blobs: p.Blobs, Terminals: p.Terminals, MaxBytes: most}.Tool(),
+	}
+}

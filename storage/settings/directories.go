@@ -1,0 +1,94 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fx/fx/messages"
+)
+
+// MostDirectories may be added to a workspace.
+const MostDirectories = 16
+
+// Directory checks a folder that is to be added to a workspace, and returns its real path.
+func Directory(path, workspace string) (string, error) {
+	refuse := func(code, problem string) (string, error) {
+		return "", &messages.Error{Code: code, Message: fmt.Sprintf("cannot add %q to the workspace: %s", path, problem)}
+	}
+	resolved := path
+	if path == "" {
+		return refuse("InvalidPath", "the path is empty")
+	} else if !filepath.IsAbs(path) {
+		resolved = workspace + "/" + path
+	}
+	resolved, err := filepath.EvalSymlinks(resolved)
+	if err != nil {
+		return refuse("PathNotFound", "there is no such folder")
+	} else if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+		return refuse("NotDirectory", "it is not a folder")
+	} else if resolved == workspace {
+		return refuse("PrimaryDirectory", "it is the workspace itself")
+	}
+	return resolved, nil
+}
+
+// Added returns a list with one more folder, unless it has that or is full.
+func Added(dirs []string, dir string) ([]string, error) {
+	if slices.Contains(dirs, dir) {
+		return dirs, nil
+	} else if len(dirs) >= MostDirectories {
+		return nil, &messages.Error{Code: "TooManyDirectories", Message: fmt.Sprintf("a workspace may have %d additional directories; remove one with `fx workspace remove PATH`", MostDirectories)}
+	}
+	return append(slices.Clip(dirs), dir), nil
+}
+
+// ChangeDirectories rewrites the saved additional directories of a workspace.
+func ChangeDirectories(profile, workspace string, change func(saved []string) ([]string, error)) error {
+	return update(profile, func(doc *document) ([]byte, error) {
+		s := Defaults()
+		if err := s.applyProfile(doc, workspace); err != nil {
+			return nil, invalid("%s. Mend the file and try again; fx has not changed it", doc.diagnose(err))
+		}
+		dirs, err := change(slices.Clone(s.SavedDirectories))
+		if err != nil || slices.Equal(dirs, s.SavedDirectories) {
+			return nil, err
+		}
+		return with(doc, dirs, "workspaces", cmp.Or(s.workspaceKey, workspace), "additional_directories")
+	})
+}
+
+// readDirectories keeps one that is gone in the file, where it counts again when it is back.
+func readDirectories(s *Loaded, v value) error {
+	items, err := v.items(MostDirectories)
+	s.SavedDirectories = nil
+	for _, item := range items {
+		var dir string
+		if item.text(&dir) != nil || !filepath.IsAbs(dir) {
+			return because(badDirs, item.fail("must hold absolute paths"))
+		}
+		s.SavedDirectories = append(s.SavedDirectories, dir)
+	}
+	return because(badDirs, err)
+}
+
+func (s *Loaded) resolveDirectories(flags Flags) (err error) {
+	s.Directories = nil
+	for _, saved := range s.SavedDirectories {
+		if dir, err := Directory(saved, s.workspace); err == nil && !flags.NoSavedDirectories {
+			s.Directories, _ = Added(s.Directories, dir) // the file holds no more than fit
+		}
+	}
+	for _, path := range flags.AddDirectories {
+		dir, err := Directory(path, s.workspace)
+		if err == nil {
+			s.Directories, err = Added(s.Directories, dir)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
