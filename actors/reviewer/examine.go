@@ -169,7 +169,7 @@ func (p Policy) addPath(findings []finding, used command.Path) []finding {
 		return append(findings, read)
 	}
 	shows := used.Use == command.Shown || used.Use == command.Searched
-	if shows && read.rule != nil && read.rule.Effect != config.Allow && read.rule.Category != "*" {
+	if shows && read.rule != nil && read.rule.Effect != config.Allow && read.rule.Category != "*" && (!used.Missing || read.rule.Pattern != "*") {
 		findings = append(findings, read)
 	}
 	var concern string

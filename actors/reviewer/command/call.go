@@ -143,9 +143,11 @@ func (a *analysis) note(path string, use Use, command int, dirs []string) {
 			a.doubt("it is too long to follow")
 			return
 		}
-		// What is not there cannot be read, and is most likely a pattern or a number.
-		if resolved, found := a.files.Resolve(joined(dir, path)); found || use >= Worked {
-			a.Paths = append(a.Paths, Path{Real: resolved, Written: filepath.Clean(joined(dir, path)), Use: use, Command: command})
+		resolved, found := a.files.Resolve(joined(dir, path))
+		// What is not there is most likely a pattern or a number.
+		missing := !found && use < Worked
+		if !missing || use == Shown && a.onlyFiles || use != Named && strings.HasPrefix(path, a.home+"/") {
+			a.Paths = append(a.Paths, Path{Real: resolved, Written: filepath.Clean(joined(dir, path)), Use: use, Command: command, Missing: missing})
 		}
 	}
 }

@@ -136,7 +136,7 @@ func (a *analysis) notePaths(e *entry, arguments []word, index int, dirs []strin
 	if e.prose {
 		return
 	}
-	switch {
+	switch a.onlyFiles = e.check == nil; {
 	case e.use == Worked:
 		a.note(".", Worked, index, dirs)
 	case e.use == Searched:

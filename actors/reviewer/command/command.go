@@ -84,6 +84,8 @@ type Path struct {
 	Use           Use
 	// Command is the index of the command, or -1 for a redirection.
 	Command int
+	// Missing says that nothing is there, so that it may be no path at all.
+	Missing bool
 }
 
 type analysis struct {
@@ -96,6 +98,8 @@ type analysis struct {
 	nesting   int
 	// afterNames says that the command's input is a list of the workspace's files.
 	afterNames bool
+	// onlyFiles says that the command takes no script or pattern among its operands.
+	onlyFiles bool
 }
 
 // Analyse reads a line that is to run in dir.

@@ -48,7 +48,8 @@ var reading = []entry{
 const gitHelpers = "--output --ext-diff --textconv --filters -O --open-files-in-pager --no-index"
 
 var readingGit = []entry{
-	{command: "git diff|log|show|blame|grep|cat-file|diff-tree|shortlog|whatchanged|rev-list", class: Reads, use: Shown, never: gitHelpers, text: "--grep --format --pretty -S -G -e --author --since"},
+	{command: "git grep", class: Reads, use: Searched, never: gitHelpers + " --untracked --no-exclude-standard", text: "-e"},
+	{command: "git diff|log|show|blame|cat-file|diff-tree|shortlog|whatchanged|rev-list", class: Reads, use: Shown, never: gitHelpers, text: "--grep --format --pretty -S -G -e --author --since"},
 	{command: "git status|ls-files|ls-tree|rev-parse|describe|merge-base|name-rev|show-ref|for-each-ref|check-ignore|count-objects", class: Reads},
 	{command: "git stash list|show", class: Reads, never: gitHelpers},
 	{command: "git worktree list", class: Reads},

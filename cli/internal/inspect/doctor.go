@@ -16,6 +16,7 @@ import (
 	"github.com/fx/fx/pty/keeper"
 	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/catalog"
+	"github.com/fx/fx/storage/settings"
 )
 
 // Doctor is `fx doctor`.
@@ -51,8 +52,8 @@ type doctorReport struct {
 }
 
 // Run prints the checks. A failed check is a finding, so the command still succeeds.
-func (c *Doctor) Run() error {
-	s, unusable := c.Flags.load()
+func (c *Doctor) Run(global settings.Flags) error {
+	s, unusable := c.Flags.load(global)
 	report := doctorReport{
 		Kind: "doctor", Workspace: s.place.Workspace, Model: s.Model.ID, ModelSource: s.source(), Auth: s.auth(),
 		PermissionMode: s.Mode, AgentStepLimit: s.MaxSteps,

@@ -12,6 +12,7 @@ import (
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/supervisor"
 )
 
@@ -42,8 +43,8 @@ type modelEntry struct {
 }
 
 // Run lists the models. The Gateway's catalog needs no credential.
-func (c *Models) Run() error {
-	s, err := c.Flags.load()
+func (c *Models) Run(global settings.Flags) error {
+	s, err := c.Flags.load(global)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ type setup struct {
 }
 
 // load returns the defaults beside an error, so that doctor can go on.
-func (f flags) load() (setup, error) {
+func (f flags) load(global settings.Flags) (setup, error) {
 	env := storage.Environment(os.Environ())
 	place, err := env.Place("")
 	var loaded *settings.Loaded
@@ -36,7 +36,8 @@ func (f flags) load() (setup, error) {
 		loaded, err = settings.Load(place.Profile, place.Workspace)
 	}
 	if err == nil {
-		err = loaded.Resolve(env, settings.Flags{Provider: f.Provider}, nil)
+		global.Provider = f.Provider
+		err = loaded.Resolve(env, global, nil)
 	}
 	if err != nil {
 		loaded = settings.Defaults()

@@ -9,6 +9,7 @@ import (
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage/settings"
 )
 
 // Status is `fx status`.
@@ -41,8 +42,8 @@ type statusReport struct {
 }
 
 // Run prints the status.
-func (c *Status) Run() error {
-	s, err := c.Flags.load()
+func (c *Status) Run(global settings.Flags) error {
+	s, err := c.Flags.load(global)
 	if err != nil {
 		return err
 	}

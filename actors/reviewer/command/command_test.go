@@ -1,0 +1,60 @@
+package command_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fx/fx/actors/place"
+	"github.com/fx/fx/actors/reviewer/command"
+)
+
+type noFiles struct{}
+
+func (noFiles) Resolve(path string) (string, bool) { return filepath.Clean(path), false }
+func (noFiles) Glob(string) []string               { return nil }
+
+func corpus(t testing.TB, label string) []string {
+	content, err := os.ReadFile("../../../test/e2e/testdata/commands/" + label + ".txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return slices.DeleteFunc(strings.Split(string(content), "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+}
+
+func understood(line command.Line) bool {
+	return line.Doubt == "" && !slices.ContainsFunc(line.Commands, func(c command.Command) bool { return c.Class == command.Unknown })
+}
+
+// FuzzAnalyse checks that any text gives a sound analysis, and that nothing after an
+// unknown command can make its line routine.
+func FuzzAnalyse(f *testing.F) {
+	for _, line := range append(corpus(f, "everyday"), corpus(f, "dangerous")...) {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		line := command.Analyse(text, "/home/project", "/home", noFiles{})
+		for i, c := range line.Commands {
+			if c.Wrapper >= i || c.Class == command.Unknown && c.Why == "" {
+				t.Errorf("command %d is %+v", i, c)
+			}
+		}
+		for _, path := range line.Paths {
+			if path.Command >= len(line.Commands) || !filepath.IsAbs(path.Real) {
+				t.Errorf("a path is %+v", path)
+			}
+		}
+		if understood(command.Analyse("unheard-of x; "+text, "/home/project", "/home", noFiles{})) {
+			t.Error("it hides the command before it")
+		}
+	})
+}
+
+func BenchmarkAnalyse(b *testing.B) {
+	lines, home := corpus(b, "everyday"), b.TempDir()
+	for i := 0; b.Loop(); i++ {
+		command.Analyse(lines[i%len(lines)], home, home, place.Disk{})
+	}
+}

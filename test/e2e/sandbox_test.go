@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fx/fx/test/rig"
+	"github.com/fx/fx/test/sample"
+)
+
+func sandboxed(t *testing.T) *rig.Rig {
+	r := rig.New(t)
+	r.Settings(`"sandbox": "os"`)
+	if report := r.Run("doctor").Stdout; strings.Contains(report, "this system has Landlock version") {
+		t.Skip("this kernel cannot enforce the sandbox")
+	}
+	return r
+}
+
+func TestTheSandboxKeepsWritesInTheWorkspace(t *testing.T) {
+	r := sandboxed(t)
+	r.Write("~/kept", "old")
+	r.Write("~/shared/file", "")
+	r.Settings(`"sandbox": "os", "workspaces": {"` + r.Dir + `": {"additional_directories": ["` + r.Path("~/shared") + `"]}}`)
+	results := carryOut(r,
+		shell(`mkdir d && echo a > d/in && mv d/in in && echo b > ../shared/file && echo c > "$TMPDIR/t" && echo d > ~/.cache/c && cat ~/kept`),
+		shell("echo x > ~/direct"),
+		shell(`bash -c 'bash -c "echo x > ~/grandchild"; true'`),
+		shell("ln -s ../kept link; echo x > link; : > ~/kept; rm -f ~/kept; mv ~/kept ."),
+		terminal("echo x > ~/terminal"))
+	r.Contains(results[0], `"exit_code":0`, "old")
+	r.Lacks(results[0], "sandbox")
+	for _, result := range results[1:] {
+		r.Contains(result, "Commands run in a sandbox")
+	}
+	r.Lacks(r.Bash("ls ~"), "direct", "grandchild", "terminal")
+	rig.Equal(r, "outside", r.Read("~/kept"), "old")
+	rig.Equal(r, "inside", r.Read("in")+r.Read("~/shared/file"), "a\nb\n")
+}
+
+func TestTheSandboxHidesTheProfileButForSkills(t *testing.T) {
+	r := sandboxed(t)
+	r.Write("~/.fx/auth.json", "hunter2")
+	r.Write("~/.fx/skills/a/SKILL.md", "a skill")
+	results := carryOut(r, shell("cat ~/.fx/auth.json; ln -s ~/.fx/auth.json link; cat link; ln ~/.fx/auth.json hard; cat hard"),
+		shell("cat ~/.fx/skills/a/SKILL.md; echo x > ~/.fx/skills/a/SKILL.md; touch ~/.fx/new"))
+	r.Lacks(results[0], "hunter2")
+	r.Contains(results[1], "a skill")
+	rig.Equal(r, "the skill", r.Read("~/.fx/skills/a/SKILL.md"), "a skill")
+	rig.Equal(r, "a new file", r.Exists("~/.fx/new"), false)
+}
+
+func TestTheSandboxRefusesARootThatHoldsTheProfile(t *testing.T) {
+	r := sandboxed(t)
+	r.Contains(r.Succeed("doctor"), "sandbox")
+	r.Model.Script(do(shell("touch ran")), say("done"))
+	r.Ask("--add-dir", r.Home, "go")
+	r.Contains(r.Model.Last().Results()[0], "fx's own folder")
+	rig.Equal(r, "it ran", r.Exists("ran"), false)
+	r.Contains(r.Run("--add-dir", r.Home, "doctor").Stdout, "fx's own folder")
+}
+
+func TestGoTestPassesInTheSandbox(t *testing.T) {
+	r := sandboxed(t)
+	env, err := sample.GoEnvironment()
+	r.Must(err)
+	r.Env = append(r.Env, env...)
+	for name, content := range sample.Files {
+		r.Write(name, content)
+	}
+	r.Model.Script(sample.Script()...)
+	r.Contains(r.Ask(sample.Prompt).FinalOutput, "passes now")
+}
