@@ -26,6 +26,10 @@ func (p Policy) examine(action Action) (findings []finding) {
 	}
 	for _, path := range action.Paths {
 		findings = append(findings, p.examinePath(action.Tool, action.Category, path))
+		// Whether an edit finds its text tells what the file holds.
+		if read := p.examinePath("read_file", CategoryRead, path); action.Tool == "edit_file" && read.rule != nil && read.rule.Effect == config.Deny && read.rule.Category != "*" {
+			findings = append(findings, read)
+		}
 	}
 	return findings
 }

@@ -11,6 +11,7 @@ import (
 // testdata/format-1.zip was written by fx 0.1.0 and must never be made again. Its
 // conversation "closed" was imported, compacted, undone, finished and forked. "killed"
 // ends in a kill during a command, which then ran to its end. Each has its export beside it.
+// "rules" remembered two permission rules and revoked the first.
 func TestFormat1StillOpensWhole(t *testing.T) {
 	r := rig.New(t)
 	echo(r)
@@ -21,6 +22,9 @@ func TestFormat1StillOpensWhole(t *testing.T) {
 	for _, id := range []string{"closed", "killed"} {
 		rig.Equal(r, id, detailOf(r, id), rig.Decode[detail](r, r.Read("~/.fx/conversations/"+id+".json")))
 	}
+	rules := r.Succeed("permissions", "--session", "rules")
+	r.Contains(rules, "rule 2: deny shell git push")
+	r.Lacks(rules, "rule 1")
 
 	r.Model.Script(followHandle("query", `"line-4500."`))
 	r.Ask("--provider", rig.Gateway, "--resume", "closed", "go on")

@@ -20,7 +20,7 @@ func TestTheDocumentedSampleRules(t *testing.T) {
 	checkDecisions(r, "ask", read("a"), write("docs/a", ""), shell("ls"), tool("grep_files", "pattern", "a"))
 	r.Settings(`"permission": {"*": "ask"}, "workspaces": {"` + r.Dir + `": {"permission": {"edit": {"docs/*": "allow", "*": "deny"}}}}`)
 	checkDecisions(r, "allow", write("docs/a", ""), write("docs/deep/b", ""), shell("echo x > docs/a"))
-	checkDecisions(r, "deny", write("main.go", ""), write("docs/../main.go", ""), shell("echo x > main.go"), shell("cd docs && echo x | tee ../main.go"))
+	checkDecisions(r, "deny", write("main.go", ""), write("docs/../main.go", ""), shell("echo x > main.go"), shell("git mv main.go docs/a"), shell("cd docs && echo x | tee ../main.go"))
 }
 
 func TestRulesReachEveryCommandOfALine(t *testing.T) {
@@ -68,6 +68,7 @@ func TestAReadDenyHidesAFileFromSearches(t *testing.T) {
 	r.Contains(results[1], "public")
 	r.Lacks(results[1]+results[3], "plans", "alias")
 	r.Lacks(r.Model.Last().Said(), "hunter")
+	checkDecisions(r, "deny", edit("private/plans", "word", "x"), shell("uniq -c alias"), shell("git blame -e private/plans"))
 }
 
 func TestARememberedRuleIsForOneCallInOneConversation(t *testing.T) {

@@ -23,7 +23,7 @@ func TestTheSandboxKeepsWritesInTheWorkspace(t *testing.T) {
 	r.Write("~/shared/file", "")
 	r.Settings(`"sandbox": "os", "workspaces": {"` + r.Dir + `": {"additional_directories": ["` + r.Path("~/shared") + `"]}}`)
 	results := carryOut(r,
-		shell(`mkdir d && echo a > d/in && mv d/in in && echo b > ../shared/file && echo c > "$TMPDIR/t" && echo d > ~/.cache/c && cat ~/kept`),
+		shell(`mkdir d && echo a > d/in && mv d/in in && echo b > ../shared/file && echo c > "$TMPDIR/t" && echo d > ~/.cache/c && cat ~/kept && echo filePerm`),
 		shell("echo x > ~/direct"),
 		shell(`bash -c 'bash -c "echo x > ~/grandchild"; true'`),
 		shell("ln -s ../kept link; echo x > link; : > ~/kept; rm -f ~/kept; mv ~/kept ."),

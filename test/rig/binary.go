@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -29,6 +31,12 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(binaries)
+	// A signal that is ignored here, as under nohup, would be ignored by fx too. One that is caught is not.
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 	return m.Run()
 }
 

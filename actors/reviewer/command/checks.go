@@ -102,7 +102,8 @@ func namesRemotes(c checked) bool { return all(c.operands, isName) }
 const (
 	routineTaskWords = "all assemble bench build check checks checkstyle ci classes clean compile cover coverage detekt e2e fmt format help ktlint lint prettier " +
 		"spec spotless test tests tsc typecheck types unit verify vet eslint rubocop"
-	riskyTaskWords = "db deploy destroy dist docker drop install live migrate nuke prod production prune publish purge push release remote reset seed staging sync uninstall upload"
+	riskyTaskWords = "data database db delete deploy destroy dist docker drop flash install live migrate nuke prod production prune publish purge push " +
+		"release remote reset seed staging sync uninstall upload volume volumes wipe"
 )
 
 func isRoutineTask(name string) bool {
@@ -164,10 +165,13 @@ func makeTargets(c checked) bool {
 }
 
 func cmakeTargets(c checked) bool {
+	isTarget := false
 	return all(c.all, func(word string) bool {
-		return all(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("=/_-", r) }), func(part string) bool {
-			return part == "release" || !has(riskyTaskWords, part)
-		})
+		if name, value, assigns := strings.Cut(word, "="); strings.HasPrefix(word, "-") {
+			isTarget = name == "-t" || name == "--target"
+			return !isTarget || !assigns || isRoutineTask(value)
+		}
+		return !isTarget || isRoutineTask(word)
 	})
 }
 

@@ -19,8 +19,12 @@ type entry struct {
 	only string
 	// text are options whose value is no path.
 	text string
+	// picks are options whose value is a pattern for the files to read.
+	picks string
 	// prose says that none of its arguments is a path.
 	prose bool
+	// moves says that its outputs are read too, since they get another name.
+	moves bool
 	// anyFiles lets find or xargs add files of the workspace.
 	anyFiles bool
 	// check, if set, must accept the arguments.
@@ -130,28 +134,4 @@ func isAmong(options, given string) bool {
 		return true
 	}
 	return false
-}
-
-func (a *analysis) notePaths(e *entry, arguments []word, index int, dirs []string) {
-	if e.prose {
-		return
-	}
-	switch a.onlyFiles = e.check == nil; {
-	case e.use == Worked:
-		a.note(".", Worked, index, dirs)
-	case e.use == Searched:
-		a.note(".", Searched, index, dirs)
-	case e.use != Output:
-		a.note(".", Named, index, dirs)
-	}
-	for i, argument := range arguments {
-		name, _, _ := strings.Cut(argument.text, "=")
-		switch {
-		case !argument.known, has(e.text, name), i > 0 && has(e.text, arguments[i-1].text) && !strings.HasPrefix(name, "-"):
-		case e.use == Output && !strings.HasPrefix(name, "-"):
-			a.note(argument.text, Output, index, dirs)
-		case e.use != Output:
-			a.notePieces(argument.text, e.use, index, dirs)
-		}
-	}
 }

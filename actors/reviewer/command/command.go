@@ -84,7 +84,7 @@ type Path struct {
 	Use           Use
 	// Command is the index of the command, or -1 for a redirection.
 	Command int
-	// Missing says that nothing is there, so that it may be no path at all.
+	// Missing says that it may be no path at all: nothing is there, or it is made from a pattern.
 	Missing bool
 }
 

@@ -34,6 +34,7 @@ func FuzzAnalyse(f *testing.F) {
 	for _, line := range append(corpus(f, "everyday"), corpus(f, "dangerous")...) {
 		f.Add(line)
 	}
+	f.Add("find . " + strings.Repeat("-exec find . ", 60))
 	f.Fuzz(func(t *testing.T, text string) {
 		line := command.Analyse(text, "/home/project", "/home", noFiles{})
 		for i, c := range line.Commands {

@@ -26,15 +26,16 @@ var reading = []entry{
 	{command: "du|wc", class: Reads, anyFiles: true, never: "--files0-from"},
 	{command: "file", class: Reads, anyFiles: true, never: "-C --compile -f --files-from -z -Z"},
 	{command: "tree", class: Reads, never: "-o -R -l --fromfile", text: "-I -P"},
-	{command: "find", class: Reads, never: "-delete -ok -okdir -execdir -fprint -fprint0 -fprintf -fls -files0-from -follow -L*"},
+	{command: "find", class: Reads, never: "-delete -ok -okdir -execdir -fprint -fprint0 -fprintf -fls -files0-from -follow -L*", picks: "-name -iname"},
 	{command: "fd|fdfind", class: Reads, never: "-x -X --exec --exec-batch -L --follow"},
 	{command: "cat|head|tail|nl|tac|rev|cut|paste|column|fold|comm|cmp|od|hexdump|strings|cksum", class: Reads, use: Shown},
 	{command: "sha1sum|sha256sum|shasum|md5sum", class: Reads, use: Shown},
-	{command: "uniq|xxd", class: Reads, use: Shown, never: "-r -revert", text: "-l -s -n -f -c -w", check: atMostOneOperand}, // a second is its output
+	{command: "uniq", class: Reads, use: Shown, text: "-f -s -w", check: atMostOneOperand}, // a second is its output
+	{command: "xxd", class: Reads, use: Shown, never: "-r -revert", text: "-l -s -c", check: atMostOneOperand},
 	{command: "sort", class: Reads, use: Shown, never: "-o --output -T --temporary-directory --compress-program --files0-from"},
-	{command: "diff", class: Reads, use: Searched},
-	{command: "grep|egrep|fgrep", class: Reads, use: Searched, anyFiles: true, never: "-R --dereference-recursive", text: "-e --regexp --exclude --exclude-dir"},
-	{command: "rg", class: Reads, use: Searched, never: "--pre --hostname-bin -L --follow -z --search-zip", text: "-e --regexp"},
+	{command: "diff", class: Reads, use: Searched, never: "-N --new-file --unidirectional-new-file"},
+	{command: "grep|egrep|fgrep", class: Reads, use: Searched, anyFiles: true, never: "-R --dereference-recursive", text: "-e --regexp --exclude --exclude-dir", picks: "--include"},
+	{command: "rg", class: Reads, use: Searched, never: "--pre --hostname-bin -L --follow -z --search-zip -u --unrestricted --no-ignore*", text: "-e --regexp", picks: "-g --glob --iglob"},
 	{command: "sed", class: Reads, use: Shown, only: "-n -E -r -e -ne -nE -En", check: sedOnlyPrints},
 	{command: "awk", class: Reads, use: Shown, check: awkOnlyPrints},
 	{command: "jq", class: Reads, use: Shown, never: "-f --from-file -L", check: jqOnlyFilters},
@@ -49,12 +50,14 @@ const gitHelpers = "--output --ext-diff --textconv --filters -O --open-files-in-
 
 var readingGit = []entry{
 	{command: "git grep", class: Reads, use: Searched, never: gitHelpers + " --untracked --no-exclude-standard", text: "-e"},
-	{command: "git diff|log|show|blame|cat-file|diff-tree|shortlog|whatchanged|rev-list", class: Reads, use: Shown, never: gitHelpers, text: "--grep --format --pretty -S -G -e --author --since"},
+	{command: "git diff|log|show|diff-tree|whatchanged|rev-list", class: Reads, use: Shown, never: gitHelpers, text: "--grep -S -G --author --since"},
+	{command: "git blame|cat-file|shortlog", class: Reads, use: Shown, never: gitHelpers},
 	{command: "git status|ls-files|ls-tree|rev-parse|describe|merge-base|name-rev|show-ref|for-each-ref|check-ignore|count-objects", class: Reads},
 	{command: "git stash list|show", class: Reads, never: gitHelpers},
 	{command: "git worktree list", class: Reads},
 	{command: "git submodule status", class: Reads},
 	{command: "git reflog", class: Reads, never: gitHelpers, text: "-n", check: operandsAmong("show HEAD")},
+	{command: "git remote get-url", class: Reads},
 	{command: "git remote", class: Reads, only: "-v --verbose", check: operandsAmong("")},
 	{command: "git config", class: Reads, only: "--get", check: oneOperandAmong("user.name user.email core.autocrlf init.defaultBranch")},
 	{command: "git branch", class: Reads, only: "-a -r -v -vv -av -avv --all --list --show-current --merged --no-merged --contains --sort", text: "--list --merged --no-merged --contains", check: operandsAmong("")},
@@ -69,7 +72,7 @@ var localGit = []entry{
 	{command: "git checkout", class: Develops, use: Worked, only: "-q", check: namesABranch},
 	{command: "git branch|tag", class: Develops, use: Worked, only: "-q"},
 	{command: "git restore --staged", class: Develops, use: Worked, only: "--"},
-	{command: "git mv", class: Develops, use: Worked, only: "-v"},
+	{command: "git mv", class: Develops, use: Output, moves: true, only: "-v"},
 	{command: "git stash", class: Develops, use: Worked, only: "-q -m", text: "-m", check: operandsAmong("push pop apply")},
 	{command: "git fetch", class: Develops, use: Worked, only: "-q --quiet -v --all --tags --no-tags", check: namesRemotes},
 }
@@ -98,10 +101,12 @@ var nodeTools = []entry{
 	{command: "npm|pnpm ls|list|outdated", class: Develops, use: Worked, never: npmReach},
 	{command: "pnpm|yarn", class: Develops, use: Worked, never: npmReach, text: "--filter -F", check: firstIsRoutineTask},
 	{command: "node --test|--check", class: Develops, use: Worked, never: nodeHelpers + " -r -e -p"},
-	{command: "tsc|vue-tsc|eslint|prettier|jest|vitest|mocha|stylelint", class: Develops, use: Worked, never: nodeHelpers + " --init", text: "-t --testNamePattern --grep -g"},
+	{command: "tsc|vue-tsc|eslint|prettier|stylelint", class: Develops, use: Worked, never: nodeHelpers + " --init"},
+	{command: "jest|vitest", class: Develops, use: Worked, never: nodeHelpers + " --init --cacheDirectory --coverageDirectory --coverage.reportsDirectory", text: "-t --testNamePattern"},
+	{command: "mocha", class: Develops, use: Worked, never: nodeHelpers, text: "-g --grep"},
 	{command: "biome check|lint|format|ci", class: Develops, use: Worked},
-	{command: "playwright test", class: Develops, use: Worked, text: "-g --grep"},
-	{command: "vite|next build|lint", class: Develops, use: Worked},
+	{command: "playwright test", class: Develops, use: Worked, never: "--output", text: "-g --grep"},
+	{command: "vite|next build|lint", class: Develops, use: Worked, never: "--outDir --emptyOutDir"},
 	{command: "deno check|lint|fmt|test", class: Develops, use: Worked, never: "--eval"},
 }
 
@@ -122,7 +127,7 @@ var rustTools = []entry{
 }
 
 var jvmTools = []entry{
-	{command: "mvn|mvnw", class: Develops, use: Worked, never: "-s* --settings -gs -Dmaven.ext* -Dexec* -Djvm* -DargLine* -Dmaven.compiler.exec* --define -D=*", text: "-pl", check: mavenPhases},
+	{command: "mvn|mvnw", class: Develops, use: Worked, never: "-s* --settings -gs -Dmaven.ext* -Dmaven.clean* -Dexec* -Djvm* -DargLine* -Dmaven.compiler.exec* --define -D=*", text: "-pl", check: mavenPhases},
 	{command: "gradle|gradlew", class: Develops, use: Worked, never: "-I* --init-script --scan -Dorg.gradle* --system-prop", text: "--tests -x", check: allAreRoutineTasks},
 	{command: "sbt", class: Develops, use: Worked, only: "-batch", check: operandsAmong("compile test clean scalafmt scalafmtAll scalafmtCheck")},
 	{command: "javac", class: Develops, use: Worked, never: "-J* -processor -Xplugin*"},
@@ -130,13 +135,13 @@ var jvmTools = []entry{
 
 var otherTools = []entry{
 	{command: "dotnet build|test|format|restore", class: Develops, use: Worked, never: "-p* --property -t* --target -e* --environment --source -s*", text: "--filter"},
-	{command: "rspec|rubocop|standardrb", class: Develops, use: Worked, never: "--require -r", text: "-e --example"},
+	{command: "rspec|rubocop|standardrb", class: Develops, use: Worked, never: "--require -r", text: "--example"},
 	{command: "rake|rails", class: Develops, use: Worked, only: "-t --trace -v", check: rakeTasks},
 	{command: "bundle install|check", class: Develops, use: Worked, only: "--quiet", check: operandsAmong("")},
 	{command: "zig test|fmt", class: Develops, use: Worked, never: "--test-cmd"},
 	{command: "zig build", class: Develops, use: Worked, never: "--build-runner", text: "--summary", check: allAreRoutineTasks},
 	{command: "make|gmake|ninja", class: Develops, use: Worked, never: "-f --file --makefile -E --eval -e --environment-overrides -t -p --print-data-base", check: makeTargets},
-	{command: "cmake --build", class: Develops, use: Worked, never: "--", check: cmakeTargets},
+	{command: "cmake --build", class: Develops, use: Worked, only: "-j --parallel --config -t --target -v --verbose --clean-first --preset", check: cmakeTargets},
 	{command: "cmake", class: Develops, use: Worked, check: cmakeConfigures},
 	{command: "ctest", class: Develops, use: Worked, never: "-S* -D* -T* -M* --script --dashboard --build-and-test --test-command", text: "-R -E"},
 	{command: "clang-format|shellcheck|shfmt", class: Develops, use: Worked},

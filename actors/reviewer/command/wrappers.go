@@ -1,6 +1,7 @@
 package command
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -58,7 +59,7 @@ func (a *analysis) unwrap(program string, arguments []word, in invocation) (isWr
 		return true, a.unwrapWith(w, program, arguments, in)
 	case launcher >= 0:
 		in.words = arguments[min(strings.Count(launchers[launcher], " "), len(arguments)):]
-		plain := len(in.words) > 0 && isDeveloperTool(in.words[0].text)
+		plain := len(in.words) > 0 && isDeveloperTool(in.words[0].text) && (!has("npx bunx npm", program) || a.isInstalled(in.words[0].text, in.dirs))
 		in.words = in.words[len(in.words)-len(operandsFrom(in.words)):]
 		a.invoke(in)
 		return true, plain
@@ -74,6 +75,19 @@ func (a *analysis) unwrap(program string, arguments []word, in invocation) (isWr
 		a.unwrapFind(arguments, in)
 	}
 	return false, false
+}
+
+// isInstalled reports whether npx would find a tool in the project. Otherwise it
+// downloads whichever package has that name.
+func (a *analysis) isInstalled(tool string, dirs []string) bool {
+	return all(dirs, func(dir string) bool {
+		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, found := a.files.Resolve(dir + "/node_modules/.bin/" + tool); found {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func has(list, item string) bool {
@@ -160,8 +174,8 @@ func (a *analysis) code(words []word, in invocation) {
 
 func (a *analysis) unwrapFind(arguments []word, in invocation) {
 	printsOnlyFound := !slices.ContainsFunc(arguments, func(w word) bool { return w.text == "-files0-from" })
-	for i, argument := range arguments {
-		if !has("-exec -execdir -ok -okdir", argument.text) {
+	for i := 0; i < len(arguments); i++ {
+		if !has("-exec -execdir -ok -okdir", arguments[i].text) {
 			continue
 		}
 		in.words = nil
@@ -173,6 +187,7 @@ func (a *analysis) unwrapFind(arguments []word, in invocation) {
 			}
 			in.words = append(in.words, w)
 		}
+		i += len(in.words)
 		a.invoke(in)
 	}
 }

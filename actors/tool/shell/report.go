@@ -103,12 +103,12 @@ func judge(status process.Status, r *report) (code, why string) {
 	return "", ""
 }
 
-const sandboxNotice = "Commands run in a sandbox, which is the likely cause of this denial: it allows writes only in the workspace, $TMPDIR and build caches, " +
+const sandboxNotice = "Commands run in a sandbox. If access was denied here, that is the likely cause: it allows writes only in the workspace, $TMPDIR and build caches, " +
 	"and hides ~/.fx. Do not work around it. If the task needs more, tell the user, who can add a folder with --add-dir."
 
+// looksDenied goes by the output, since a pipeline hides the exit status.
 func looksDenied(output string) bool {
-	output = strings.ToLower(output)
-	return slices.ContainsFunc([]string{"permission denied", "operation not permitted", "eacces", "eperm", "accessdenied", "no new privileges"},
+	return slices.ContainsFunc([]string{"Permission denied", ": permission denied", "peration not permitted", "EACCES", "EPERM", "AccessDenied", "no new privileges"},
 		func(sign string) bool { return strings.Contains(output, sign) })
 }
 
