@@ -45,10 +45,10 @@ func (c Catalog) Fork(id string, turn int) (Copy, error) {
 		for _, prompt := range transcript.Of(record.MainAgent, copying.records).Waiting {
 			copying.add(&record.Withdrawn{Prompt: prompt.Seq})
 		}
-		// An import puts these after its turns.
+		// An import puts its records after its turns, and a revoked rule must not come back.
 		for _, r := range records[min(len(copying.records), len(records)):] {
 			switch r.Body.(type) {
-			case *record.Titled, *record.Imported:
+			case *record.Titled, *record.Imported, *record.Remembered, *record.Revoked:
 				copying.add(r.Body)
 			}
 		}

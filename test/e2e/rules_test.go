@@ -87,6 +87,20 @@ func TestARememberedRuleIsForOneCallInOneConversation(t *testing.T) {
 	r.Contains(r.Run("permissions", "revoke", "2").Stderr, "remembers no rule 2")
 	r.Contains(r.Succeed("permissions", "remember", "allow", no.Name, no.Arguments), "rule 3: allow")
 	r.Contains(r.Succeed("permissions", "--session", "last"), "rule 1: allow", "rule 3: allow")
+
+	id := listed(r)[0]
+	r.Succeed("permissions", "remember", "deny", no.Name, no.Arguments)
+	r.Succeed("session", "fork", id, "--at", "1")
+	r.Contains(r.Succeed("permissions", "--session", "last"), "rule 1: allow", "rule 3: deny")
+
+	r.Succeed("permissions", "revoke", "1", "--session", id)
+	r.Bash(`rm "$(ls ~/.fx/conversations/` + id + `/db/*.sst | tail -1)"`)
+	recovered := rig.Decode[struct {
+		ID string `json:"recovered_id"`
+	}](r, r.Succeed("session", "recover", id, "--json")).ID
+	rules := r.Succeed("permissions", "--session", recovered)
+	r.Contains(rules, "rule 3: deny")
+	r.Lacks(rules, "allow")
 }
 
 func TestAlwaysGrantsUntilFxExits(t *testing.T) {
