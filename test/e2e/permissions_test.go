@@ -101,6 +101,32 @@ func TestAskModeNeedsAPerson(t *testing.T) {
 	r.Contains(r.Model.Last().Results()[1], "user_denied")
 }
 
+func TestAJSONRunPromptsOnlyWhenToldToAndOnATerminal(t *testing.T) {
+	r := rig.New(t)
+	r.Settings(`"permission_mode": "ask"`)
+	r.Model.Script(do(write("a", "")), do(write("a", "")), do(write("a", "")), say("done"))
+	r.Refused("NonInteractivePermissionRequired", "--prompt-permissions", "go")
+	r.Contains(r.StartOnTerminal("ask", "--json", "go").Wait().Stdout, "NonInteractivePermissionRequired")
+	rig.Equal(r, "written unasked", r.Exists("a"), false)
+
+	fx := r.StartOnTerminal("ask", "--json", "--prompt-permissions", "go")
+	fx.Await("write_file: a", "[y/N]")
+	_, _ = fx.Terminal.WriteString("y\n")
+	r.Contains(fx.Wait().Stdout, `"exit_code":0`)
+	rig.Equal(r, "written", r.Exists("a"), true)
+}
+
+func TestAHoldOpensNoPrompt(t *testing.T) {
+	r := rig.New(t)
+	r.Model.Review(func(*request) reply { return scripted.Decide("caution", "it smells") })
+	r.Model.Script(do(shell("cp /dev/null ran")), say("done"))
+	outcome := r.StartOnTerminal("ask", "go").Wait()
+	r.Lacks(outcome.Stdout, "[y/N]")
+	rig.Equal(r, "status", outcome.Status, 0)
+	rig.Equal(r, "it ran", r.Exists("ran"), false)
+	r.Contains(r.Model.Last().Results()[0], "review_caution", "it smells")
+}
+
 func TestFullAccessWarnsOnce(t *testing.T) {
 	r := rig.New(t)
 	r.Settings(`"unknown_key": [1,  2]`)
