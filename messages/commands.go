@@ -15,7 +15,19 @@ type CallID string
 // if this one is stopped first.
 type Prompt struct {
 	Text string
+	// Files go to the model with the text. A review never takes them for the user's words.
+	Files []File
 }
+
+// File is a text file that is attached to a [Prompt].
+type File struct {
+	Path    string
+	Content string
+}
+
+// Withdraw takes back the newest [Prompt] that is still waiting to steer a turn.
+// [Withdrawn] follows, unless there is none.
+type Withdraw struct{}
 
 // Cancel stops a turn. The agent gives every open tool call a result, saves, and
 // publishes [TurnEnded]. Cancelling a turn that has already ended does nothing.
@@ -45,11 +57,20 @@ type Approve struct {
 	Always bool
 }
 
-func (Prompt) isCommand()  {}
-func (Cancel) isCommand()  {}
-func (Finish) isCommand()  {}
-func (Compact) isCommand() {}
-func (Approve) isCommand() {}
+// Answer answers [QuestionsAsked].
+type Answer struct {
+	Call CallID
+	// Answers has one for each question, or none if the user declines.
+	Answers []string
+}
+
+func (Prompt) isCommand()   {}
+func (Withdraw) isCommand() {}
+func (Answer) isCommand()   {}
+func (Cancel) isCommand()   {}
+func (Finish) isCommand()   {}
+func (Compact) isCommand()  {}
+func (Approve) isCommand()  {}
 
 // Mode says what happens to a sensitive tool call that no rule decides.
 type Mode string

@@ -13,6 +13,13 @@ type Event interface {
 type TurnStarted struct {
 	Turn  TurnID `json:"turn"`
 	Model string `json:"model"`
+	// Prompts is how many waiting prompts it starts with. No [Steered] comes for them.
+	Prompts int `json:"-"`
+}
+
+// Withdrawn reports that a waiting [Prompt] will not reach the model.
+type Withdrawn struct {
+	Text string `json:"text"`
 }
 
 // Steered reports that a [Prompt] has joined the running turn.
@@ -98,6 +105,30 @@ type ApprovalNeeded struct {
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
 	Diff    string `json:"diff,omitempty"`
+	// Dir is where a command would run, if that is not the workspace.
+	Dir string `json:"cwd,omitempty"`
+	// Reason is why a person is asked, and Always what [Approve.Always] would cover.
+	Reason string `json:"reason,omitempty"`
+	Always string `json:"always,omitempty"`
+}
+
+// QuestionsAsked puts the model's questions to a person. The call waits for [Answer].
+type QuestionsAsked struct {
+	Turn      TurnID     `json:"turn"`
+	Call      CallID     `json:"call"`
+	Questions []Question `json:"questions"`
+}
+
+// Question offers some answers. Any other text is an answer too.
+type Question struct {
+	Question string   `json:"question"`
+	Options  []Option `json:"options"`
+}
+
+// Option is an answer that a [Question] offers.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
 }
 
 // Compacting reports that the model is summarising the older part of its context.
@@ -145,6 +176,8 @@ const (
 
 func (TurnStarted) Type() string    { return "turn_started" }
 func (Steered) Type() string        { return "steered" }
+func (Withdrawn) Type() string      { return "withdrawn" }
+func (QuestionsAsked) Type() string { return "questions_asked" }
 func (Text) Type() string           { return "text" }
 func (Reasoning) Type() string      { return "reasoning" }
 func (Retrying) Type() string       { return "retrying" }

@@ -22,11 +22,12 @@ const (
 
 // Conversation is an open conversation. Any goroutine may use it.
 type Conversation struct {
-	world  *world
-	events *eventqueue.Queue
-	system *actors.System
-	root   actors.Ref
-	close  func() error
+	world    *world
+	events   *eventqueue.Queue
+	system   *actors.System
+	root     actors.Ref
+	close    func() error
+	controls controls
 }
 
 // Open starts or resumes a conversation. It does nothing until it gets a command.
@@ -37,7 +38,7 @@ func Open(options Options) (*Conversation, error) {
 		return nil, err
 	}
 	c := &Conversation{world: w, events: eventqueue.New(), system: w.system()}
-	c.close = sync.OnceValue(c.shutDown)
+	c.close, c.controls.Conversation = sync.OnceValue(c.shutDown), c
 	c.publishNotices()
 	// An event waits for the records before it, so a crash loses nothing that was reported.
 	c.root = c.system.Start(rootSpec(w, func(event messages.Event) {
@@ -55,7 +56,7 @@ func (c *Conversation) ID() string {
 }
 
 // Model returns the id of the model in use.
-func (c *Conversation) Model() string { return c.world.settings.Model.ID }
+func (c *Conversation) Model() string { return c.world.setup.Load().settings.Model.ID }
 
 // Send queues a command and returns at once. It fails only for a prompt that is
 // blank, too large or not text, and after Close.
@@ -71,8 +72,9 @@ func (c *Conversation) Send(command messages.Command) error {
 		}
 	}
 	if !c.root.Alive() {
-		return errors.New("the conversation is closed")
+		return errClosed
 	}
+	c.world.past.Store(nil)
 	c.root.Send(command)
 	return nil
 }

@@ -12,14 +12,12 @@ import (
 	"sync"
 
 	"github.com/fx/fx/actors"
-	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool/files"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/pty"
 	"github.com/fx/fx/pty/keeper"
-	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/catalog"
 	"github.com/fx/fx/storage/credentials"
@@ -38,14 +36,25 @@ type opener struct {
 	// resumed is the last Opened record of a resumed conversation.
 	resumed *record.Opened
 	adopted bool
-	cleanUp []func(context.Context) error
+	host    *keeper.Host
+	// flags are the options, and what has been chosen since.
+	flags      settings.Flags
+	remembered []record.Remembered
+	nextRule   int
+	cleanUp    []func(context.Context) error
 }
 
 func nativeWorld(options Options) (*world, error) {
 	if !initialised.Load() {
 		return nil, errors.New("supervisor.Init was not called; make it the first thing that main does")
 	}
-	o := &opener{world: &world{options: options}, env: options.Environ}
+	o := &opener{world: &world{options: options}, env: options.Environ, nextRule: 1, flags: settings.Flags{
+		Provider: options.Provider, Model: options.Model, Effort: options.Effort, Fast: options.Fast,
+		ProviderOrder: options.ProviderOrder, ProviderStrict: options.ProviderStrict,
+		Mode: options.Mode, ContextLimits: options.ContextLimits,
+		ReadOnly: options.ReadOnly, AddDirectories: options.AddDirectories, NoSavedDirectories: options.NoSavedDirectories,
+	}}
+	o.configure = o.reconfigure
 	if options.Environ == nil {
 		o.env = os.Environ()
 	}
@@ -74,8 +83,7 @@ func (o *opener) readSettings() (err error) {
 	for _, diagnostic := range o.loaded.Diagnostics {
 		o.notify("config", diagnostic)
 	}
-	o.secrets = credentials.All(o.loaded.Connections(), o.env)
-	log, closeLog, err := trace.Open(o.env.Get, o.place.Profile, o.secrets)
+	log, closeLog, err := trace.Open(o.env.Get, o.place.Profile, credentials.All(o.loaded.Connections(), o.env))
 	if err != nil {
 		o.notify("", err.Error())
 	}
@@ -107,7 +115,9 @@ func (o *opener) resume() error {
 	}
 	o.use(saved)
 	o.since = record.Seq(len(records))
-	o.remembered, _ = record.RememberedRules(records)
+	o.remembered, o.nextRule = record.RememberedRules(records)
+	o.past.Store(&records)
+	o.saved.Store(true)
 	for _, r := range records {
 		if opened, ok := r.Body.(*record.Opened); ok && r.Agent == record.MainAgent {
 			o.resumed = opened
@@ -155,41 +165,6 @@ func (o *opener) use(saved *journal.Journal) {
 	o.cleanUp = append(o.cleanUp, saved.Close)
 }
 
-func (o *opener) chooseModel() (err error) {
-	if err := o.loaded.Resolve(o.env, settings.Flags{
-		Provider: o.options.Provider, Model: o.options.Model, Effort: o.options.Effort, Fast: o.options.Fast,
-		ProviderOrder: o.options.ProviderOrder, ProviderStrict: o.options.ProviderStrict,
-		Mode: o.options.Mode, ContextLimits: o.options.ContextLimits,
-		ReadOnly: o.options.ReadOnly, AddDirectories: o.options.AddDirectories, NoSavedDirectories: o.options.NoSavedDirectories,
-	}, o.resumed); err != nil {
-		return err
-	}
-	o.settings = o.loaded.Settings
-	connection, choice := o.settings.Connection, o.settings.Model
-	// One result may take about a quarter of a small context, or no step would fit.
-	if tokens := connection.Info(choice.ID).UsableInput(); tokens > 0 {
-		o.settings.MaxToolResultBytes = min(o.settings.MaxToolResultBytes, max(tokens*3/4, 1024))
-	}
-	if o.credential, err = credentials.Find(connection, o.loaded.CredentialSource, o.env); err != nil {
-		if coded, ok := errors.AsType[*messages.Error](err); ok && o.resumed != nil && o.resumed.Provider == connection.Name {
-			coded.Message = fmt.Sprintf("this conversation uses provider %s, and --provider moves it to another. For that one, %s", connection.Name, coded.Message)
-		}
-		return err
-	}
-	if choice.ID == "" {
-		return &messages.Error{Code: "MissingModel", Message: fmt.Sprintf(
-			`no model is chosen for provider %[1]s; add --model ID, or put "models": {%[1]q: "ID"} in ~/.fx/settings.json. To list them: fx models --provider %[1]s`, connection.Name)}
-	}
-	opened := record.Opened{Workspace: o.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast}
-	if o.resumed == nil || *o.resumed != opened || o.adopted {
-		o.opened = &opened
-	}
-	transport := model.NewTransport(connection.URL)
-	o.transport = transport
-	o.cleanUp = append(o.cleanUp, func(context.Context) error { transport.CloseIdleConnections(); return nil })
-	return nil
-}
-
 // create makes what a new conversation lacks, and what every one needs. Nothing
 // here touches the disk or starts a keeper.
 func (o *opener) create() error {
@@ -208,17 +183,19 @@ func (o *opener) create() error {
 	case o.journal == nil:
 		o.use(o.catalog.Create(o.id))
 	}
-	if o.settings.Sandbox {
-		commands.Sandbox = sandbox.At(o.place, o.settings.Directories, o.env.Get)
-		if err := commands.Sandbox.Check(); err != nil {
-			o.notify("permissions", "no command will run, because the sandbox cannot be enforced: "+err.Error())
-		}
+	host, chosen := keeper.NewHost(commands), o.setup.Load().settings
+	o.host = host
+	if err := o.confine(chosen); err != nil {
+		o.notify("permissions", "no command will run, because "+err.Error())
 	}
-	host := keeper.NewHost(commands)
 	if o.since > 0 {
 		host.Reap()
 	}
 	o.commands, o.cleanUp = host, append(o.cleanUp, func(ctx context.Context) error {
+		if o.leaving.Load() && !o.options.NoSave {
+			host.Leave()
+			return nil
+		}
 		stopped, living, err := host.Close(ctx)
 		for _, command := range stopped {
 			o.notify("", "stopped, since fx is exiting: "+text.Line(command.Command, 120))
@@ -228,14 +205,14 @@ func (o *opener) create() error {
 		}
 		return err
 	})
-	o.files = &files.Files{Place: o.place, Blobs: o.blobs, MaxBytes: o.settings.MaxToolResultBytes}
+	o.files = &files.Files{Place: o.place, Blobs: o.blobs, MaxBytes: chosen.MaxToolResultBytes}
 	o.gitStatus = func(ctx context.Context) (bool, bool) { return pty.GitStatus(ctx, o.place.Workspace, o.env) }
 	o.warnOfFullAccess()
 	return nil
 }
 
 func (o *opener) warnOfFullAccess() {
-	if o.settings.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged || o.settings.ReadOnly {
+	if o.loaded.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged || o.loaded.ReadOnly {
 		return
 	}
 	o.notify("permissions", "full access is on: every command and file change runs unchecked, whatever your rules say")

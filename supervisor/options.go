@@ -54,4 +54,7 @@ type Options struct {
 	// Attended promises an answer to every [messages.ApprovalNeeded]. Without it,
 	// a call that needs a person ends its turn.
 	Attended bool
+	// Questions promises an answer to every [messages.QuestionsAsked]. Without it, the
+	// model is not offered a way to ask.
+	Questions bool
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -15,10 +16,10 @@ import (
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
-	"github.com/fx/fx/actors/tool/toolbox"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/supervisor/control"
 )
 
 // world is everything outside the actors that a conversation runs on. It is made
@@ -29,22 +30,27 @@ type world struct {
 	// notices are published after opening, and after releasing.
 	notices []messages.Notice
 
-	settings   config.Settings
-	place      config.Place
-	credential config.Credential
-	secrets    text.Secrets
-	remembered []record.Remembered
+	place config.Place
+	// setup is replaced, never changed.
+	setup atomic.Pointer[setup]
+	// configure returns the setup that the settings and a choice make now.
+	configure func(control.Choice) (*setup, error)
+	// past is the records of a resumed conversation, for a front end that shows them.
+	past atomic.Pointer[[]record.Record]
 
 	journal agent.Journal
 	blobs   tool.Blobs
 	// since is the number of records from before this process.
 	since record.Seq
-	// opened is saved ahead of the first command, unless the journal says it already.
-	opened *record.Opened
+	// opened is what the journal last said of the model, or nil.
+	opened atomic.Pointer[record.Opened]
+	// saved says that the journal has a record.
+	saved atomic.Bool
+	// leaving lets commands run on when the world is released.
+	leaving atomic.Bool
 
 	commands  terminal.Host
 	files     *files.Files
-	transport http.RoundTripper
 	gitStatus func(context.Context) (dirty, known bool)
 	log       *zap.Logger
 
@@ -52,25 +58,34 @@ type world struct {
 	release func(context.Context) error
 }
 
+// setup is the part of the world that may change while a conversation is open.
+type setup struct {
+	settings   config.Settings
+	credential config.Credential
+	secrets    text.Secrets
+	transport  http.RoundTripper
+	remembered []record.Remembered
+	nextRule   int
+}
+
 func (w *world) notify(topic, text string) {
 	w.notices = append(w.notices, messages.Notice{Topic: topic, Text: text})
 }
 
-func (w *world) client() *model.Client {
-	connection := w.settings.Connection
+// opening is the record that says where and with which model a setup goes on.
+func (w *world) opening(s *setup) *record.Opened {
+	connection, choice := s.settings.Connection, s.settings.Model
+	return &record.Opened{Workspace: w.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast}
+}
+
+func (w *world) client(s *setup) *model.Client {
+	connection := s.settings.Connection
 	var protocol model.Protocol = chat.Protocol{Connection: connection}
 	if connection.Protocol == config.GatewayProtocol {
 		protocol = gateway.Protocol{URL: connection.URL, Session: w.id}
 	}
 	return &model.Client{
-		Connection: connection, Credential: w.credential, Protocol: protocol,
-		Transport: w.transport, UserAgent: "fx-go/" + Version, Log: w.log.Named("model"),
+		Connection: connection, Credential: s.credential, Protocol: protocol,
+		Transport: s.transport, UserAgent: "fx-go/" + Version, Log: w.log.Named("model"),
 	}
-}
-
-func (w *world) tools(terminals terminal.Terminals) []tool.Tool {
-	return toolbox.Parts{
-		Place: w.place, Settings: w.settings, Files: w.files, Blobs: w.blobs, Terminals: terminals, Secrets: w.secrets,
-		Deadline: w.options.CommandTimeout, Durable: !w.options.NoSave,
-	}.Tools()
 }

@@ -17,7 +17,8 @@ import (
 
 type agent struct {
 	*Config
-	self *actors.Self
+	latest func() *Config
+	self   *actors.Self
 	*state
 
 	// phase handles what the agent is waiting for. It is nil when idle.
@@ -51,6 +52,10 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 		if message.Turn == 0 || message.Turn == a.turn.id {
 			a.cancel()
 		}
+	case messages.Withdraw:
+		a.withdraw()
+	case Measure:
+		message.Reply(a.measure())
 	case Quit:
 		a.quitting = message.Done
 		a.cancel()
@@ -60,6 +65,7 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 		}
 	}
 	for moved := true; moved && a.phase == nil; {
+		a.refresh()
 		moved = a.advance()
 	}
 }
@@ -113,7 +119,7 @@ func (a *agent) leaveIdle() bool {
 		return false
 	case !turn.open:
 		a.commit(&record.TurnStarted{Turn: turn.id + 1, Through: a.waiting[len(a.waiting)-1].Seq})
-		a.Publish(messages.TurnStarted{Turn: turn.id, Model: a.Settings.Model.ID})
+		a.Publish(messages.TurnStarted{Turn: turn.id, Model: a.Settings.Model.ID, Prompts: len(a.waiting)})
 	// The user has moved on from a turn that an earlier process left open.
 	case turn.stopping == nil && !turn.answered:
 		a.commit(&record.TurnStopping{Outcome: messages.Interrupted})
@@ -131,6 +137,15 @@ func (a *agent) resumeTurn() {
 	if a.turn.answered && a.turn.answer != "" {
 		a.Publish(messages.Text{Turn: a.turn.id, Text: a.turn.answer})
 		a.Publish(messages.Replied{Turn: a.turn.id})
+	}
+}
+
+// withdraw leaves alone a prompt that a turn has been opened for.
+func (a *agent) withdraw() {
+	if n := len(a.waiting); n > 0 && a.waiting[n-1].Seq > a.turn.openedFor {
+		newest := a.waiting[n-1]
+		a.commit(&record.Withdrawn{Prompt: newest.Seq})
+		a.Publish(messages.Withdrawn{Text: newest.Text})
 	}
 }
 

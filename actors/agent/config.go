@@ -23,7 +23,7 @@ type Journal interface {
 	Load() ([]record.Record, error)
 }
 
-// Config is what an agent is made from. It is never changed.
+// Config is what an agent is made from. It is never changed, only replaced.
 type Config struct {
 	Name     string
 	Settings config.Settings
@@ -52,8 +52,22 @@ type Quit struct {
 	Done func()
 }
 
-// Spec describes an agent. Besides Quit and messages.Cancel, it takes each
-// record.Record of the user's that its parent appends in its name.
-func Spec(config *Config, failed func(error) actors.Message) actors.Spec {
-	return actors.Spec{Kind: "agent", Restarts: 5, Failed: failed, New: func() actors.Actor { return &agent{Config: config} }}
+// Spec describes an agent. Besides Quit, Measure, messages.Cancel and messages.Withdraw,
+// it takes each record.Record of the user's that its parent appends in its name.
+// It asks for the latest Config before every move.
+func Spec(latest func() *Config, failed func(error) actors.Message) actors.Spec {
+	return actors.Spec{Kind: "agent", Restarts: 5, Failed: failed, New: func() actors.Actor { return &agent{Config: latest(), latest: latest} }}
+}
+
+// refresh takes up new settings. A running turn keeps its model.
+func (a *agent) refresh() {
+	next := a.latest()
+	if a.running() && next != a.Config {
+		next = new(*next)
+		next.Client, next.Settings.Model, next.AskCatalog = a.Client, a.Settings.Model, a.AskCatalog
+	}
+	if next.Client.Connection.Name != a.Client.Connection.Name || next.Settings.Model.ID != a.Settings.Model.ID {
+		a.compaction.lookedUp = false
+	}
+	a.Config = next
 }

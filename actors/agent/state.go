@@ -52,6 +52,8 @@ type state struct {
 type waitingPrompt struct {
 	Seq  record.Seq
 	Text string
+	// attached follows the text to the model, and is not the user's own words.
+	attached string
 }
 
 func fold(agent string, records []record.Record) *state {
@@ -70,7 +72,7 @@ func (s *state) apply(r record.Record) {
 	case *record.Opened:
 		s.move(body.Workspace)
 	case *record.Prompt:
-		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body)})
+		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body), attachedFiles(body)})
 	case *record.Withdrawn:
 		s.waiting = slices.DeleteFunc(s.waiting, func(p waitingPrompt) bool { return p.Seq == body.Prompt })
 	case *record.FinishAsked:
@@ -119,6 +121,9 @@ func (s *state) apply(r record.Record) {
 		s.takeTerminalNews(body)
 	case *record.Undone:
 		s.news = append(s.news, undoNote(body))
+	case *record.Ran:
+		s.news = append(s.news, ranNote(body))
+		s.takeResult(body.Result, r.TimeMS)
 	}
 	// Nothing may come between calls and their results.
 	for ; len(s.news) > 0 && len(s.turn.calls) == 0; s.news = s.news[1:] {
@@ -128,7 +133,7 @@ func (s *state) apply(r record.Record) {
 
 func (s *state) join(through record.Seq) {
 	for len(s.waiting) > 0 && s.waiting[0].Seq <= through {
-		s.history.addUser(s.waiting[0].Text)
+		s.history.addUser(s.waiting[0].Text + s.waiting[0].attached)
 		s.requests, s.requestMarks = append(s.requests, s.waiting[0].Text), append(s.requestMarks, s.history.now)
 		s.waiting = s.waiting[1:]
 		s.turn.answered = false
@@ -192,14 +197,16 @@ func (s *state) resume(seq record.Seq) {
 }
 
 // fixedSize is the part of a request that no compaction makes smaller.
-func (s *state) fixedSize() (size int) {
-	if s.epoch == nil {
+func (s *state) fixedSize() int { return epochSize(s.epoch) }
+
+func epochSize(epoch *record.Epoch) (size int) {
+	if epoch == nil {
 		return 0
 	}
-	for _, t := range s.epoch.Tools {
+	for _, t := range epoch.Tools {
 		size += len(t.Name) + len(t.Description) + len(t.Schema)
 	}
-	return size + len(s.epoch.System)
+	return size + len(epoch.System)
 }
 
 func (s *state) learn(facts []record.Fact) {

@@ -85,7 +85,7 @@ func (c *Config) blankEpoch(own string) *record.Epoch {
 	var basis strings.Builder
 	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	for _, t := range c.Tools.Tools {
-		hidden := c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category) ||
+		hidden := t.Unlisted || c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category) ||
 			c.Settings.ReadOnly && t.Category == reviewer.CategoryEdit
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)

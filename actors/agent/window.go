@@ -29,7 +29,7 @@ func (a *agent) usableInput() int {
 func (a *agent) contextTokens() int {
 	size := a.fixedSize() + a.history.size
 	for _, prompt := range a.waiting {
-		size += len(prompt.Text)
+		size += len(prompt.Text) + len(prompt.attached)
 	}
 	return a.gauge.Tokens(size)
 }

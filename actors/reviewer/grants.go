@@ -3,6 +3,7 @@ package reviewer
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fx/fx/actors/place"
 )
@@ -14,6 +15,8 @@ type grant struct {
 	// Or it covers the files below dir for these categories.
 	dir        string
 	categories []string
+	// scope is what it covers, as an offer; inWords also names the action.
+	scope, inWords string
 }
 
 // exact also depends on the shell's start-up files, which decide what a command means.
@@ -24,10 +27,12 @@ func exact(action Action) string {
 	return action.Identity()
 }
 
-// with returns the policy after a person has said "always" to an action.
-func (p Policy) with(action Action) Policy {
-	g := grant{identity: exact(action)}
+// grantFor returns what it means when a person says "always" to an action.
+func (p Policy) grantFor(action Action) grant {
+	g := grant{identity: exact(action), scope: "this exact call", inWords: action.Tool + " " + action.Subject()}
 	switch {
+	case action.Command != nil:
+		g.scope = "this exact command"
 	case len(action.Paths) == 0:
 	case place.Within(p.Place.Workspace, action.Paths[0].Real):
 		g.dir, g.categories = p.Place.Workspace, []string{CategoryEdit, CategoryRead, CategoryGlob, CategoryGrep}
@@ -36,8 +41,15 @@ func (p Policy) with(action Action) Policy {
 	default:
 		g.dir, g.categories = filepath.Dir(action.Paths[0].Real), []string{action.Category}
 	}
-	p.grants = append(slices.Clip(p.grants), g)
-	return p
+	if g.dir == p.Place.Workspace {
+		g.scope = "files in this workspace"
+	} else if g.dir != "" {
+		g.scope = "files in " + g.dir
+	}
+	if g.dir != "" {
+		g.inWords = strings.Join(g.categories, ", ") + ": " + g.scope
+	}
+	return g
 }
 
 // granted never lets a folder's grant cover a credential or a protected file.

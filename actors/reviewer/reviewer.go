@@ -21,20 +21,29 @@ type Config struct {
 
 // Reviewer is the address of a conversation's reviewer. Any goroutine may use it.
 type Reviewer struct {
-	// Policy is the one that it started with.
-	Policy Policy
+	latest func() *Config
 	ref    actors.Ref
 }
 
-// Start spawns the reviewer as a child of parent.
-func Start(parent *actors.Self, config Config, failed func(error) actors.Message) Reviewer {
-	return Reviewer{config.Policy, parent.Spawn(actors.Spec{
+// Start spawns the reviewer as a child of parent. It asks for the latest Config
+// before every decision.
+func Start(parent *actors.Self, latest func() *Config, failed func(error) actors.Message) Reviewer {
+	return Reviewer{latest, parent.Spawn(actors.Spec{
 		Kind: "reviewer", Restarts: 5, Failed: failed,
-		New: func() actors.Actor {
-			return &reviewer{Config: config, open: map[messages.CallID]submission{}}
-		},
+		New: func() actors.Actor { return &reviewer{latest: latest, open: map[messages.CallID]submission{}} },
 	})}
 }
+
+// Policy returns the policy as it stands, without what a person has granted.
+func (r Reviewer) Policy() Policy { return r.latest().Policy }
+
+// Grants says in words what a person has allowed for the rest of the process.
+func (r Reviewer) Grants(ctx context.Context) ([]string, error) {
+	return actors.Insist(ctx, r.ref, func(reply actors.Reply[[]string]) actors.Message { return listGrants{reply} })
+}
+
+// DropGrants takes all of that back.
+func (r Reviewer) DropGrants() { r.ref.Send(dropGrants{}) }
 
 // Decide waits for the verdict on a call. Whatever goes wrong, the call is held.
 func (r Reviewer) Decide(ctx context.Context, c Case) Verdict {
@@ -54,6 +63,8 @@ type (
 		Case
 		reply actors.Reply[Verdict]
 	}
+	listGrants struct{ reply actors.Reply[[]string] }
+	dropGrants struct{}
 	withdrawal struct{ call messages.CallID }
 	judged     struct {
 		call    messages.CallID
@@ -62,7 +73,9 @@ type (
 )
 
 type reviewer struct {
-	Config
+	*Config
+	latest func() *Config
+	grants []grant
 	// open are the calls that wait for a person or for a model.
 	open    map[messages.CallID]submission
 	reviews map[messages.CallID]actors.Ref
@@ -75,17 +88,26 @@ type reviewer struct {
 }
 
 func (r *reviewer) Receive(self *actors.Self, message actors.Message) {
+	r.Config = r.latest()
 	switch message := message.(type) {
 	case actors.Started:
 		r.reviews, r.held = map[messages.CallID]actors.Ref{}, map[string]Verdict{}
 	case submission:
 		r.consider(self, message)
+	case listGrants:
+		var inWords []string
+		for _, g := range r.grants {
+			inWords = append(inWords, g.inWords)
+		}
+		message.reply(inWords)
+	case dropGrants:
+		r.grants = nil
 	case messages.Approve:
 		if _, underReview := r.reviews[message.Call]; underReview {
 			return
 		}
 		if s, open := r.open[message.Call]; open && message.Allowed && message.Always {
-			r.Policy = r.Policy.with(s.Action)
+			r.grants = append(r.grants, r.Policy.grantFor(s.Action))
 		}
 		if message.Allowed {
 			r.close(message.Call, Verdict{Allowed: true})
@@ -113,7 +135,9 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 		r.turn, r.failures = s.Turn, 0
 		clear(r.held)
 	}
-	switch decision := r.Policy.Decide(s.Action); {
+	policy := r.Policy
+	policy.grants = r.grants
+	switch decision := policy.Decide(s.Action); {
 	case decision.Step == Allow:
 		s.reply(Verdict{Allowed: true})
 	case decision.Step == Deny:
@@ -122,7 +146,10 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 		s.reply(Verdict{Reason: PermissionRequired, Detail: decision.Why})
 	case decision.Step == AskPerson:
 		r.open[s.Call] = s
-		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Name: s.Action.Tool, Subject: s.Action.Subject()}
+		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Name: s.Action.Tool, Subject: s.Action.Subject(), Reason: decision.Why, Always: policy.grantFor(s.Action).scope}
+		if c := s.Action.Command; c != nil && c.Dir != policy.Place.Workspace {
+			question.Dir = c.Dir
+		}
 		if s.Action.Change != nil {
 			question.Diff = s.Action.Change.Diff
 		}

@@ -16,6 +16,8 @@ type Host interface {
 	Start(ctx context.Context, spec process.Spec) (notice string, err error)
 	// StartUp changes whenever the shell's start-up files are read again, or are due to be.
 	StartUp() string
+	// Reload has them read again before the next command.
+	Reload()
 	// Abandon makes sure that a command which has not started never will, and
 	// reports whether it is known not to have run.
 	Abandon(id string, intended time.Time) (neverRan bool, err error)

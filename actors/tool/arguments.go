@@ -71,15 +71,21 @@ func Decode[T any](call *Call) (T, error) {
 // For a terminal among the given ones, that is its command.
 func Describe(arguments string, terminals ...record.Terminal) (action, subject string) {
 	var known struct {
-		Action  string `json:"action"`
-		Command string `json:"command"`
-		Pattern string `json:"pattern"`
-		Path    string `json:"path"`
-		Handle  string `json:"handle"`
-		Session string `json:"session_id"`
+		Action    string `json:"action"`
+		Command   string `json:"command"`
+		Pattern   string `json:"pattern"`
+		Path      string `json:"path"`
+		Handle    string `json:"handle"`
+		Session   string `json:"session_id"`
+		Questions []struct {
+			Question string `json:"question"`
+		} `json:"questions"`
 	}
 	fields, _ := Unwrap(arguments)
 	_ = json.Unmarshal(fields, &known) // bad arguments are reported by the call's result
+	if len(known.Questions) > 0 {
+		return "", known.Questions[0].Question
+	}
 	t, _ := record.Terminals(terminals).Find(known.Session)
 	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle, t.Command, known.Session)
 }

@@ -70,7 +70,7 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 			"They follow. Read them, then repeat the call or adjust it."}, nil
 	}
 
-	call.Policy = r.Reviewer.Policy
+	call.Policy = r.Reviewer.Policy()
 	verdict := r.Reviewer.Decide(ctx, reviewer.Case{Turn: call.Turn, Call: call.ID, Action: plan.Action, Requests: call.Requests, Results: call.Results})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -96,7 +96,9 @@ func (r *Runner) Prepare(call *Call) (*Plan, error) {
 	if tool == nil {
 		var names []string
 		for _, t := range r.Tools {
-			names = append(names, t.Name)
+			if !t.Unlisted {
+				names = append(names, t.Name)
+			}
 		}
 		return nil, Rejected("unknown_tool", fmt.Sprintf("There is no tool %q. The tools are: %s.", text.Line(call.Name, 80), strings.Join(names, ", ")))
 	}

@@ -18,6 +18,8 @@ type Tool struct {
 	Category string
 	// ReadOnly tools change nothing, so adjacent calls of them run together.
 	ReadOnly bool
+	// Unlisted tools are not offered to the model, and still answer a call.
+	Unlisted bool
 	// Prepare checks the arguments and works out what the call would do, without doing it.
 	Prepare func(call *Call) (*Plan, error)
 	// Settle finds out what became of a call whose intent was saved but not its

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 )
 
@@ -67,7 +68,7 @@ func (v *plainView) show(event messages.Event) {
 		v.apart = !event.Continued
 	case messages.Retrying:
 		v.apart = true // what was printed cannot be taken back
-		v.progress("[retry] " + retryLine(event))
+		v.progress("[retry] " + wording.Retry(event))
 	case messages.ToolStarted:
 		if event.Action != "" && event.Action != "run" {
 			event.Name += " " + event.Action
@@ -77,11 +78,11 @@ func (v *plainView) show(event messages.Event) {
 		fmt.Fprint(os.Stderr, event.Text)
 		v.midLine = !strings.HasSuffix(event.Text, "\n")
 	case messages.ToolFinished:
-		if outcome := outcomeOf(event); outcome != "" {
+		if outcome := wording.Outcome(event); outcome != "" {
 			v.progress("[" + text.Line(event.Name, 64) + "] " + outcome)
 		}
 	case messages.Compacted:
-		v.progress("[notice] " + compactionLine(event))
+		v.progress("[notice] " + wording.Compaction(event))
 	case messages.TurnEnded:
 		if v.answer != nil && !strings.HasSuffix(cmp.Or(v.tail, "\n"), "\n") {
 			v.answer.write("\n")

@@ -15,6 +15,7 @@ import (
 	"github.com/fx/fx/cli/internal/markdown"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/style"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 )
 
@@ -88,7 +89,7 @@ func (v *terminalView) show(event messages.Event) {
 	case messages.Compacting:
 		v.busy("Compacting")
 	case messages.Compacted:
-		v.print(workRows, v.palette.Dim("● "+compactionLine(event)))
+		v.print(workRows, v.palette.Dim("● "+wording.Compaction(event)))
 		v.busy("Thinking")
 	case messages.Replied:
 		if !event.Continued {
@@ -96,10 +97,10 @@ func (v *terminalView) show(event messages.Event) {
 		}
 	case messages.Retrying:
 		v.reply.Flush() // what was not shown yet is withdrawn
-		v.print(workRows, v.palette.Caution("! "+retryLine(event)))
+		v.print(workRows, v.palette.Caution("! "+wording.Retry(event)))
 		v.busy("Waiting")
 	case messages.ToolStarted:
-		doing, _, _ := verbs(event.Name, event.Action)
+		doing, _, _ := wording.Verbs(event.Name, event.Action)
 		v.calls[event.Call] = &runningCall{action: event.Action, subject: text.Line(event.Subject, 200)}
 		v.busy(doing + " " + v.calls[event.Call].subject)
 	case messages.ToolOutput:
@@ -129,9 +130,9 @@ func (v *terminalView) finishCall(event messages.ToolFinished) {
 		return
 	}
 	delete(v.calls, event.Call)
-	_, done, do := verbs(event.Name, call.action)
+	_, done, do := wording.Verbs(event.Name, call.action)
 	var details []string
-	switch outcome := outcomeOf(event); {
+	switch outcome := wording.Outcome(event); {
 	case event.Deferred:
 		v.print(workRows, v.palette.Dim("● "+outcome+": "+call.subject))
 	case event.Error != nil && event.Command != nil:

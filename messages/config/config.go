@@ -29,6 +29,8 @@ type Settings struct {
 	Rules       Rules
 	Sandbox     bool
 	Directories []string // treated like the workspace
+
+	Interface Interface
 }
 
 // Place is where a conversation runs. All paths are absolute.
@@ -156,4 +158,6 @@ type Rules struct {
 	// Replaced are the global rules when a workspace has its own. Their denies
 	// still hold where no active rule matches.
 	Replaced []Rule
+	// Local says that the active rules are the workspace's.
+	Local bool
 }

@@ -24,6 +24,8 @@ type Spec struct {
 	Shell string `json:"shell,omitempty"`
 	// Reload reads the user's start-up files again first.
 	Reload bool `json:"reload,omitzero"`
+	// Unconfined keeps the user's own command out of the sandbox.
+	Unconfined bool `json:"-"`
 }
 
 // In place of an amount of output to wait for.

@@ -9,7 +9,7 @@ var kinds = []Body{
 	(*Reply)(nil), (*Intent)(nil), (*Result)(nil), (*TurnStopping)(nil), (*TurnEnded)(nil),
 	(*Window)(nil), (*CompactionAsked)(nil), (*Compacted)(nil), (*NotCompacted)(nil), (*Titled)(nil),
 	(*Copied)(nil), (*Imported)(nil), (*Undone)(nil), (*TerminalNews)(nil),
-	(*Remembered)(nil), (*Revoked)(nil),
+	(*Remembered)(nil), (*Revoked)(nil), (*Ran)(nil),
 }
 
 func (*Opened) Kind() string          { return "opened" }
@@ -38,6 +38,7 @@ func (*Undone) Kind() string          { return "undone" }
 func (*TerminalNews) Kind() string    { return "terminal_news" }
 func (*Remembered) Kind() string      { return "remembered" }
 func (*Revoked) Kind() string         { return "revoked" }
+func (*Ran) Kind() string             { return "ran" }
 
 // New returns an empty body of a stored kind, or nil if the kind is unknown.
 func New(kind string) (body Body) {

@@ -1,6 +1,9 @@
 package record
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Remembered is the user's decision on one exact action, for this conversation. One
 // with the same ID replaces it.
@@ -11,6 +14,11 @@ type Remembered struct {
 	Identity string `json:"identity"`
 	Tool     string `json:"tool"`
 	Subject  string `json:"subject"`
+}
+
+// InWords describes the rule to a person.
+func (r Remembered) InWords() string {
+	return fmt.Sprintf("rule %d: %s %s %s", r.ID, r.Effect, r.Tool, r.Subject)
 }
 
 // Revoked ends a remembered rule. Its ID is never used again.

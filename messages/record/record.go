@@ -47,6 +47,19 @@ type Opened struct {
 type Prompt struct {
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
+	Files  []File  `json:"files,omitempty"`
+}
+
+// File is a text file that came with a prompt.
+type File struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// Ran is a command that the user ran, and whose outcome the model is to know.
+type Ran struct {
+	Command string  `json:"command"`
+	Result  *Result `json:"result"`
 }
 
 // Image is a picture that came with a prompt.

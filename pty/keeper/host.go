@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fx/fx/messages/process"
@@ -38,8 +39,6 @@ type Options struct {
 	Temporary bool
 	Shell     string
 	Environ   []string
-	// Sandbox, if set, confines every command.
-	Sandbox *sandbox.Site
 }
 
 // LoginShell returns the shell that runs the user's commands.
@@ -50,7 +49,7 @@ type Host struct {
 	client      client
 	ledger      ledger
 	shell       *usershell.Shell
-	confinement func() (*sandbox.Policy, error)
+	confinement atomic.Pointer[func() (*sandbox.Policy, error)]
 }
 
 // NewHost does no work: a keeper starts with the first command.
@@ -58,19 +57,28 @@ func NewHost(options Options) *Host {
 	return &Host{
 		client: client{dir: options.Dir, temporary: options.Temporary},
 		ledger: ledger(options.Dir),
-		confinement: sync.OnceValues(func() (*sandbox.Policy, error) {
-			if options.Sandbox == nil {
-				return nil, nil
-			}
-			return options.Sandbox.Policy()
-		}),
-		shell: usershell.New(options.Shell, append(slices.Clip(options.Environ), "AI_AGENT=fx")),
+		shell:  usershell.New(options.Shell, append(slices.Clip(options.Environ), "AI_AGENT=fx")),
 	}
 }
 
+// Confine puts every later command in the sandbox of a site, or in none.
+func (h *Host) Confine(site *sandbox.Site) {
+	if site == nil {
+		h.confinement.Store(nil)
+	} else {
+		h.confinement.Store(new(sync.OnceValues(site.Policy)))
+	}
+}
+
+// Reload has the shell's start-up files read again before the next command.
+func (h *Host) Reload() { h.shell.Reload() }
+
 // Start starts a command, unless its id has been used. The notice is for the model.
 func (h *Host) Start(ctx context.Context, spec process.Spec) (notice string, err error) {
-	policy, err := h.confinement()
+	var policy *sandbox.Policy
+	if confinement := h.confinement.Load(); confinement != nil && !spec.Unconfined {
+		policy, err = (*confinement)()
+	}
 	if err != nil {
 		return "", fmt.Errorf("the settings ask for a sandbox, and it cannot be enforced: %w", err)
 	}

@@ -134,6 +134,8 @@ func copyFiles(from, to string, records []record.Record) (missing int, err error
 			} else {
 				operations = append(operations, body.Operation)
 			}
+		case *record.Ran:
+			operations = append(operations, string(body.Result.Call))
 		case *record.Result:
 			blobs = append(blobs, body.Blob)
 		}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,7 +32,7 @@ type Unreadable struct {
 }
 
 // List reads the summaries of all conversations.
-func (c Catalog) List() (Listing, error) {
+func (c Catalog) List(ctx context.Context) (Listing, error) {
 	ids, err := c.IDs()
 	if err != nil {
 		return Listing{}, err
@@ -44,7 +45,9 @@ func (c Catalog) List() (Listing, error) {
 	}
 	summaries, failures := make([]Summary, len(ids)), make([]error, len(ids))
 	inParallel(len(ids), func(i int) {
-		if i < ours {
+		if ctx.Err() != nil {
+			return
+		} else if i < ours {
 			summaries[i], failures[i] = c.ownSummary(ids[i])
 		} else {
 			summaries[i], failures[i] = c.Summary(ids[i])
@@ -61,7 +64,7 @@ func (c Catalog) List() (Listing, error) {
 		}
 	}
 	slices.SortFunc(listing.Summaries, NewestFirst)
-	return listing, nil
+	return listing, ctx.Err()
 }
 
 // NewestFirst is the order of a listing.
@@ -129,7 +132,7 @@ func (c Catalog) ownSummary(id string) (Summary, error) {
 // Latest returns the workspace's most recent conversation. It never falls back to
 // an older one because that one cannot be read.
 func (c Catalog) Latest(workspace string) (Summary, error) {
-	listing, err := c.List()
+	listing, err := c.List(context.Background())
 	if err != nil {
 		return Summary{}, err
 	}
@@ -143,7 +146,7 @@ func (c Catalog) Latest(workspace string) (Summary, error) {
 		}
 	}
 	if latest.ID == "" {
-		return Summary{}, &messages.Error{Code: "NoSavedSessions", Message: fmt.Sprintf("no conversation has been saved in %s; start one with `fx ask`", workspace)}
+		return Summary{}, &messages.Error{Code: "NoSavedSessions", Message: fmt.Sprintf("no conversation has been saved in %s; start one with `fx` or `fx ask`", workspace)}
 	}
 	return latest, nil
 }

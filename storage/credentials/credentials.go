@@ -3,6 +3,7 @@ package credentials
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,7 @@ var gatewayVariables = []string{"VERCEL_OIDC_TOKEN", "AI_GATEWAY_API_KEY"}
 
 const waysToAModel = `no model provider is set up. The shortest ways to get one:
 
+  Choose one step by step   fx
   A local server, no key    fx ask --provider ollama --model MODEL "..."
                             (or --provider llamacpp, or --provider lmstudio)
   Vercel AI Gateway         export AI_GATEWAY_API_KEY=...
@@ -35,7 +37,7 @@ func Find(connection config.Connection, source string, env storage.Environment) 
 		return config.Credential{}, nil
 	case connection.Name != config.Gateway:
 		variables = []string{connection.KeyVariable}
-		missing = fmt.Sprintf("provider %s takes its key from %s, which is not set; export it and try again", connection.Name, connection.KeyVariable)
+		missing = fmt.Sprintf("provider %s takes its key from %s, which is not set; export it, or run fx and enter the key there", connection.Name, connection.KeyVariable)
 	case source != "":
 		variables = nil
 		missing = fmt.Sprintf("the setting credential_source is %q, and fx has no credential from that source; remove the setting to use AI_GATEWAY_API_KEY or VERCEL_OIDC_TOKEN, whichever is set", source)
@@ -48,12 +50,14 @@ func Find(connection config.Connection, source string, env storage.Environment) 
 	for _, variable := range variables {
 		secret := env.Get(variable)
 		if strings.ContainsFunc(secret, unicode.IsControl) {
-			missing = variable + " holds a line break or another control character; set it to the key alone"
-			break
+			return config.Credential{}, &messages.Error{Code: "MissingCredentials", Message: variable + " holds a line break or another control character; set it to the key alone"}
 		}
 		if secret != "" {
 			return config.Credential{Source: variable, Secret: secret}, nil
 		}
+	}
+	if secret := stored(connection, env); secret != "" && (connection.Name != config.Gateway || source == "" || source == "stored_key") {
+		return config.Credential{Source: "stored API key (file)", Secret: secret}, nil
 	}
 	return config.Credential{}, &messages.Error{Code: "MissingCredentials", Message: missing}
 }
@@ -69,8 +73,10 @@ func All(connections []config.Connection, env storage.Environment) []string {
 	for _, variable := range gatewayVariables {
 		add(variable)
 	}
-	for _, connection := range connections {
-		add(connection.KeyVariable)
+	for _, connection := range append(slices.Clip(connections), config.Connection{Name: config.Gateway}) {
+		if add(connection.KeyVariable); stored(connection, env) != "" {
+			secrets = append(secrets, stored(connection, env))
+		}
 	}
 	return secrets
 }

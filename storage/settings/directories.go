@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -45,19 +44,40 @@ func Added(dirs []string, dir string) ([]string, error) {
 	return append(slices.Clip(dirs), dir), nil
 }
 
-// ChangeDirectories rewrites the saved additional directories of a workspace.
-func ChangeDirectories(profile, workspace string, change func(saved []string) ([]string, error)) error {
-	return update(profile, func(doc *document) ([]byte, error) {
-		s := Defaults()
-		if err := s.applyProfile(doc, workspace); err != nil {
-			return nil, invalid("%s. Mend the file and try again; fx has not changed it", doc.diagnose(err))
+// ChangeDirectories carries out add, remove or clear on the saved additional
+// directories of a workspace. It returns the folder that the path named.
+func ChangeDirectories(profile, workspace, action, path string) (dir string, changed bool, err error) {
+	err = amend(profile, workspace, func(doc *document, s *Loaded) (text []byte, err error) {
+		dirs := []string{}
+		if action != "clear" {
+			dirs, dir, err = changeOne(s.SavedDirectories, workspace, action == "add", path)
 		}
-		dirs, err := change(slices.Clone(s.SavedDirectories))
-		if err != nil || slices.Equal(dirs, s.SavedDirectories) {
+		if changed = len(dirs) != len(s.SavedDirectories); err != nil || !changed {
 			return nil, err
 		}
-		return with(doc, dirs, "workspaces", cmp.Or(s.workspaceKey, workspace), "additional_directories")
+		return with(doc, dirs, s.local("additional_directories")...)
 	})
+	return dir, changed, err
+}
+
+func changeOne(saved []string, workspace string, add bool, named string) (after []string, path string, err error) {
+	path, err = Directory(named, workspace)
+	if add && err == nil {
+		after, err = Added(saved, path)
+	}
+	if add {
+		return after, path, err
+	} else if err != nil { // a folder that is gone can still be removed
+		path, _ = filepath.Abs(named)
+	}
+	after = slices.DeleteFunc(slices.Clone(saved), func(dir string) bool {
+		resolved, _ := filepath.EvalSymlinks(dir)
+		return filepath.Clean(dir) == path || resolved == path
+	})
+	if len(after) == len(saved) {
+		return nil, path, &messages.Error{Code: "UnknownAdditionalDirectory", Message: path + " is not a saved additional directory; `fx workspace` lists them"}
+	}
+	return after, path, nil
 }
 
 // readDirectories keeps one that is gone in the file, where it counts again when it is back.

@@ -55,22 +55,26 @@ func readDocument(layer, path string) (*document, error) {
 	if err != nil {
 		return doc, err
 	}
-	doc.text = toUTF8(raw)
-	doc.root = value{raw: jsontext.Value("{}")}
-	if len(bytes.TrimSpace(doc.text)) == 0 {
-		return doc, nil
+	return doc, doc.parse(toUTF8(raw))
+}
+
+func (d *document) parse(text []byte) error {
+	d.text = text
+	d.root = value{raw: jsontext.Value("{}")}
+	if len(bytes.TrimSpace(d.text)) == 0 {
+		return nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(doc.text), jsontext.AllowDuplicateNames(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(d.text), jsontext.AllowDuplicateNames(true))
 	root, err := decoder.ReadValue()
 	if err != nil {
-		return doc, doc.syntaxProblem(err)
+		return d.syntaxProblem(err)
 	}
 	end := int(decoder.InputOffset())
-	doc.root = value{raw: doc.text[end-len(root) : end], offset: end - len(root)}
-	if rest := bytes.TrimLeft(doc.text[end:], " \t\r\n"); len(rest) > 0 {
-		return doc, &problem{malformed, len(doc.text) - len(rest), "there is more after the settings object"}
+	d.root = value{raw: d.text[end-len(root) : end], offset: end - len(root)}
+	if rest := bytes.TrimLeft(d.text[end:], " \t\r\n"); len(rest) > 0 {
+		return &problem{malformed, len(d.text) - len(rest), "there is more after the settings object"}
 	}
-	return doc, nil
+	return nil
 }
 
 func readSmall(path string) ([]byte, error) {

@@ -63,18 +63,21 @@ var keys = []key{
 	{"yolo_acknowledged", inProfile, func(s *Loaded, v value) error { return v.flag(&s.FullAccessAcknowledged) }},
 	{"update_channel", inProfile, func(s *Loaded, v value) error { return v.choice(&s.UpdateChannel, "stable", "dev") }},
 
+	{"session_titles", inProfile, func(s *Loaded, v value) error { return v.flag(&s.Interface.SessionTitles) }},
+	{"collapse_tool_calls", inProfile, func(s *Loaded, v value) error { return v.flag(&s.Interface.CollapseToolCalls) }},
+	{"slash_menu_categories", inProfile, func(s *Loaded, v value) error { return v.flag(&s.Interface.MenuCategories) }},
+	{"startup_scrollback", inProfile, func(s *Loaded, v value) error { return v.flag(&s.Interface.StartupScrollback) }},
+	{"prompt_history", inProfile, lenient(readPromptHistory)},
+	{"status_line", inProfile, lenient(readStatusLine)},
+	{"statusLine", inProfile, lenient(readStatusLine)},
+	{"sound", inProfile, lenient(readNotifications)},
+	{"notifications", inProfile, lenient(readNotifications)},
+	{"theme", inProfile, lenient(readTheme)},
+	{"input_appearance", inProfile, lenient(readInputAppearance)},
+
 	{"workspaces", atTop, nil}, // Load picks the entry
-	{"session_titles", inProfile, checkFlag},
 	{"ultrafast_mode", inProfile, checkFlag},
-	{"collapse_tool_calls", inProfile, checkFlag},
-	{"slash_menu_categories", inProfile, checkFlag},
-	{"startup_scrollback", inProfile, checkFlag},
 	{"auto_upgrade", inProfile, checkFlag},
-	{"prompt_history", inProfile, nil},
-	{"statusLine", inProfile, nil},
-	{"notifications", inProfile, nil},
-	{"theme", inProfile, nil},
-	{"input_appearance", inProfile, nil},
 	{"skill_symlink_authorities", inProfile, nil},
 	{"enabledMcpjsonServers", inWorkspace, nil},
 	{"disabledMcpjsonServers", inWorkspace, nil},
@@ -198,6 +201,6 @@ func readRules(s *Loaded, v value) error {
 			return category.each(unbounded, func(pattern value) error { return add(category.name, pattern.name, pattern) })
 		})
 	}
-	s.Rules = config.Rules{Active: rules, Replaced: s.Rules.Active}
+	s.Rules = config.Rules{Active: rules, Replaced: s.Rules.Active, Local: s.workspaceKey != ""}
 	return err
 }

@@ -27,6 +27,9 @@ type Loaded struct {
 	// Diagnostics are about settings that had no effect.
 	Diagnostics []string
 
+	// slips are mistakes in the settings of the interface, which stop nothing.
+	slips []error
+
 	workspace    string
 	workspaceKey string // as the file spells it
 	provider     string
@@ -39,7 +42,8 @@ func Defaults() *Loaded {
 	return &Loaded{
 		Settings: config.Settings{
 			MaxToolResultBytes: 64 << 10, AutoCompactPercent: 80, Instructions: true, Mode: messages.ModeAuto,
-			Limits: config.Limits{InstructionFile: config.Limit{Bytes: 64 << 10}, InstructionsTotal: config.Limit{Bytes: 128 << 10}},
+			Interface: defaultInterface,
+			Limits:    config.Limits{InstructionFile: config.Limit{Bytes: 64 << 10}, InstructionsTotal: config.Limit{Bytes: 128 << 10}},
 		},
 		UpdateChannel: "stable", provider: config.Gateway, models: map[string]string{},
 	}
@@ -60,6 +64,9 @@ func Load(profile, workspace string) (*Loaded, error) {
 	}
 	if err != nil {
 		return nil, invalid("%s. Mend the file and try again; fx has not changed it", doc.diagnose(err))
+	}
+	for _, slip := range s.slips {
+		s.Diagnostics = append(s.Diagnostics, doc.diagnose(slip)+". It is ignored until that is mended")
 	}
 	return s, nil
 }

@@ -83,6 +83,7 @@ func (s *Loaded) applyEnvironment(env storage.Environment) error {
 	if strict, err := strconv.ParseBool(env.Get("FX_PROVIDER_STRICT")); err == nil {
 		s.Model.ProviderStrict = strict
 	}
+	s.applyInterfaceEnvironment(env)
 	s.IgnoredReviewModel = cmp.Or(env.Get("FX_REVIEW_MODEL"), s.IgnoredReviewModel)
 	return nil
 }

@@ -64,7 +64,7 @@ func update(profile string, edit func(*document) ([]byte, error)) error {
 // with returns the text of a document with one member set, below the objects that the
 // keys name. Every other byte stays as it is.
 func with[T any](d *document, setting T, keys ...string) ([]byte, error) {
-	encoded, err := json.Marshal(setting)
+	encoded, err := json.Marshal(setting, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
 	if err != nil {
 		return nil, err
 	}
@@ -97,4 +97,26 @@ func with[T any](d *document, setting T, keys ...string) ([]byte, error) {
 		}
 	}
 	return slices.Concat(d.text[:at.offset], nested(keys), d.text[at.offset+len(at.raw):]), nil
+}
+
+// without returns the text of a document less one member, which need not be there.
+func without(d *document, keys ...string) []byte {
+	parent, i := d.root, -1
+	var members []value
+	for _, key := range keys {
+		if i >= 0 {
+			parent = members[i]
+		}
+		members, _ = parent.members() // what is no object has none
+		if i = slices.IndexFunc(members, func(m value) bool { return m.name == key }); i < 0 {
+			return d.text
+		}
+	}
+	from, to := parent.offset+1, members[i].offset+len(members[i].raw)
+	if i > 0 {
+		from = members[i-1].offset + len(members[i-1].raw)
+	} else if len(members) > 1 {
+		to += bytes.IndexByte(d.text[to:], ',') + 1
+	}
+	return slices.Concat(d.text[:from], d.text[to:])
 }

@@ -107,3 +107,13 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
+
+// Files lists what a person may want to name in the workspace, by relative paths.
+func Files(ctx context.Context, at config.Place) []string {
+	w := walker{place: at, links: true, enter: func(_ string, usual bool) bool { return usual }}
+	files, _ := w.walk(ctx, at.Workspace)
+	for i, path := range files {
+		files[i] = strings.TrimPrefix(path[len(at.Workspace):], "/")
+	}
+	return files
+}

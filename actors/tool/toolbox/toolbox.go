@@ -8,6 +8,7 @@ import (
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/actors/tool/question"
 	"github.com/fx/fx/actors/tool/results"
 	"github.com/fx/fx/actors/tool/search"
 	"github.com/fx/fx/actors/tool/shell"
@@ -24,6 +25,7 @@ type Parts struct {
 	Blobs     tool.Blobs
 	Terminals terminal.Terminals
 	Secrets   text.Secrets
+	Questions question.Desk
 	// Deadline and Durable are those of shell.Shell.
 	Deadline time.Duration
 	Durable  bool
@@ -35,12 +37,16 @@ func (p Parts) Tools() []tool.Tool {
 		p.Files = &files.Files{Place: p.Place}
 	}
 	most, finder := p.Settings.MaxToolResultBytes, search.Search{Place: p.Place}
-	commands := &shell.Shell{
-		Place: p.Place, Terminals: p.Terminals, Secrets: p.Secrets, MaxBytes: most,
-		Deadline: p.Deadline, Durable: p.Durable, Sandboxed: p.Settings.Sandbox,
-	}
 	return []tool.Tool{
-		p.Files.Read(), finder.Glob(), finder.Grep(), p.Files.Edit(), p.Files.Write(), commands.Tool(),
+		p.Files.Read(), finder.Glob(), finder.Grep(), p.Files.Edit(), p.Files.Write(), p.Shell().Tool(), p.Questions.Tool(),
 		results.Results{Blobs: p.Blobs, Terminals: p.Terminals, MaxBytes: most}.Tool(),
+	}
+}
+
+// Shell returns what runs commands.
+func (p Parts) Shell() *shell.Shell {
+	return &shell.Shell{
+		Place: p.Place, Terminals: p.Terminals, Secrets: p.Secrets, MaxBytes: p.Settings.MaxToolResultBytes,
+		Deadline: p.Deadline, Durable: p.Durable, Sandboxed: p.Settings.Sandbox,
 	}
 }

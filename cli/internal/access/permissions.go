@@ -9,6 +9,7 @@ import (
 	"github.com/fx/fx/actors/tool/toolbox"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/sessions"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -89,7 +90,7 @@ func (c *show) Run(flags settings.Flags) error {
 		Grants     []struct{}          `json:"grants"`
 		Remembered []record.Remembered `json:"remembered,omitempty"`
 	}{Kind: "permissions", Mode: policy.Mode, GrantScope: "session", RulesScope: "persistent_config", Remembered: policy.Remembered}
-	lines := []string{"[permissions] mode=" + output.ModeInWords(policy.Mode)}
+	lines := []string{"[permissions] mode=" + wording.Mode(policy.Mode)}
 	for i, r := range slices.Concat(policy.Rules.Replaced, policy.Rules.Active) {
 		if inherited := i < len(policy.Rules.Replaced); !inherited || r.Effect == config.Deny {
 			report.Rules = append(report.Rules, rule{r.Category, r.Pattern, r.Effect, inherited})
@@ -97,7 +98,7 @@ func (c *show) Run(flags settings.Flags) error {
 		}
 	}
 	for _, r := range policy.Remembered {
-		lines = append(lines, "[permissions] "+describe(r))
+		lines = append(lines, "[permissions] "+r.InWords())
 	}
 	return output.Report(c.Scope.JSON, report, lines...)
 }

@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/storage/settings"
 )
-
-const mostRemembered = 1024
 
 type owner struct {
 	Session string `default:"last" placeholder:"last|ID" help:"The conversation. By default, this workspace's latest."`
@@ -43,11 +41,7 @@ func (o owner) amend(action string, change func(id string, rules []record.Rememb
 		Kind    string            `json:"kind"`
 		Session string            `json:"session_id"`
 		Rule    record.Remembered `json:"rule"`
-	}{"permissions_" + action, id, rule}, fmt.Sprintf("[permissions] %s, in conversation %s: %s", action, id, describe(rule)))
-}
-
-func describe(r record.Remembered) string {
-	return fmt.Sprintf("rule %d: %s %s %s", r.ID, r.Effect, r.Tool, r.Subject)
+	}{"permissions_" + action, id, rule}, fmt.Sprintf("[permissions] %s, in conversation %s: %s", action, id, rule.InWords()))
 }
 
 type remember struct {
@@ -58,7 +52,7 @@ type remember struct {
 
 func (c *remember) Run(flags settings.Flags) error {
 	return c.Owner.amend("remember", func(id string, rules []record.Remembered, next int) (record.Body, record.Remembered, error) {
-		rule := record.Remembered{ID: next, Effect: c.Effect, Tool: c.Call.Tool}
+		var rule record.Remembered
 		loaded, place, err := load("permissions", sessions.Workspace(id), flags)
 		if err != nil {
 			return nil, rule, err
@@ -67,12 +61,7 @@ func (c *remember) Run(flags settings.Flags) error {
 		if err != nil {
 			return nil, rule, err
 		}
-		rule.Identity, rule.Subject = action.Identity(), text.Line(action.Subject(), 400)
-		if i := slices.IndexFunc(rules, func(r record.Remembered) bool { return r.Identity == rule.Identity }); i >= 0 {
-			rule.ID = rules[i].ID
-		} else if len(rules) >= mostRemembered {
-			err = &messages.Error{Code: "TooManyRules", Message: fmt.Sprintf("a conversation may remember %d rules; revoke one first", mostRemembered)}
-		}
+		rule, err = reviewer.Remember(action, c.Effect, rules, next)
 		return &rule, rule, err
 	})
 }

@@ -3,7 +3,6 @@ package access
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/fx/fx/cli/internal/output"
@@ -57,11 +56,7 @@ func (c *Workspace) Run(flags settings.Flags) error {
 	report := workspaceReport{Kind: "workspace", Action: c.Action, Primary: place.Workspace, Suppressed: flags.NoSavedDirectories, Limit: settings.MostDirectories}
 	if before := loaded.Directories; c.Action != "list" {
 		report.Change = &change{FlagRestores: c.Action != "add" && len(flags.AddDirectories) > 0}
-		if err := settings.ChangeDirectories(place.Profile, place.Workspace, func(saved []string) (after []string, err error) {
-			after, report.Change.Path, err = c.apply(saved, place.Workspace)
-			report.Changed = len(after) != len(saved)
-			return after, err
-		}); err != nil {
+		if report.Change.Path, report.Changed, err = settings.ChangeDirectories(place.Profile, place.Workspace, c.Action, c.Path); err != nil {
 			return err
 		}
 		if loaded, _, err = load("workspace", "", flags); err != nil {
@@ -75,29 +70,6 @@ func (c *Workspace) Run(flags settings.Flags) error {
 		lines = append(lines, fmt.Sprintf("[workspace] directory=%s saved=%v available=%v active=%v", dir.Path, dir.Saved, dir.Available, dir.Active))
 	}
 	return output.Report(c.JSON, report, lines...)
-}
-
-func (c *Workspace) apply(saved []string, workspace string) (after []string, path string, err error) {
-	if c.Action == "clear" {
-		return []string{}, "", nil
-	}
-	path, err = settings.Directory(c.Path, workspace)
-	if c.Action == "add" && err == nil {
-		after, err = settings.Added(saved, path)
-	}
-	if c.Action == "add" {
-		return after, path, err
-	} else if err != nil { // a folder that is gone can still be removed
-		path, _ = filepath.Abs(c.Path)
-	}
-	after = slices.DeleteFunc(slices.Clone(saved), func(dir string) bool {
-		resolved, _ := filepath.EvalSymlinks(dir)
-		return filepath.Clean(dir) == path || resolved == path
-	})
-	if len(after) == len(saved) {
-		return nil, path, &messages.Error{Code: "UnknownAdditionalDirectory", Message: path + " is not a saved additional directory; `fx workspace` lists them"}
-	}
-	return after, path, nil
 }
 
 func directories(loaded *settings.Loaded, flags settings.Flags, workspace string) (all []directory) {

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/pty/keeper"
 	"github.com/fx/fx/pty/sandbox"
@@ -126,7 +128,7 @@ func (s setup) checkStartup(unusable error) check {
 	case s.Model.ID == "":
 		return check{"startup", fail, "no model is chosen for " + s.Connection.Name + `; set one under "models" in the settings`}
 	}
-	return check{"startup", ok, fmt.Sprintf("%s on %s, permission mode %s", s.Model.ID, s.Connection.Name, output.ModeInWords(s.Mode))}
+	return check{"startup", ok, fmt.Sprintf("%s on %s, permission mode %s", s.Model.ID, s.Connection.Name, wording.Mode(s.Mode))}
 }
 
 func (s setup) checkState() check {
@@ -151,7 +153,7 @@ func (s setup) checkState() check {
 }
 
 func (s setup) checkSessions() check {
-	listing, err := catalog.Catalog{Profile: s.place.Profile}.List()
+	listing, err := catalog.Catalog{Profile: s.place.Profile}.List(context.Background())
 	if err != nil {
 		return check{"sessions", fail, err.Error()}
 	}

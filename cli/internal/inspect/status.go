@@ -8,6 +8,7 @@ import (
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage/settings"
 )
@@ -68,7 +69,7 @@ func (c *Status) Run(global settings.Flags) error {
 	}
 	for _, line := range [][2]string{
 		{"provider", s.Connection.Name}, {"endpoint", s.Connection.URL}, {"model", cmp.Or(s.Model.ID, "none chosen")},
-		{"effort", cmp.Or(s.Model.Effort, "auto")}, {"auth", report.Auth}, {"permission_mode", output.ModeInWords(s.Mode)},
+		{"effort", cmp.Or(s.Model.Effort, "auto")}, {"auth", report.Auth}, {"permission_mode", wording.Mode(s.Mode)},
 		{"sandbox", report.Sandbox}, {"agent_step_limit", strconv.Itoa(s.MaxSteps)}, {"workspace", s.place.Workspace},
 	} {
 		fmt.Printf("[status] %s=%s\n", line[0], text.Printable(line[1]))

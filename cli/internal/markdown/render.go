@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/highlight"
 	"github.com/fx/fx/cli/internal/style"
 )
 
@@ -50,9 +51,9 @@ func (r *renderer) block(node ast.Node) []string {
 		return []string{r.rule("")}
 	case *ast.CodeBlock:
 		language, _ := node.Language(r.source)
-		return append(append([]string{r.rule(text.Line(language, 40))}, codeRows(node.Value.Str(r.source))...), r.rule(""))
+		return append(append([]string{r.rule(text.Line(language, 40))}, r.code(language, node.Value.Str(r.source))...), r.rule(""))
 	case *ast.HTMLBlock:
-		return codeRows(node.Value.Str(r.source))
+		return r.code("html", node.Value.Str(r.source))
 	case *ast.Blockquote:
 		bar := r.palette.Dim("│ ")
 		return r.indented(node, bar, bar)
@@ -160,14 +161,13 @@ func (r *renderer) rule(label string) string {
 	return r.palette.Dim(label + strings.Repeat("─", max(0, min(r.width, 60)-ansi.StringWidth(label))))
 }
 
-func codeRows(code string) (rows []string) {
+func (r *renderer) code(language, code string) (rows []string) {
+	colours := highlight.New(language, r.palette)
 	for line := range strings.Lines(code) {
-		rows = append(rows, codeRow(strings.TrimRight(line, "\r\n")))
+		rows = append(rows, colours.Line(text.Printable(strings.TrimRight(line, "\r\n"))))
 	}
 	return rows
 }
-
-func codeRow(line string) string { return text.Printable(line) }
 
 func wrap(styled string, width int) []string {
 	return strings.Split(ansi.Wrap(strings.ReplaceAll(styled, "\t", "    "), width, ""), "\n")

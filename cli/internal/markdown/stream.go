@@ -6,11 +6,15 @@ import (
 	"strings"
 
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/highlight"
 	"github.com/fx/fx/cli/internal/style"
 )
 
 // longestBlock is when a block is shown even though it has not ended.
 const longestBlock = 32 << 10
+
+// previewBytes bounds the work of a preview, which is made for every frame.
+const previewBytes = 4 << 10
 
 // Stream turns pieces of a reply into finished rows, which never need redrawing:
 // prose a block at a time, and code a line at a time.
@@ -18,14 +22,15 @@ type Stream struct {
 	Width   int
 	Palette style.Palette
 
-	line   []byte // not yet ended
-	block  strings.Builder
-	fence  string // the marks of the open code fence
-	nested bool   // that fence is inside the block, as in a list item
-	gap    bool   // a blank line has come since the last text
-	spaced bool   // a blank row is due before the next rows
-	shown  bool
-	rows   []string
+	line    []byte // not yet ended
+	block   strings.Builder
+	fence   string // the marks of the open code fence
+	nested  bool   // that fence is inside the block, as in a list item
+	gap     bool   // a blank line has come since the last text
+	spaced  bool   // a blank row is due before the next rows
+	shown   bool
+	rows    []string
+	colours highlight.Highlighter
 }
 
 // Write takes more source and returns the rows that are now final.
@@ -44,6 +49,18 @@ func (s *Stream) Write(source string) []string {
 
 // Pending returns the source that has given no rows yet.
 func (s *Stream) Pending() string { return s.block.String() + string(s.line) }
+
+// Preview returns how the end of the pending source looks so far. It changes nothing.
+func (s *Stream) Preview() []string {
+	line := text.Tail(string(s.line[max(0, len(s.line)-2*previewBytes):]), previewBytes)
+	ahead := Stream{Width: s.Width, Palette: s.Palette, spaced: s.spaced, shown: s.shown}
+	if colours := s.colours; s.fence != "" && !s.nested {
+		ahead.emit(colours.Line(text.Printable(line)))
+	} else if source := text.Tail(s.block.String()+line, previewBytes); strings.TrimSpace(source) != "" {
+		ahead.emit(s.renderer().document(source)...)
+	}
+	return ahead.rows
+}
 
 // Flush ends the reply and returns its remaining rows.
 func (s *Stream) Flush() []string {
@@ -70,13 +87,13 @@ func (s *Stream) takeLine() {
 	case closes:
 		s.emit(s.renderer().rule(""))
 	case s.fence != "":
-		s.emit(codeRow(line))
+		s.emit(s.colours.Line(text.Printable(line)))
 	case strings.TrimSpace(line) == "":
 		s.gap = true
 		s.block.WriteString("\n")
 	case marks != "" && (!isIndented(line) || strings.TrimSpace(s.block.String()) == ""):
 		s.endBlock()
-		s.fence, s.nested = marks, false
+		s.fence, s.nested, s.colours = marks, false, highlight.New(info, s.Palette)
 		s.emit(s.renderer().rule(text.Line(info, 40)))
 	default:
 		if !isIndented(line) && (s.gap || startsItem(line)) || s.block.Len() > longestBlock {

@@ -75,11 +75,3 @@ func Report[T any](asJSON bool, object T, lines ...string) error {
 	}
 	return nil
 }
-
-// ModeInWords is a permission mode as people know it.
-func ModeInWords(mode messages.Mode) string {
-	if mode == messages.ModeFullAccess {
-		return "full access"
-	}
-	return string(mode)
-}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 )
 
 type fork struct {
@@ -49,7 +50,7 @@ func (c *recovery) Run() error {
 		return err
 	}
 	warn(made.Warnings)
-	status, line := "recovered", fmt.Sprintf("recovered %s into %s; go on with: fx ask --resume %[2]s", count(made.Turns, "turn"), made.ID)
+	status, line := "recovered", fmt.Sprintf("recovered %s into %s; go on with: fx ask --resume %[2]s", wording.Count(made.Turns, "turn"), made.ID)
 	if made.ID == "" {
 		status, line = "healthy", fmt.Sprintf("conversation %s is healthy and needs no recovery", id)
 	}

@@ -2,12 +2,14 @@ package sessions
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/storage/catalog"
 )
 
@@ -42,7 +44,7 @@ func summaryOf(s catalog.Summary) summary {
 }
 
 func row(s catalog.Summary, withWorkspace bool) string {
-	line := fmt.Sprintf("%s  %s  %-8s  %s", s.ID, localTime(s.UpdatedMS), count(s.Turns, "turn"), summaryOf(s).Title)
+	line := fmt.Sprintf("%s  %s  %-8s  %s", s.ID, localTime(s.UpdatedMS), wording.Count(s.Turns, "turn"), summaryOf(s).Title)
 	if s.Unfinished {
 		line += "  (unfinished)"
 	}
@@ -63,7 +65,7 @@ func (c *list) Run() error {
 	if err != nil {
 		return err
 	}
-	listing, err := p.List()
+	listing, err := p.List(context.Background())
 	if err != nil {
 		return err
 	}

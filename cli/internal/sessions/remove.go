@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/pty/keeper"
 )
 
@@ -52,7 +53,7 @@ func (c *prune) Run() error {
 	if err != nil {
 		return err
 	}
-	listing, err := p.List()
+	listing, err := p.List(context.Background())
 	if err != nil {
 		return err
 	}
@@ -78,13 +79,13 @@ func (c *prune) Run() error {
 		}
 	}
 	if elsewhere > 0 {
-		output.Complain("sessions", fmt.Sprintf("other workspaces have %s as old; --all includes them", count(elsewhere, "conversation")))
+		output.Complain("sessions", fmt.Sprintf("other workspaces have %s as old; --all includes them", wording.Count(elsewhere, "conversation")))
 	}
 	verb := "removed "
 	if result.Count = len(result.Removed); c.DryRun {
 		verb = "would remove "
 	}
-	return output.Report(c.JSON, result, append(lines, verb+count(result.Count, "conversation"))...)
+	return output.Report(c.JSON, result, append(lines, verb+wording.Count(result.Count, "conversation"))...)
 }
 
 func (c *prune) remove(p collection, id string) error {

@@ -101,10 +101,3 @@ func warn(warnings []string) {
 func localTime(milliseconds int64) string {
 	return time.UnixMilli(milliseconds).Format("2006-01-02 15:04")
 }
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/tool/files"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
-	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/storage/journal"
 )
@@ -38,10 +36,7 @@ func (c *undo) Run() error {
 	if err := saved.Close(context.Background()); err != nil {
 		return &messages.Error{Code: "SaveFailed", Message: err.Error() + ". Some files may be restored; mend that and undo again"}
 	}
-	lines := []string{fmt.Sprintf("turn %d:", undone.Turn)}
-	for _, file := range undone.Files {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, place.Of(config.Place{Workspace: p.workspace}, file.Path).Shown, file.Reason), ": "))
-	}
+	lines := append([]string{fmt.Sprintf("turn %d:", undone.Turn)}, wording.Undone(undone, p.workspace)...)
 	return output.Report(c.Target.JSON, struct {
 		Kind   string         `json:"kind"`
 		ID     string         `json:"id"`

@@ -43,3 +43,9 @@ func (p Palette) Link(text, address string) string {
 	}
 	return "\x1b]8;;" + address + "\x1b\\" + p.apply("4", text, "24") + "\x1b]8;;\x1b\\"
 }
+
+// Keyword is for the reserved words of a programming language.
+func (p Palette) Keyword(text string) string { return p.apply("35", text, "39") }
+
+// Inverse is for a selection or a drawn cursor, which must show without colours too.
+func Inverse(text string) string { return Palette(true).apply("7", text, "27") }

@@ -90,6 +90,9 @@ func (s *Shell) Clean(command string) Invocation {
 // Version changes when a start-up file does, and with each reload.
 func (s *Shell) Version() string { return s.startupStamp() + strconv.FormatInt(s.reloads.Load(), 10) }
 
+// Reload has the start-up files read again when they are next needed.
+func (s *Shell) Reload() { s.reloads.Add(1) }
+
 // Other returns the way to run a command in another bash or zsh.
 func (s *Shell) Other(path, command string, clean bool) Invocation {
 	other := New(path, s.environ)
@@ -104,7 +107,7 @@ func (s *Shell) Other(path, command string, clean bool) Invocation {
 // given once for each capture that fails.
 func (s *Shell) User(ctx context.Context, command string, reload bool) (invocation Invocation, notice string) {
 	if reload {
-		s.reloads.Add(1)
+		s.Reload()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

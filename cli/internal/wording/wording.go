@@ -1,4 +1,5 @@
-package ask
+// Package wording puts events into the words that every front end uses.
+package wording
 
 import (
 	"cmp"
@@ -9,12 +10,15 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
 )
 
-// verbs returns what a tool is doing, what it has done, and what it set out to do.
-func verbs(tool, action string) (doing, done, do string) {
+// Verbs returns what a tool is doing, what it has done, and what it set out to do.
+func Verbs(tool, action string) (doing, done, do string) {
 	if tool == "shell" && slices.Contains([]string{"interact", "stop", "list"}, action) {
 		tool = action
 	}
@@ -35,6 +39,8 @@ func verbs(tool, action string) (doing, done, do string) {
 		return "Editing", "Edited", "Edit"
 	case "write_file":
 		return "Writing", "Wrote", "Write"
+	case "ask_user_question":
+		return "Asking", "Asked", "Ask"
 	case "shell":
 		return "Running", "Ran", "Run"
 	}
@@ -42,8 +48,8 @@ func verbs(tool, action string) (doing, done, do string) {
 	return "Calling " + name, "Called " + name, "Call " + name
 }
 
-// outcomeOf says in a line what went wrong with a call, or nothing.
-func outcomeOf(event messages.ToolFinished) string {
+// Outcome says in a line what went wrong with a call, or nothing.
+func Outcome(event messages.ToolFinished) string {
 	command := event.Command
 	switch {
 	case event.Deferred:
@@ -75,13 +81,64 @@ func outcomeOf(event messages.ToolFinished) string {
 	return text.Line(cmp.Or(said, event.Output), 400)
 }
 
-func compactionLine(event messages.Compacted) string {
+// Compaction says what a compaction came to.
+func Compaction(event messages.Compacted) string {
 	if event.Error != nil {
 		return text.Line(event.Error.Message, 800)
 	}
 	return fmt.Sprintf("compacted the context from about %d to %d tokens", event.TokensBefore, event.TokensAfter)
 }
 
-func retryLine(event messages.Retrying) string {
+// Retry says why and when a request is sent again.
+func Retry(event messages.Retrying) string {
 	return fmt.Sprintf("%s; attempt %d of %d in %s", text.Line(event.Message, 400), event.Attempt, event.Limit, time.Duration(event.DelayMS)*time.Millisecond)
+}
+
+// Count is a number with its noun.
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// Tokens is a count that is short enough to take in at a glance.
+func Tokens[N int | int64](n N) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 9950:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1000), ".0") + "k"
+	case n < 2_000_000:
+		return fmt.Sprint((n+500)/1000, "k")
+	}
+	return fmt.Sprintf("%.1fM", float64(n)/1e6)
+}
+
+// Duration is such as 12s or 2m 10s.
+func Duration(d time.Duration) string {
+	switch seconds := int(d.Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm %ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh %dm", seconds/3600, seconds/60%60)
+	}
+}
+
+// Mode is a permission mode as people know it.
+func Mode(mode messages.Mode) string {
+	if mode == messages.ModeFullAccess {
+		return "full access"
+	}
+	return string(mode)
+}
+
+// Undone has a line for each file that an undo was about.
+func Undone(undone *record.Undone, workspace string) (lines []string) {
+	for _, file := range undone.Files {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, place.Of(config.Place{Workspace: workspace}, file.Path).Shown, file.Reason), ": "))
+	}
+	return lines
 }

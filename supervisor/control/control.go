@@ -1,0 +1,67 @@
+// Package control is what fx's own front ends may do to a conversation beyond sending it
+// commands. It is not an API.
+package control
+
+import (
+	"context"
+
+	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+)
+
+// Controls belong to one conversation. Any goroutine may call them, and they may block.
+// What a call has changed applies to every command that is sent after it returns.
+type Controls interface {
+	// Past returns the records of a resumed conversation. It lets go of them then, or at
+	// the first command.
+	Past() []record.Record
+	// Setup returns what is in effect.
+	Setup() Setup
+	// Configure reads the settings again and lays a choice over them. Permissions change
+	// from the next tool call, and the model from the next turn.
+	Configure(Choice) error
+	// Context says what fills the model's context.
+	Context() (agent.Context, error)
+
+	// Run runs the user's own command until it ends or ctx does, and tells the model of it.
+	Run(ctx context.Context, command string, show func(output string)) (*record.Result, error)
+	// Undo takes back the file changes of the latest turn that has any, or returns nil.
+	Undo() (*record.Undone, error)
+	// Rename gives the conversation a title.
+	Rename(title string) error
+	// SuggestTitle asks the model for one.
+	SuggestTitle(ctx context.Context, request string) (string, error)
+
+	// Propose returns the rule that would decide one exact call, and Remember saves it.
+	Propose(effect, tool, arguments string) (record.Remembered, error)
+	Remember(record.Remembered) error
+	Revoke(id int) error
+	// Grants says in words what "always" has allowed, and DropGrants takes it back.
+	Grants() ([]string, error)
+	DropGrants() error
+	// ReloadShell has the shell's start-up files read again.
+	ReloadShell()
+
+	// Leave is Close, except that commands run on.
+	Leave() error
+}
+
+// Choice beats the settings and the environment. A zero field chooses nothing.
+type Choice struct {
+	Provider, Model, Effort string
+	Fast, ReadOnly          *bool
+	Mode                    messages.Mode
+}
+
+// Setup is how a conversation is configured.
+type Setup struct {
+	config.Settings
+	Place config.Place
+	// Auth names the credential, if there is one.
+	Auth       string
+	Remembered []record.Remembered
+	// Saved says that it has a record, and so can be resumed.
+	Saved bool
+}

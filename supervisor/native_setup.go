@@ -1,0 +1,106 @@
+//go:build linux || darwin
+
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/pty/sandbox"
+	"github.com/fx/fx/storage/credentials"
+	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/supervisor/control"
+)
+
+func (o *opener) chooseModel() error {
+	s, err := o.resolve(o.loaded, o.flags, o.resumed)
+	if coded, ok := errors.AsType[*messages.Error](err); ok && coded.Code == "MissingCredentials" && o.resumed != nil && o.resumed.Provider == o.loaded.Connection.Name {
+		coded.Message = fmt.Sprintf("this conversation uses provider %s, and --provider moves it to another. For that one, %s", o.resumed.Provider, coded.Message)
+	}
+	if err != nil {
+		return err
+	}
+	if !o.adopted {
+		o.opened.Store(o.resumed)
+	}
+	s.transport, s.remembered, s.nextRule = model.NewTransport(s.settings.Connection.URL), o.remembered, o.nextRule
+	o.setup.Store(s)
+	o.cleanUp = append(o.cleanUp, func(context.Context) error { hangUp(o.setup.Load().transport); return nil })
+	return nil
+}
+
+func hangUp(transport http.RoundTripper) { (&http.Client{Transport: transport}).CloseIdleConnections() }
+
+// resolve returns a setup that lacks its transport and its remembered rules.
+func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed *record.Opened) (*setup, error) {
+	if err := loaded.Resolve(o.env, flags, resumed); err != nil {
+		return nil, err
+	}
+	s := &setup{settings: loaded.Settings, secrets: credentials.All(loaded.Connections(), o.env)}
+	connection, choice := s.settings.Connection, s.settings.Model
+	// One result may take about a quarter of a small context, or no step would fit.
+	if tokens := connection.Info(choice.ID).UsableInput(); tokens > 0 {
+		s.settings.MaxToolResultBytes = min(s.settings.MaxToolResultBytes, max(tokens*3/4, 1024))
+	}
+	var err error
+	if s.credential, err = credentials.Find(connection, loaded.CredentialSource, o.env); err != nil {
+		return nil, err
+	}
+	if choice.ID == "" {
+		return nil, &messages.Error{Code: "MissingModel", Message: fmt.Sprintf(
+			`no model is chosen for provider %[1]s; add --model ID, or put "models": {%[1]q: "ID"} in ~/.fx/settings.json. To list them: fx models --provider %[1]s`, connection.Name)}
+	}
+	return s, nil
+}
+
+// reconfigure keeps the model and the mode unless the choice names others: another fx
+// may have saved its own meanwhile.
+func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
+	loaded, err := settings.Load(o.place.Profile, o.place.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	before, flags := o.setup.Load(), o.flags
+	was := before.settings
+	flags.Mode, flags.ReadOnly = cmp.Or(choice.Mode, was.Mode), *cmp.Or(choice.ReadOnly, &was.ReadOnly)
+	flags.Provider, flags.Model, flags.Effort, flags.Fast = cmp.Or(choice.Provider, was.Connection.Name), choice.Model, choice.Effort, choice.Fast
+	if flags.Provider == was.Connection.Name {
+		flags.Model, flags.Effort, flags.Fast = cmp.Or(flags.Model, was.Model.ID), cmp.Or(flags.Effort, was.Model.Effort, "auto"), cmp.Or(flags.Fast, &was.Model.Fast)
+	}
+	s, err := o.resolve(loaded, flags, nil)
+	if err != nil {
+		return nil, err
+	} else if choice.Provider == "" && s.settings.Connection.Binding() != was.Connection.Binding() {
+		s.settings.Connection, s.credential = was.Connection, before.credential // only the user sends it to another server
+	}
+	if s.settings.Sandbox != was.Sandbox || !slices.Equal(s.settings.Directories, was.Directories) {
+		_ = o.confine(s.settings) // each command says why it is refused
+	}
+	if s.transport = before.transport; s.settings.Connection.URL != was.Connection.URL {
+		hangUp(before.transport)
+		s.transport = model.NewTransport(s.settings.Connection.URL)
+	}
+	return s, nil
+}
+
+// confine applies the sandbox setting, also if it returns an error.
+func (o *opener) confine(chosen config.Settings) error {
+	if !chosen.Sandbox {
+		o.host.Confine(nil)
+		return nil
+	}
+	site := sandbox.At(o.place, chosen.Directories, o.env.Get)
+	o.host.Confine(site)
+	if err := site.Check(); err != nil {
+		return fmt.Errorf("the sandbox cannot be enforced: %w", err)
+	}
+	return nil
+}
