@@ -66,6 +66,12 @@ linters:
           list-mode: lax
           deny:
             - {pkg: github.com/fx/fx/cli, desc: the engine knows no front end}
+        repl:
+          files: ["${base-path}/cli/repl/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/fx/fx/storage, desc: the shell reaches the machine through its Host}
+            - {pkg: github.com/fx/fx/pty, desc: the shell reaches the machine through its Host}
         product:
           files: ["!$test", "!${base-path}/test/**"]
           list-mode: lax

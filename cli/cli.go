@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/fx/fx/cli/ask"
+	"github.com/fx/fx/cli/interactive"
 	"github.com/fx/fx/cli/internal/access"
 	"github.com/fx/fx/cli/internal/inspect"
 	"github.com/fx/fx/cli/internal/output"
@@ -24,7 +25,10 @@ import (
 
 const description = `A coding agent that cannot lose your work.
 
-  fx ask "fix the failing test"`
+  fx                              the interactive shell
+  fx "fix the failing test"       the same, with a first prompt
+  fx -c, fx -r                    go on with the latest conversation, or choose one
+  fx ask "fix the failing test"   one request, for scripts and pipes`
 
 type grammar struct {
 	Version          kong.VersionFlag `short:"v" help:"Print the version."`
@@ -34,9 +38,11 @@ type grammar struct {
 	NoAdditionalDirs bool             `help:"Leave out the saved additional directories."`
 	ReadOnly         bool             `help:"Let the agent read and search, and refuse every change."`
 
+	Shell       interactive.Start  `cmd:"" help:"Start the interactive shell (the default)."`
+	Resume      interactive.Resume `cmd:"" help:"Start it on a saved conversation."`
 	Ask         ask.Command        `cmd:"" help:"Give the agent one request and print its answer."`
 	Sessions    sessions.Many      `cmd:"" help:"List, search and prune saved conversations."`
-	Session     sessions.One       `cmd:"" help:"Show, export, fork, undo, compact, recover or remove a conversation."`
+	Session     sessions.One       `cmd:"" help:"Resume, show, export, fork, undo, compact, recover or remove a conversation."`
 	Terminal    terminals.Command  `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
 	Permissions access.Permissions `cmd:"" help:"Show the permission rules, or what they would make of a call."`
 	Workspace   access.Workspace   `cmd:"" help:"List or change the folders that count as this workspace."`
@@ -70,9 +76,13 @@ func Run(arguments []string) (status int) {
 	parser := kong.Must(&g, kong.Name("fx"), kong.Description(description), kong.Vars{"version": supervisor.Version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
 		kong.Exit(func(code int) { panic(exit(code)) }))
-	parsed, err := parser.Parse(wordsLast(parser.Model.Node, arguments))
+	parsed, err := parser.Parse(wordsLast(parser.Model.Node, withCommand(parser.Model.Node, arguments)))
 	if err != nil {
 		return usageError(parser, arguments, err)
+	}
+	options := supervisor.Options{
+		ResumeLatest: g.Continue, ContextLimits: g.ContextLimit,
+		ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs,
 	}
 	switch command := commandName(parsed); {
 	case slices.ContainsFunc(arguments, func(a string) bool { return !utf8.ValidString(a) }):
@@ -80,13 +90,10 @@ func Run(arguments []string) (status int) {
 	case command == "help":
 		return Run(append(g.Help.Command, "--help"))
 	case command == "ask":
-		return g.Ask.Execute(supervisor.Options{
-			ResumeLatest: g.Continue, ContextLimits: g.ContextLimit,
-			ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs,
-		})
+		return g.Ask.Execute(options)
 	default:
-		if err := parsed.Run(settings.Flags{ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs}); err != nil {
-			return fail(command, arguments, err)
+		if err := parsed.Run(options, settings.Flags{ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs}); err != nil {
+			return fail(strings.TrimPrefix(command, "shell"), arguments, err)
 		}
 	}
 	return 0

@@ -65,7 +65,9 @@ func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed 
 // may have saved its own meanwhile.
 func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
 	loaded, err := settings.Load(o.place.Profile, o.place.Workspace)
-	if err != nil {
+	if err == nil {
+		o.loaded = loaded
+	} else if loaded = o.loaded; choice == (control.Choice{}) { // a broken file must not keep anyone from tightening the mode
 		return nil, err
 	}
 	before, flags := o.setup.Load(), o.flags

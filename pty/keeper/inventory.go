@@ -15,6 +15,8 @@ type Terminal struct {
 	process.Spec
 	Started time.Time
 	PID     int
+	// Yielded says that it has outlived the call that started it.
+	Yielded bool
 	// Status has only its State while the command runs.
 	Status process.Status
 }
@@ -49,7 +51,7 @@ func (h *Host) terminal(id string) (*Terminal, entry) {
 	if err != nil || e.Spec == nil || e.Abandoned || !h.ledger.owns(e) {
 		return nil, e
 	}
-	t := &Terminal{Spec: *e.Spec, Started: time.UnixMilli(e.StartedMS), Status: process.Status{State: process.Running}}
+	t := &Terminal{Spec: *e.Spec, Started: time.UnixMilli(e.StartedMS), Yielded: e.Yielded, Status: process.Status{State: process.Running}}
 	if e.Tree != nil {
 		t.PID = e.Tree.Leader.PID
 	}

@@ -3,7 +3,9 @@ package settings
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -105,4 +107,27 @@ func encodeRules(rules []config.Rule) jsontext.Value {
 	}
 	write(jsontext.EndObject)
 	return out.Bytes()
+}
+
+// AddProvider saves a Chat Completions server under a new name, and returns that.
+func AddProvider(profile, workspace, address string, takesKey bool) (name string, err error) {
+	err = amend(profile, workspace, func(doc *document, s *Loaded) ([]byte, error) {
+		name = "custom"
+		for n := 2; slices.ContainsFunc(s.configured, func(c config.Connection) bool { return c.Name == name }); n++ {
+			name = fmt.Sprint("custom", n)
+		}
+		quoted, _ := jsontext.AppendQuote(nil, address) // bad text fails as an address
+		auth := `{"type":"none"}`
+		if takesKey {
+			auth = `{"type":"bearer","env":"` + strings.ToUpper(name) + `_API_KEY"}`
+		}
+		entry := value{raw: fmt.Appendf(nil, `{"protocol":%q,"base_url":%s,"auth":%s}`, config.ChatProtocol, quoted, auth)}
+		if _, err := readConnection(entry); err != nil {
+			return nil, err
+		} else if len(s.configured) >= mostProviders {
+			return nil, fmt.Errorf("the settings have %d providers already; remove one", mostProviders)
+		}
+		return with(doc, entry.raw, "providers", name)
+	})
+	return name, err
 }

@@ -17,6 +17,8 @@ const (
 	gatewayCatalogPath  = "/coding-agent/v1/models"
 	gatewayReviewer     = "openai/gpt-5.4"
 	defaultGatewayModel = "spacexai/grok-4.7"
+
+	mostProviders = 32
 )
 
 var reservedNames = []string{config.Gateway, "codex", "grok"}
@@ -41,6 +43,11 @@ func defaultModel(provider string) string {
 		return "default" // it serves the one model that it was started with
 	}
 	return ""
+}
+
+// ModelOf returns the model that the files choose for a provider, or its default.
+func (s *Loaded) ModelOf(provider string) string {
+	return cmp.Or(s.models[provider], defaultModel(provider))
 }
 
 // Connections returns every connection but the Gateway. An entry in the settings
@@ -99,7 +106,7 @@ func isLoopback(u *url.URL) bool {
 }
 
 func readProviders(s *Loaded, v value) error {
-	return v.each(32, func(entry value) error {
+	return v.each(mostProviders, func(entry value) error {
 		name := entry.name
 		if !madeOf(name, letters+digits+"_-") || !madeOf(name[:1], letters) || len(name) > 64 || slices.Contains(reservedNames, strings.ToLower(name)) {
 			return entry.fail("needs another name: a letter, then up to 63 letters, digits, _ or -, and none of %s", strings.Join(reservedNames, ", "))

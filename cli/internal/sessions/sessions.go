@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/fx/fx/cli/interactive"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage"
@@ -31,13 +32,14 @@ func (*Many) Help() string {
 
 // One is `fx session`.
 type One struct {
-	Show    show       `cmd:"" default:"withargs" help:"Show a conversation; of last, only its summary (the default)."`
-	Export  export     `cmd:"" help:"Print a whole conversation as Markdown or JSON."`
-	Fork    fork       `cmd:"" help:"Copy a conversation, to take it another way."`
-	Undo    undo       `cmd:"" help:"Take back the file changes of the latest turn that made any."`
-	Compact compaction `cmd:"" help:"Summarise the older part of the model's context now."`
-	Recover recovery   `cmd:"" help:"Copy what is intact of a damaged conversation."`
-	Remove  remove     `cmd:"" help:"Delete a conversation, and stop its commands."`
+	Show    show               `cmd:"" default:"withargs" help:"Show a conversation; of last, only its summary (the default)."`
+	Resume  interactive.Resume `cmd:"" help:"Go on with a conversation in the interactive shell."`
+	Export  export             `cmd:"" help:"Print a whole conversation as Markdown or JSON."`
+	Fork    fork               `cmd:"" help:"Copy a conversation, to take it another way."`
+	Undo    undo               `cmd:"" help:"Take back the file changes of the latest turn that made any."`
+	Compact compaction         `cmd:"" help:"Summarise the older part of the model's context now."`
+	Recover recovery           `cmd:"" help:"Copy what is intact of a damaged conversation."`
+	Remove  remove             `cmd:"" help:"Delete a conversation, and stop its commands."`
 }
 
 // collection is the saved conversations, seen from the current folder.

@@ -1,0 +1,5 @@
+//go:build (linux || darwin) && !faults
+
+package interactive
+
+func injectFault() {}

@@ -1,0 +1,113 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/messages/config"
+)
+
+const webFetch = "web_fetch"
+
+func ruleLines(rules config.Rules) (lines []string) {
+	for i, rule := range slices.Concat(rules.Replaced, rules.Active) {
+		if line := fmt.Sprintf("%s %s %s", rule.Effect, rule.Category, rule.Pattern); i >= len(rules.Replaced) {
+			lines = append(lines, line)
+		} else if rule.Effect == config.Deny {
+			lines = append(lines, line+" (global)")
+		}
+	}
+	return lines
+}
+
+func (s *shell) allowlist(arguments string) {
+	action, rest := cutWord(arguments)
+	scope := "local"
+	if action == "local" || action == "user" {
+		scope = action
+		action, rest = cutWord(rest)
+	}
+	kind, pattern := cutWord(rest)
+	if n := len(pattern); n > 1 && pattern[0] == pattern[n-1] && strings.ContainsRune(`"'`, rune(pattern[0])) {
+		pattern = pattern[1 : n-1]
+	}
+	rule, known := allowRule(kind, pattern)
+	var edit func([]config.Rule) ([]config.Rule, error)
+	switch {
+	case (action == "" || action == "view") && pattern == "" && slices.Contains([]string{"", "effective", "local", "user"}, kind):
+		s.viewRules(cmp.Or(kind, "effective"))
+		return
+	case action == "add" && known && pattern != "":
+		edit = func(rules []config.Rule) ([]config.Rule, error) {
+			return append(slices.DeleteFunc(rules, func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == rule.Pattern }), rule), nil
+		}
+	case action == "remove" && known && pattern != "":
+		edit = func(rules []config.Rule) ([]config.Rule, error) {
+			if !slices.Contains(rules, rule) {
+				return nil, errors.New("there is no such allow rule; /allowlist view " + scope + " lists them")
+			}
+			return slices.DeleteFunc(rules, func(r config.Rule) bool { return r == rule }), nil
+		}
+	case action == "reset" && pattern == "" && slices.Contains([]string{"commands", "tools", "urls", "web-fetch-domains", "all"}, kind):
+		edit = func(rules []config.Rule) ([]config.Rule, error) {
+			return slices.DeleteFunc(rules, func(r config.Rule) bool {
+				return r.Effect == config.Allow && (kind == "all" || kindOf(r) == strings.Replace(kind, "urls", "web-fetch-domains", 1))
+			}), nil
+		}
+	default:
+		s.story.Warn("Usage", "/allowlist view [effective|local|user]\n/allowlist [local|user] add|remove command|tool|url|web-fetch-domain PATTERN\n"+
+			"/allowlist [local|user] reset commands|tools|urls|web-fetch-domains|all")
+		return
+	}
+	s.change("Rules", func() error { return s.host.ChangeRules(scope == "local", edit) }, func() { s.viewRules(scope) })
+}
+
+// allowRule makes a URL into a rule for its host, which is all that rules know of one.
+func allowRule(kind, pattern string) (rule config.Rule, known bool) {
+	rule = config.Rule{Category: reviewer.CategoryBash, Pattern: pattern, Effect: config.Allow}
+	switch kind {
+	case "command":
+	case "tool":
+		rule.Category, rule.Pattern = pattern, "*"
+	case "url", "web-fetch-domain":
+		if address, err := url.Parse(pattern); err == nil && address.Hostname() != "" {
+			pattern = address.Hostname()
+		}
+		rule.Category, rule.Pattern = webFetch, "domain:"+strings.ToLower(strings.TrimPrefix(pattern, "domain:"))
+	default:
+		return rule, false
+	}
+	return rule, true
+}
+
+func kindOf(rule config.Rule) string {
+	switch rule.Category {
+	case reviewer.CategoryBash:
+		return "commands"
+	case webFetch:
+		return "web-fetch-domains"
+	}
+	return "tools"
+}
+
+func (s *shell) viewRules(scope string) {
+	rules, heading := s.setup.Rules, scope
+	switch {
+	case scope == "local" && !rules.Local:
+		rules = config.Rules{}
+	case scope == "local":
+		rules.Replaced, heading = nil, "local, in place of the user's"
+	case scope == "user" && rules.Local:
+		rules, heading = config.Rules{Active: rules.Replaced}, "user; here the local ones replace them"
+	}
+	lines := ruleLines(rules)
+	if len(lines) == 0 {
+		lines = []string{"none"}
+	}
+	s.story.Notice("Rules", heading, lines...)
+}

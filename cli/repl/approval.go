@@ -1,0 +1,94 @@
+package repl
+
+import (
+	"strings"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/repl/internal/keys"
+	"github.com/fx/fx/cli/repl/internal/paint"
+	"github.com/fx/fx/cli/repl/internal/story"
+	"github.com/fx/fx/messages"
+)
+
+// The options of an approval, in their order.
+const (
+	yes = iota
+	always
+	no
+)
+
+func (s *shell) approval(event messages.ApprovalNeeded) *dialog {
+	started := s.story.Started(event.Call)
+	f := &form{
+		title:   approvalTitle(event, started.Action),
+		body:    func(width int) []string { return s.approvalBody(event, started, width) },
+		options: []messages.Option{yes: {Label: "Yes"}, always: {Label: "Yes, always for " + event.Always}, no: {Label: "No"}},
+	}
+	answer := func(option int) {
+		// As a prompt, the note is saved, and counts as the user's words.
+		if note := strings.TrimSpace(f.words.Expanded()); note != "" && f.writing {
+			s.prompt(messages.Prompt{Text: note}, nil)
+		}
+		s.send(messages.Approve{Call: event.Call, Allowed: option != no, Always: option == always})
+		s.dismiss(event.Call)
+	}
+	press := func(key keys.Key) {
+		switch name := key.Name; {
+		case name == "ctrl+c":
+			answer(no)
+		case name == "tab" || name == "esc" && f.writing:
+			f.writing = !f.writing && f.selected != always
+		case name == "esc":
+			s.dismiss(event.Call)
+			s.stopping = s.send(messages.Cancel{})
+		case f.press(key):
+			answer(f.selected)
+		}
+	}
+	frame := func(height int) paint.Frame {
+		if f.writing {
+			return s.formFrame(f, height, "Enter answer with this note", "Esc back")
+		}
+		return s.formFrame(f, height, "1-3 pick", "Tab add a note", "Esc stop the turn")
+	}
+	return &dialog{call: event.Call, reason: "permission", press: press, frame: frame}
+}
+
+func approvalTitle(event messages.ApprovalNeeded, action string) string {
+	switch {
+	case event.Diff != "":
+		return "Make this change?"
+	case event.Name == "shell" && action == "interact":
+		return "Type this into a running command?"
+	case event.Name == "shell":
+		return "Run this command?"
+	}
+	return "Allow " + text.Line(event.Name, 64) + "?"
+}
+
+func (s *shell) approvalBody(event messages.ApprovalNeeded, started messages.ToolStarted, width int) (rows []string) {
+	aside := func(label, value string) {
+		for _, row := range story.Wrap(label+value, width) {
+			rows = append(rows, s.palette.Dim(row))
+		}
+	}
+	for _, row := range story.Fold(strings.ReplaceAll(event.Subject, "\r", "\n"), width) {
+		rows = append(rows, s.palette.Code(row))
+	}
+	if started.Action == "interact" {
+		aside("Into: ", started.Subject)
+	}
+	if event.Dir != "" {
+		aside("In: ", s.homely(event.Dir))
+	}
+	// The usual reason would only repeat the subject.
+	if mode, _, usual := strings.Cut(event.Reason, ", and no rule allows"); usual {
+		aside("Reason: ", mode)
+	} else {
+		aside("Reason: ", event.Reason)
+	}
+	if event.Diff != "" {
+		rows = append(rows, s.look().Diff(event.Diff, width)...)
+	}
+	return rows
+}

@@ -1,0 +1,164 @@
+package repl
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/fx/fx/cli/repl/internal/composer"
+	"github.com/fx/fx/cli/repl/internal/keys"
+	"github.com/fx/fx/cli/repl/internal/paint"
+	"github.com/fx/fx/cli/repl/internal/story"
+	"github.com/fx/fx/messages"
+)
+
+const (
+	// A dialog appears only once the keyboard has been quiet for typingPause, so that it does
+	// not land under someone's fingers, and after settleTime, in which keys on their way are read.
+	typingPause = 350 * time.Millisecond
+	settleTime  = 30 * time.Millisecond
+)
+
+// dialog is a call that waits for a person. A key from before shownAt never reaches it.
+type dialog struct {
+	call messages.CallID
+	// reason is "permission" or "question".
+	reason           string
+	arrived, shownAt time.Time
+	press            func(keys.Key)
+	frame            func(height int) paint.Frame
+}
+
+func (s *shell) ask(d *dialog) {
+	if !slices.ContainsFunc(s.dialogs, func(other *dialog) bool { return other.call == d.call }) { // asked again after a restart
+		d.arrived, s.dialogs = time.Now(), append(s.dialogs, d)
+		s.ring(Attention)
+	}
+}
+
+func (s *shell) dismiss(call messages.CallID) {
+	s.dialogs = slices.DeleteFunc(s.dialogs, func(d *dialog) bool { return d.call == call })
+}
+
+func (s *shell) shownDialog() *dialog {
+	if len(s.dialogs) == 0 || s.dialogs[0].shownAt.IsZero() {
+		return nil
+	}
+	return s.dialogs[0]
+}
+
+func (s *shell) dialogIsHidden() bool { return len(s.dialogs) > 0 && s.shownDialog() == nil }
+
+// revealDialog is called just before a frame is painted.
+func (s *shell) revealDialog() {
+	if s.dialogIsHidden() && s.pager == nil && !s.stopping && s.decoder.Patience() == 0 &&
+		time.Since(s.presses.last) > typingPause && time.Since(s.dialogs[0].arrived) > settleTime {
+		s.dialogs[0].shownAt = time.Now()
+	}
+}
+
+// form is the layout and the keys that all dialogs share.
+type form struct {
+	title string
+	// body is laid out again only for another width.
+	body    func(width int) []string
+	laidOut []string
+	width   int
+	scroll  int
+	page    int // the rows of the body that fit
+
+	options  []messages.Option
+	selected int
+	// writing says that keys go to words, which belong to the selected option.
+	writing bool
+	words   composer.Composer
+}
+
+// press returns true if the key chooses the selected option.
+func (f *form) press(key keys.Key) bool {
+	digit, _ := strconv.Atoi(key.Text)
+	switch name := key.Name; {
+	case name == "enter":
+		return true
+	case name == "pgup":
+		f.scroll -= f.page
+	case name == "pgdown":
+		f.scroll += f.page
+	case f.writing && name == keys.Typed:
+		f.words.Type(key.Text)
+	case f.writing && name == keys.Pasted:
+		f.words.Paste(key.Text)
+	case f.writing && f.words.Press(name):
+	case name == "up" || name == "ctrl+p":
+		f.selected, f.writing = (f.selected+len(f.options)-1)%len(f.options), false
+	case name == "down" || name == "ctrl+n":
+		f.selected, f.writing = (f.selected+1)%len(f.options), false
+	case name == keys.Typed && len(key.Text) == 1 && digit >= 1 && digit <= len(f.options):
+		f.selected = digit - 1
+		return true
+	}
+	return false
+}
+
+// formFrame gives the body what rows are left, and lets it scroll. No part of it is cut.
+func (s *shell) formFrame(f *form, height int, hints ...string) paint.Frame {
+	width := s.painter.Size.Columns
+	if f.width != width {
+		f.width, f.laidOut = width, f.body(width-2)
+	}
+	var options []string
+	var cursor *paint.Point
+	for i, option := range f.options {
+		options = append(options, s.optionRows(i, option, i == f.selected, height > 3*len(f.options)+6)...)
+		if i == f.selected && f.writing {
+			words := s.input(&f.words, 2)
+			if cursor = words.Cursor; cursor != nil {
+				cursor.Row += len(options)
+			}
+			options = append(options, words.Rows...)
+		}
+	}
+	room := max(height-len(options)-2, 2)
+	body := f.laidOut
+	if f.page = room - 1; len(body) > room {
+		f.scroll = min(max(f.scroll, 0), len(body)-f.page)
+		where := fmt.Sprintf("rows %d-%d of %d · PgUp/PgDn", f.scroll+1, f.scroll+f.page, len(body))
+		body = append(slices.Clone(body[f.scroll:f.scroll+f.page]), s.palette.Caution("… ")+where)
+	}
+	rows := []string{s.palette.Bold(story.Clip(f.title, width))}
+	for _, row := range body {
+		rows = append(rows, "  "+row)
+	}
+	if cursor != nil {
+		cursor.Row += len(rows)
+	}
+	return paint.Frame{Rows: slices.Concat(rows, options, []string{s.hints(hints...)}), Cursor: cursor}
+}
+
+// optionRows wraps a long option only if it is selected or there is room for all.
+func (s *shell) optionRows(index int, option messages.Option, selected, roomy bool) []string {
+	width := s.painter.Size.Columns - 5
+	rows := story.Wrap(option.Label, width)
+	if !selected && !roomy && len(rows) > 1 {
+		rows = []string{story.Clip(rows[0]+"…", width)}
+	}
+	for i := range rows {
+		if selected {
+			rows[i] = s.palette.Bold(rows[i])
+		}
+	}
+	if option.Description != "" && (selected || roomy) {
+		for _, row := range story.Wrap(option.Description, width) {
+			rows = append(rows, s.palette.Dim(row))
+		}
+	}
+	mark := fmt.Sprintf("  %d. ", index+1)
+	if selected {
+		mark = s.palette.Code(fmt.Sprintf("❯ %d. ", index+1))
+	}
+	for i := range rows {
+		rows[i], mark = mark+rows[i], "     "
+	}
+	return rows[:min(len(rows), 4)]
+}

@@ -1,0 +1,148 @@
+package repl
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/messages"
+)
+
+const (
+	// textPiece is how much of a reply is laid out before keys get their turn.
+	textPiece = 2 << 10
+	titleTime = time.Minute
+)
+
+// deliver runs on the goroutine that reads a conversation's events.
+func (s *shell) deliver(to *session, event messages.Event) {
+	piece, isText := event.(messages.Text)
+	for ; isText && len(piece.Text) > textPiece; event = piece {
+		head := messages.Text{Turn: piece.Turn, Text: text.Prefix(piece.Text, textPiece)}
+		piece.Text = piece.Text[len(head.Text):]
+		s.post(func() { to.story.Event(head) })
+	}
+	s.post(func() { s.handle(event) }) // the shell leaves a conversation only after its last event
+}
+
+func (s *shell) handle(event messages.Event) {
+	switch event := event.(type) {
+	case messages.TurnStarted:
+		s.takeIn(event.Prompts)
+		s.turning, s.unfinished = true, false
+	case messages.Steered:
+		s.takeIn(1)
+	case messages.Withdrawn:
+		s.withdrawn(event.Text)
+	case messages.Replied:
+		s.usage = s.usage.Plus(event.Usage)
+		s.refreshStatus()
+	case messages.ApprovalNeeded:
+		s.ask(s.approval(event))
+	case messages.QuestionsAsked:
+		s.ask(s.questions(event))
+	case messages.ToolFinished:
+		if s.dismiss(event.Call); event.Command != nil && event.Command.Terminal != "" {
+			s.refreshTerminals()
+		}
+	case messages.Compacting:
+		s.compacting = true
+	case messages.Compacted:
+		s.compacting, s.stopping = false, s.stopping && s.turning
+		s.refreshStatus()
+	}
+	s.story.Event(event)
+	if ended, ok := event.(messages.TurnEnded); ok {
+		s.turnEnded(ended)
+	}
+}
+
+func (s *shell) turnEnded(ended messages.TurnEnded) {
+	s.turning, s.stopping, s.dialogs = false, false, nil
+	s.unfinished = ended.Turn > 0 && (ended.Outcome == messages.Paused || ended.Outcome == messages.Failed)
+	if ended.Turn == 0 { // the engine has given up
+		s.waiting, s.compacting = nil, false
+	}
+	if ended.Error != nil && ended.Error.Code == "AuthenticationFailed" {
+		s.story.Notice("", "/provider takes another key")
+	}
+	switch {
+	case s.quitting || ended.Outcome == messages.Cancelled:
+		return
+	case ended.Outcome == messages.Paused && s.setup.Interface.SoundForAttention:
+		s.ring(Attention)
+	default:
+		s.ring(TurnEnded)
+	}
+	if ended.Turn == 1 && ended.Outcome == messages.Completed && !s.named && s.setup.Interface.SessionTitles {
+		s.suggestTitle()
+	}
+	s.refreshStatus()
+}
+
+// suggestTitle waits for the first turn, since a local server may take one request at a time.
+func (s *shell) suggestTitle() {
+	current, request := s.session, s.title
+	s.background(func() func() {
+		ctx, cancel := context.WithTimeout(current.whileOpen, titleTime)
+		defer cancel()
+		title, err := current.controls.SuggestTitle(ctx, request)
+		return func() {
+			if err == nil && !current.named && current.whileOpen.Err() == nil { // else its first words do
+				current.title, current.named = title, true
+				s.enqueue(&s.chores, func() func() { _ = current.controls.Rename(title); return nil })
+			}
+		}
+	})
+}
+
+// waitingPrompt is one that the engine has, and the model has not.
+type waitingPrompt struct {
+	text string
+	// notes are about its files.
+	notes []string
+	// shown says that it is in the transcript, and not on the rail.
+	shown bool
+	// inherited says that an earlier process left it.
+	inherited bool
+}
+
+func (s *shell) show(p *waitingPrompt) {
+	if !p.shown {
+		p.shown = true
+		s.story.Prompt(p.text, p.notes...)
+	}
+}
+
+func (s *shell) takeIn(count int) {
+	for ; count > 0 && len(s.waiting) > 0; count, s.waiting = count-1, s.waiting[1:] {
+		s.show(&s.waiting[0])
+	}
+}
+
+// takeBack puts the newest message that is waiting into the draft, if there is one.
+func (s *shell) takeBack() bool {
+	if n := len(s.typedAhead); n > 0 {
+		s.draft.Set(s.typedAhead[n-1].text)
+		s.typedAhead = s.typedAhead[:n-1]
+		return true
+	}
+	return len(s.waiting) > 0 && (s.turning || s.unfinished) && s.send(messages.Withdraw{})
+}
+
+func (s *shell) withdrawn(prompt string) {
+	for i, p := range slices.Backward(s.waiting) {
+		if p.text != prompt {
+			continue
+		}
+		if s.waiting = slices.Delete(s.waiting, i, i+1); p.shown {
+			s.story.Unsay(prompt)
+		}
+		break
+	}
+	if !s.draft.Empty() {
+		prompt += "\n" + s.draft.Expanded()
+	}
+	s.draft.Set(prompt)
+}

@@ -1,0 +1,174 @@
+package repl
+
+import (
+	"context"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/supervisor/control"
+)
+
+// Launch says how the shell starts.
+type Launch struct {
+	Version string
+	// Setup is what to show until a conversation is open.
+	Setup control.Setup
+	// Resume is the id of a conversation. With Pick, the user chooses one.
+	Resume string
+	Pick   bool
+	Prompt string
+	// Getenv reads the variables that say what the terminal is and can do.
+	Getenv func(name string) string
+}
+
+// Terminal is what the shell runs on.
+type Terminal interface {
+	io.Writer
+	Size() (columns, rows int)
+	// Take puts it in raw mode and starts Input. Release undoes that, and may be repeated.
+	Take() error
+	Release()
+	Input() <-chan Input
+	Signals() <-chan Signal
+}
+
+// Input is bytes from the terminal, and when they were read.
+type Input struct {
+	Bytes []byte
+	At    time.Time
+}
+
+// Signal is something that happens to the terminal or the process.
+type Signal int
+
+// The signals.
+const (
+	Resized    Signal = iota
+	Continued         // after something else had stopped the process
+	Terminated        // an orderly end is asked for
+	HungUp            // the end is now, and commands run on
+)
+
+// Conversation is an open one, as supervisor.Open returns it.
+type Conversation interface {
+	ID() string
+	Send(messages.Command) error
+	Events() iter.Seq[messages.Event]
+	Controls() control.Controls
+	Close() error
+}
+
+// Host is all that the shell needs of the machine. Any goroutine may call its methods,
+// and they may block.
+type Host interface {
+	Conversations
+	Settings
+	Providers
+	Terminals
+	Desktop
+}
+
+// Conversations are the saved ones.
+type Conversations interface {
+	// Open resumes one, or for an empty id starts one.
+	Open(id string, choice control.Choice) (Conversation, error)
+	// Sessions lists them, newest first.
+	Sessions(context.Context) ([]Session, error)
+	// Fork copies one up to the end of a turn.
+	Fork(id string, turn int) (copyID string, err error)
+	// History returns what has been typed in this workspace, oldest first.
+	History() []string
+	AddToHistory(text string) error
+}
+
+// Session is a saved conversation.
+type Session struct {
+	ID, Title, Preview, Workspace string
+	Updated                       time.Time
+	Turns                         int
+	Unfinished                    bool
+}
+
+// Settings changes the user's settings file. Keys lead from the top of it, or of the
+// workspace's entry, to a value.
+type Settings interface {
+	Prefer(value jsontext.Value, keys ...string) error
+	SaveLocal(value jsontext.Value, keys ...string) error
+	ChangeRules(local bool, change func([]config.Rule) ([]config.Rule, error)) error
+	// ChangeDirectories does add, remove or clear.
+	ChangeDirectories(action, path string) error
+}
+
+// Providers are the ways to a model.
+type Providers interface {
+	Providers() ([]Provider, error)
+	// AddProvider saves a Chat Completions server, whose key may be empty.
+	AddProvider(address, key string) (Provider, error)
+	StoreKey(provider, key string) error
+	Models(ctx context.Context, provider string) ([]config.ModelInfo, error)
+}
+
+// Provider is one of them.
+type Provider struct {
+	Name, Address string
+	// Model is the one that it would use, if any.
+	Model            string
+	TakesKey, HasKey bool
+}
+
+// Terminals are the commands that have outlived their calls, in any conversation.
+type Terminals interface {
+	Running() ([]Running, error)
+	AwaitEnd(context.Context, Running) error
+	Stop(Running) error
+	// Attach needs the terminal to be released.
+	Attach(Running) error
+}
+
+// Running is one of them.
+type Running struct {
+	ID, Conversation, Command string
+	TTY                       bool
+	Started                   time.Time
+}
+
+// Desktop is the other programs around the shell.
+type Desktop interface {
+	// Edit and Suspend need the terminal to be released.
+	Edit(text string) (string, error)
+	Suspend()
+	// Copy puts text on the clipboard, and Play plays a sound, if there is a program for it.
+	Copy(text string) bool
+	Play(Sound) bool
+	// Report tells whoever watches the terminal's pane how the shell stands. It does not block.
+	Report(State)
+	// Changes returns the uncommitted changes as a patch, and the files that git does not track.
+	Changes(context.Context) (patch string, untracked []string, err error)
+	// SaveTrace adds the log to a report, masks secrets, and says where it has put it.
+	SaveTrace(report string) (where string, err error)
+	// Feedback opens the form for it, or says what to do instead.
+	Feedback() string
+}
+
+// Sound is an occasion for one.
+type Sound int
+
+// The occasions.
+const (
+	TurnEnded Sound = iota
+	Attention
+	Action
+)
+
+// State is how the shell stands.
+type State struct {
+	Conversation string
+	Working      bool
+	// Blocked is permission, question or recovery, if it waits for a person.
+	Blocked string
+}

@@ -1,0 +1,191 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fx/fx/actors/place"
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/tool/search"
+	"github.com/fx/fx/cli/internal/wording"
+	"github.com/fx/fx/cli/repl/internal/fuzzy"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/supervisor/control"
+)
+
+const (
+	largestAttachment, allAttachments = 64 << 10, 256 << 10
+	// endMarks may follow a mention in a sentence.
+	endMarks = ".,;:!?)'"
+)
+
+// scanMentions visits each @path or @"path" that starts a word. One whose quote is not
+// closed runs to the end of its line.
+func scanMentions(draft string, visit func(from, to int)) {
+	for at := 0; at < len(draft); at++ {
+		if draft[at] != '@' || at > 0 && !strings.ContainsRune(" \t\n(", rune(draft[at-1])) {
+			continue
+		}
+		start, ends := at+1, " \t\n"
+		if strings.HasPrefix(draft[start:], `"`) {
+			start, ends = start+1, "\"\n"
+		}
+		to := len(draft)
+		if n := strings.IndexAny(draft[start:], ends); n >= 0 && draft[start+n] == '"' {
+			to = start + n + 1
+		} else if n >= 0 {
+			to = start + n
+		}
+		visit(at, to)
+		at = to - 1
+	}
+}
+
+// mentionAtEnd returns the mention that is being typed, if one is.
+func mentionAtEnd(before string) (word string) {
+	scanMentions(before, func(from, to int) {
+		if to == len(before) && strings.Count(before[from:], `"`) < 2 {
+			word = before[from:]
+		}
+	})
+	return word
+}
+
+func mentions(draft string) (paths []string) {
+	scanMentions(draft, func(from, to int) {
+		if path := draft[from+1 : to]; strings.HasPrefix(path, `"`) {
+			paths = append(paths, strings.Trim(path, `"`))
+		} else if path = strings.TrimRight(path, endMarks); path != "" {
+			paths = append(paths, path)
+		}
+	})
+	return paths
+}
+
+func mention(path string) string {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-~+", r)
+	}
+	if strings.ContainsFunc(path, odd) || strings.HasSuffix(path, ".") {
+		return `@"` + path + `"`
+	}
+	return "@" + path
+}
+
+// attachments reads the small text files among some paths, and says what became of each
+// file. To name a file that holds secrets is not to ask that they be sent.
+func attachments(setup control.Setup, paths []string) (files []messages.File, notes []string) {
+	policy, room := reviewer.NewPolicy(setup.Settings, setup.Place, nil), allAttachments
+	var seen []string
+	for _, named := range paths {
+		path, err := place.Resolve(setup.Place, named)
+		info, missing := os.Stat(path.Real)
+		if err != nil || missing != nil || !info.Mode().IsRegular() || slices.Contains(seen, path.Real) {
+			continue
+		}
+		seen = append(seen, path.Real)
+		content, err := readStart(path.Real, largestAttachment+1)
+		var obstacle string
+		switch byRule, secret := policy.Conceals(path, true); {
+		case byRule:
+			obstacle = "a permission rule covers it"
+		case secret:
+			obstacle = "it may hold credentials"
+		case err != nil:
+			obstacle = err.Error()
+		case len(content) > min(largestAttachment, room):
+			obstacle = "it is too large; the model can read parts of it"
+		case !utf8.ValidString(content) || strings.ContainsRune(content, 0):
+			obstacle = "it is not UTF-8 text"
+		}
+		if obstacle != "" {
+			notes = append(notes, fmt.Sprintf("%s is not attached: %s", path.Shown, obstacle))
+			continue
+		}
+		files, room = append(files, messages.File{Path: path.Shown, Content: content}), room-len(content)
+		notes = append(notes, fmt.Sprintf("attached %s, %s", path.Shown, wording.Count(strings.Count(strings.TrimSuffix(content, "\n"), "\n")+1, "line")))
+	}
+	return files, notes
+}
+
+func readStart(path string, size int64) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, size))
+	return string(content), err
+}
+
+// fileIndex is the workspace's files, and its folders with a slash at the end.
+type fileIndex struct {
+	paths []string
+	fuzzy.Index
+}
+
+func indexFiles(ctx context.Context, at config.Place) *fileIndex {
+	var paths []string
+	last := ""
+	for _, file := range search.Files(ctx, at) { // sorted, so a folder's files are together
+		for i := range len(file) {
+			if file[i] == '/' && !strings.HasPrefix(last, file[:i+1]) {
+				paths = append(paths, file[:i+1])
+			}
+		}
+		paths, last = append(paths, file), file
+	}
+	return &fileIndex{paths, fuzzy.New(paths)}
+}
+
+// browses reports whether a query names a folder to look into, rather than a file to find.
+func browses(query string) bool {
+	first, _, _ := strings.Cut(query, "/")
+	return query != "" && slices.Contains([]string{"", "~", ".", ".."}, first)
+}
+
+// find needs no index for a query that browses.
+func (x *fileIndex) find(at config.Place, query string) (paths []string, total int) {
+	dir := ""
+	if browses(query) {
+		if !strings.Contains(query, "/") {
+			query += "/"
+		}
+		cut := strings.LastIndexByte(query, '/') + 1
+		dir, query = query[:cut], query[cut:]
+		x = folderIndex(at, dir, strings.HasPrefix(query, "."))
+	}
+	best, total := x.Best(query, mostFiles)
+	if dir != "" && query == "" {
+		slices.Sort(best)
+	}
+	for _, i := range best {
+		if x.paths[i] != query || !strings.HasSuffix(query, "/") { // not the folder that has been opened
+			paths = append(paths, dir+x.paths[i])
+		}
+	}
+	return paths, total
+}
+
+func folderIndex(at config.Place, dir string, hidden bool) *fileIndex {
+	var names []string
+	path, _ := place.Resolve(at, dir)
+	entries, _ := os.ReadDir(path.Real) // what cannot be read has nothing to offer
+	for _, entry := range entries {
+		if name := entry.Name(); name[0] == '.' && !hidden {
+			continue
+		} else if info, err := os.Stat(path.Real + "/" + name); err == nil && info.IsDir() {
+			names = append(names, name+"/")
+		} else {
+			names = append(names, name)
+		}
+	}
+	return &fileIndex{names, fuzzy.New(names)}
+}

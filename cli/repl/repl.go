@@ -1,0 +1,241 @@
+// Package repl is the interactive shell. It is not an API.
+//
+// One goroutine owns all of its state and never waits for anything but its inputs: keys,
+// signals, and the inbox, where events and the results of slow work arrive as functions.
+package repl
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/fx/fx/cli/internal/style"
+	"github.com/fx/fx/cli/repl/internal/composer"
+	"github.com/fx/fx/cli/repl/internal/keys"
+	"github.com/fx/fx/cli/repl/internal/paint"
+	"github.com/fx/fx/cli/repl/internal/story"
+	"github.com/fx/fx/supervisor/control"
+)
+
+const (
+	// frameTime spaces the frames that events cause. A key is painted at once.
+	frameTime = 16 * time.Millisecond
+	// mostRowsAFrame bounds what a key's echo can wait behind.
+	mostRowsAFrame = 200
+	tickTime       = 100 * time.Millisecond
+)
+
+type shell struct {
+	Launch
+	host     Host
+	terminal Terminal
+	painter  paint.Painter
+	palette  style.Palette
+	tint     tint
+
+	inbox chan func()
+	life  context.Context
+	// chores are changes that must happen in order. What is submitted waits for them.
+	chores, recording chain
+	decoder           keys.Decoder
+	expiry, frame     *time.Timer
+	paintedAt         time.Time
+
+	// session is never nil; its conversation is until one has been opened.
+	*session
+	setup control.Setup
+	// finished are rows for the scrollback that the story no longer has.
+	finished []string
+	// leftBehind are the commands of conversations that this shell has left.
+	leftBehind []Running
+	reported   State
+
+	draft      composer.Composer
+	history    history
+	typedAhead []submission
+	completion completion
+	picker     *picker
+	pager      *story.Pager
+	presses    presses
+
+	quitting, done bool
+	failure        error
+}
+
+// Run runs the shell until the user leaves it. However it ends, the terminal is as it was.
+func Run(terminal Terminal, host Host, launch Launch) error {
+	life, end := context.WithCancel(context.Background())
+	defer end()
+	s := &shell{
+		Launch: launch, host: host, terminal: terminal, setup: launch.Setup, life: life, inbox: make(chan func(), 16),
+		expiry: time.NewTimer(time.Hour), frame: time.NewTimer(time.Hour),
+	}
+	s.expiry.Stop()
+	s.meetTerminal()
+	s.session = s.newSession(nil)
+	if err := s.take(); err != nil {
+		return err
+	}
+	defer s.release()
+	s.start()
+	for !s.done {
+		s.step()
+	}
+	return s.failure
+}
+
+func (s *shell) start() {
+	if s.setup.Interface.StartupScrollback {
+		s.painter.ScrollAway(nil)
+	}
+	s.finished = []string{s.palette.Bold("fx") + s.palette.Dim(" v"+s.Version+" · /help shows what it can do")}
+	if s.Pick {
+		s.pickSession(func() { s.open("", control.Choice{}, nil) })
+	} else {
+		s.open(s.Resume, control.Choice{}, nil)
+	}
+	if s.Prompt != "" {
+		s.typedAhead = append(s.typedAhead, submission{s.Prompt, s.Prompt})
+	}
+	s.paint()
+	s.loadHistory()
+	s.addToHistory(s.Prompt)
+}
+
+// step handles one input. Keys come first, so that no stream can delay them.
+func (s *shell) step() {
+	select {
+	case input := <-s.terminal.Input():
+		s.feed(s.decoder.Feed(input.Bytes), input.At)
+		return
+	default:
+	}
+	select {
+	case input := <-s.terminal.Input():
+		s.feed(s.decoder.Feed(input.Bytes), input.At)
+	case <-s.expiry.C:
+		s.feed(s.decoder.Expire(), s.presses.last)
+	case signal := <-s.terminal.Signals():
+		s.signal(signal)
+	case <-s.frame.C:
+		s.paint()
+	case next := <-s.inbox:
+		next()
+		s.runTypedAhead()
+		s.paintSoon()
+	}
+}
+
+func (s *shell) feed(pressed []keys.Key, at time.Time) {
+	s.presses.last = at
+	for _, key := range pressed {
+		s.press(key, at)
+	}
+	if patience := s.decoder.Patience(); patience > 0 {
+		s.expiry.Reset(patience)
+	} else {
+		s.expiry.Stop()
+	}
+	if len(pressed) > 0 {
+		s.paint()
+	}
+}
+
+func (s *shell) paintSoon() {
+	pause := frameTime
+	if s.pager != nil {
+		pause = tickTime // a growing reply is laid out whole there
+	}
+	if wait := time.Until(s.paintedAt.Add(pause)); wait > 0 && (s.story.Waiting() < mostRowsAFrame || s.pager != nil) {
+		s.frame.Reset(wait)
+	} else {
+		s.paint()
+	}
+}
+
+func (s *shell) paint() {
+	if s.done {
+		return
+	}
+	s.fit()
+	s.frame.Stop()
+	s.revealDialog()
+	if s.pager != nil {
+		s.painter.Cover(s.pagerRows())
+	} else {
+		s.painter.Paint(s.takeFinished(), s.footer())
+	}
+	if s.paintedAt = time.Now(); s.active() || s.dialogIsHidden() {
+		s.frame.Reset(tickTime / 2)
+	}
+	s.report()
+}
+
+func (s *shell) takeFinished() []string {
+	rows := append(s.finished, s.story.Take()...) //nolint:gocritic // s.finished is dropped
+	s.finished = nil
+	return rows
+}
+
+// post has the shell's goroutine call a function. It is for other goroutines.
+func (s *shell) post(call func()) {
+	select {
+	case s.inbox <- call:
+	case <-s.life.Done():
+	}
+}
+
+// background runs work that must not touch the shell, and then the function that it
+// returns, which may. A panic is passed on to where the terminal is restored.
+func (s *shell) background(work func() (then func())) {
+	go func() {
+		defer func() {
+			if reason := recover(); reason != nil {
+				report := fmt.Sprintf("%v\n\n%s", reason, debug.Stack())
+				s.post(func() { panic(report) })
+			}
+		}()
+		if then := work(); then != nil {
+			s.post(then)
+		}
+	}()
+}
+
+func (s *shell) after(delay time.Duration, call func()) {
+	time.AfterFunc(delay, func() { s.post(call) })
+}
+
+// chain is background work that runs one piece after another.
+type chain struct {
+	pending int
+	last    chan struct{}
+}
+
+func (s *shell) enqueue(c *chain, work func() (then func())) {
+	before, mine := c.last, make(chan struct{})
+	c.pending, c.last = c.pending+1, mine
+	s.background(func() func() {
+		defer close(mine)
+		if before != nil {
+			<-before
+		}
+		then := work()
+		s.post(func() {
+			if c.pending--; then != nil {
+				then()
+			}
+		})
+		return nil
+	})
+}
+
+// chore does work in order, and then reports its error or calls then.
+func (s *shell) chore(topic string, work func() error, then func()) {
+	s.enqueue(&s.chores, func() func() {
+		if err := work(); err != nil {
+			return func() { s.story.Warn(topic, err.Error()) }
+		}
+		return then
+	})
+}

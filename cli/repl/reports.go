@@ -1,0 +1,136 @@
+package repl
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/wording"
+	"github.com/fx/fx/cli/repl/internal/story"
+)
+
+const (
+	widestBar     = 60
+	tracedEntries = 40
+)
+
+func table(rows ...[2]string) (lines []string) {
+	for _, row := range rows {
+		if row[1] != "" {
+			lines = append(lines, fmt.Sprintf("%-12s %s", row[0], row[1]))
+		}
+	}
+	return lines
+}
+
+func (s *shell) statusLines() []string {
+	setup, id := s.setup, ""
+	if s.conversation != nil {
+		id = s.conversation.ID()
+	}
+	return table(
+		[2]string{"session", id}, [2]string{"title", text.Line(s.title, 60)}, [2]string{"workspace", setup.Place.Workspace},
+		[2]string{"also", strings.Join(setup.Directories, ", ")}, [2]string{"provider", setup.Connection.Name}, [2]string{"endpoint", setup.Connection.URL},
+		[2]string{"auth", cmp.Or(setup.Auth, "none")}, [2]string{"model", setup.Model.ID}, [2]string{"effort", effortOf(setup.Model)},
+		[2]string{"fast", onOff(setup.Model.Fast)}, [2]string{"permissions", wording.Mode(setup.Mode)}, [2]string{"read-only", onOff(setup.ReadOnly)},
+		[2]string{"sandbox", onOff(setup.Sandbox)},
+	)
+}
+
+func (s *shell) status(string) { s.story.Notice("Status", "fx v"+s.Version, s.statusLines()...) }
+
+func (s *shell) statsLines() []string {
+	turns, calls, failed := s.story.Counts()
+	tokens := func(count *int64) string {
+		if count == nil {
+			return ""
+		}
+		return fmt.Sprint(*count, " tokens since it was opened")
+	}
+	return table(
+		[2]string{"turns", fmt.Sprint(turns)}, [2]string{"tool calls", fmt.Sprintf("%d, of which %d failed", calls, failed)},
+		[2]string{"input", tokens(s.usage.Input)}, [2]string{"from cache", tokens(s.usage.CacheRead)}, [2]string{"output", tokens(s.usage.Output)},
+	)
+}
+
+func (s *shell) stats(string) { s.story.Notice("Stats", "this conversation", s.statsLines()...) }
+
+func (s *shell) showContext(string) {
+	current := s.session
+	s.enqueue(&s.chores, func() func() {
+		fill, err := current.controls.Context()
+		if err != nil {
+			return func() { s.story.Warn("Context", err.Error()) }
+		}
+		return func() { current.fill = fill; s.story.Rows(s.contextRows()...) }
+	})
+}
+
+// contextRows draws each part in its own pattern, so that the bar reads without colours.
+func (s *shell) contextRows() []string {
+	fill, p, columns := s.fill, s.palette, s.painter.Size.Columns
+	whole, width := max(fill.Usable, fill.Total(), 1), max(min(columns-2, widestBar), 5)
+	bar, drawn, sum := "  ", 0, 0
+	var legend []string
+	for _, part := range []struct {
+		name, mark string
+		paint      func(string) string
+		tokens     int
+	}{
+		{"system prompt", "█", p.Keyword, fill.Prompt}, {"instructions", "▓", p.Caution, fill.Instructions}, {"tools", "▒", p.Good, fill.Tools},
+		{"messages", "▆", p.Code, fill.Messages}, {"tool results", "▄", p.Bad, fill.Results}, {"free", "░", p.Dim, whole - fill.Total()},
+	} {
+		if sum += part.tokens; part.tokens > 0 {
+			cells := min(max((sum*width+whole/2)/whole-drawn, 1), width-drawn)
+			bar, drawn = bar+part.paint(strings.Repeat(part.mark, cells)), drawn+cells
+			legend = append(legend, fmt.Sprintf("  %s %-14s %6s", part.paint(part.mark), part.name, wording.Tokens(part.tokens)))
+		}
+	}
+	end := fmt.Sprintf("It is compacted at %d%%, or by /compact", s.setup.AutoCompactPercent)
+	if fill.Usable == 0 {
+		end = "The size of the window is not known"
+	}
+	return slices.Concat([]string{p.Dim("● ") + "Context: about " + s.fillInWords(), bar}, legend, []string{p.Dim(story.Clip("  "+end, columns))})
+}
+
+func (s *shell) trace(string) {
+	if s.conversation == nil {
+		s.saveTrace(nil)
+	} else {
+		s.withPermissions(s.saveTrace)
+	}
+}
+
+func (s *shell) saveTrace(permissions []string) {
+	var report strings.Builder
+	section := func(title string, lines []string) {
+		fmt.Fprintf(&report, "\n## %s\n\n    %s\n", title, strings.ReplaceAll(cmp.Or(strings.Join(lines, "\n"), "none"), "\n", "\n    "))
+	}
+	fmt.Fprintf(&report, "# fx %s trace, %s\n", s.Version, time.Now().Format(time.RFC3339))
+	section("Session", append(s.statusLines(), s.statsLines()...))
+	section("Runtime", table(
+		[2]string{"system", runtime.GOOS + "/" + runtime.GOARCH + ", " + runtime.Version()}, [2]string{"shell", s.setup.Place.Shell},
+		[2]string{"terminal", fmt.Sprintf("%s %s, %dx%d", s.Getenv("TERM"), s.Getenv("TERM_PROGRAM"), s.painter.Size.Columns, s.painter.Size.Rows)},
+		[2]string{"state", fmt.Sprintf("%+v", s.reported)}, [2]string{"waiting", wording.Count(len(s.waiting), "prompt")},
+		[2]string{"terminals", fmt.Sprint(len(s.live))}, [2]string{"goroutines", fmt.Sprint(runtime.NumGoroutine())},
+	))
+	section("Permissions", permissions)
+	section("Recent activity", s.story.Recent(tracedEntries))
+	var where string
+	s.chore("Trace", func() (err error) {
+		where, err = s.host.SaveTrace(report.String())
+		return err
+	}, func() {
+		s.story.Notice("Trace", "known secrets are masked, and it holds your prompts; read it before you share it")
+		s.story.Rows(text.Line(where, 4096)) // unwrapped, so that it can be copied
+	})
+}
+
+func (s *shell) feedback(string) {
+	var said string
+	s.chore("Feedback", func() error { said = s.host.Feedback(); return nil }, func() { s.story.Notice("Feedback", said) })
+}

@@ -1,0 +1,217 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/repl/internal/story"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/supervisor/control"
+)
+
+// session is all that the shell knows of one conversation.
+type session struct {
+	conversation Conversation
+	controls     control.Controls
+	story        *story.Story
+	// whileOpen ends before the conversation is closed, and drained is closed after its last event.
+	whileOpen context.Context
+	shut      context.CancelFunc
+	drained   chan struct{}
+
+	// turning says that a turn runs or has been asked for.
+	turning, compacting, stopping bool
+	// unfinished says that there is a turn to take up again.
+	unfinished bool
+	waiting    []waitingPrompt
+	dialogs    []*dialog
+	own        *ownCommand
+
+	title string
+	named bool
+	// wanted is the conversation that could not be opened, for another try.
+	wanted string
+	usage  messages.Usage
+	fill   agent.Context
+	branch string
+	live   []Running
+}
+
+func (s *shell) newSession(conversation Conversation) *session {
+	next := &session{conversation: conversation, story: &story.Story{Look: s.look()}, drained: make(chan struct{})}
+	next.whileOpen, next.shut = context.WithCancel(s.life)
+	return next
+}
+
+// busy reports whether the agent is at work, and active whether anything is.
+func (s *session) busy() bool {
+	return s.turning || s.compacting || slices.ContainsFunc(s.waiting, func(p waitingPrompt) bool { return !p.inherited })
+}
+
+func (s *shell) active() bool { return s.busy() || s.own != nil }
+
+func (s *shell) send(command messages.Command) bool {
+	err := s.conversation.Send(command)
+	if err != nil {
+		s.story.Warn("", err.Error())
+	}
+	return err == nil
+}
+
+// open moves to a conversation, or to a new one. The present one is left only once that has
+// worked, and its commands run on.
+func (s *shell) open(id string, choice control.Choice, then func()) {
+	old, next := s.session, s.newSession(nil)
+	s.enqueue(&s.chores, func() func() {
+		conversation, err := s.host.Open(id, choice)
+		if err != nil {
+			return func() { s.cannotOpen(id, err) }
+		}
+		next.conversation, next.controls = conversation, conversation.Controls()
+		past := next.story.Replay(record.MainAgent, next.controls.Past())
+		var left []Running
+		if old.conversation != nil {
+			err = old.close(s, old.controls.Leave)
+			left = s.runningIn(old.conversation.ID())
+		}
+		return func() {
+			if s.leftBehind = append(s.leftBehind, left...); err != nil {
+				s.story.Warn("", err.Error())
+			}
+			if s.enter(next, past); then != nil {
+				then()
+			}
+		}
+	})
+}
+
+// close may be called from any goroutine.
+func (s *session) close(owner *shell, how func() error) error {
+	s.shut()
+	err := how()
+	select {
+	case <-s.drained:
+	case <-owner.life.Done():
+	}
+	return err
+}
+
+func (s *shell) enter(next *session, past story.Past) {
+	s.finished, s.session, s.pager = s.takeFinished(), next, nil
+	s.setup, s.title, s.named = next.controls.Setup(), past.Title, past.Named
+	for _, prompt := range past.Waiting {
+		s.waiting = append(s.waiting, waitingPrompt{text: prompt, inherited: true})
+	}
+	if s.unfinished = past.Unfinished || len(past.Waiting) > 0; s.unfinished {
+		s.ring(Attention)
+	}
+	s.background(func() func() {
+		defer close(next.drained)
+		for event := range next.conversation.Events() {
+			s.deliver(next, event)
+		}
+		return nil
+	})
+	s.refreshStatus()
+	s.refreshTerminals()
+	s.indexEarly()
+}
+
+func (s *shell) cannotOpen(id string, err error) {
+	code := ""
+	if coded, ok := errors.AsType[*messages.Error](err); ok {
+		code = coded.Code
+	}
+	needsProvider := slices.Contains([]string{"MissingCredentials", "MissingModel", "UnknownConfiguredProvider", "ProviderChanged"}, code)
+	switch {
+	case s.conversation != nil:
+		s.story.Warn("", err.Error())
+	case needsProvider:
+		s.wanted = id
+		s.welcome(err)
+	case code == "InvalidSettings":
+		s.wanted = id
+		s.story.Warn("Settings", err.Error()+". Enter tries again")
+	case s.Pick:
+		s.story.Warn("", err.Error())
+		s.Pick = false
+		s.pickSession(func() { s.open("", control.Choice{}, nil) })
+	default:
+		s.failure = err
+		s.quit()
+	}
+}
+
+// permissions is what a conversation inherits from the one before it, and kept adds the model.
+func (s *shell) permissions() control.Choice {
+	if s.conversation == nil {
+		return control.Choice{}
+	}
+	return control.Choice{Mode: s.setup.Mode, ReadOnly: new(s.setup.ReadOnly)}
+}
+
+func (s *shell) kept() control.Choice {
+	choice, model := s.permissions(), s.setup.Model
+	choice.Provider, choice.Model, choice.Effort, choice.Fast = s.setup.Connection.Name, model.ID, effortOf(model), &model.Fast
+	return choice
+}
+
+func (s *shell) quit() {
+	if s.quitting {
+		return
+	}
+	s.quitting, s.picker, s.pager, s.typedAhead = true, nil, nil, nil
+	s.stopOwn()
+	s.enqueue(&s.chores, func() func() { return s.windUp }) // a conversation may still be opening
+}
+
+func (s *shell) windUp() {
+	current, left, recording, own := s.session, s.leftBehind, s.recording.last, s.own
+	s.enqueue(&s.chores, func() func() {
+		if own != nil {
+			<-own.ended
+		}
+		if recording != nil {
+			<-recording
+		}
+		var err error
+		if current.conversation != nil {
+			err = current.close(s, current.conversation.Close)
+		}
+		notes := s.tidyUp(left, current)
+		return func() {
+			for _, note := range notes {
+				s.story.Notice("", note)
+			}
+			if current.conversation != nil && current.controls.Setup().Saved {
+				s.story.Rows(s.palette.Dim("To go on: ") + "fx --resume " + current.conversation.ID())
+			}
+			s.done, s.failure = true, errors.Join(s.failure, err)
+		}
+	})
+}
+
+// tidyUp does for the conversations that were left what closing does for the last one.
+func (s *shell) tidyUp(left []Running, last *session) (notes []string) {
+	if len(left) == 0 {
+		return nil
+	}
+	running, _ := s.host.Running() // what cannot be listed ends at its deadline
+	for _, r := range running {
+		switch command := text.Line(r.Command, 120); {
+		case !slices.ContainsFunc(left, r.is) || r.TTY && r.Conversation == last.conversation.ID():
+		case r.TTY:
+			notes = append(notes, fmt.Sprintf("still running: %s. End it with `fx terminal stop %s`", command, r.ID))
+		case s.host.Stop(r) == nil:
+			notes = append(notes, "stopped, since fx is exiting: "+command)
+		}
+	}
+	return notes
+}
+
+func (r Running) is(other Running) bool { return r.ID == other.ID }
