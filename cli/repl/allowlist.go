@@ -37,32 +37,32 @@ func (s *shell) allowlist(arguments string) {
 		pattern = pattern[1 : n-1]
 	}
 	rule, known := allowRule(kind, pattern)
-	var edit func([]config.Rule) ([]config.Rule, error)
+	var drop func(config.Rule) bool
 	switch {
 	case (action == "" || action == "view") && pattern == "" && slices.Contains([]string{"", "effective", "local", "user"}, kind):
 		s.viewRules(cmp.Or(kind, "effective"))
 		return
 	case action == "add" && known && pattern != "":
-		edit = func(rules []config.Rule) ([]config.Rule, error) {
-			return append(slices.DeleteFunc(rules, func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == rule.Pattern }), rule), nil
-		}
+		drop = func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == rule.Pattern }
 	case action == "remove" && known && pattern != "":
-		edit = func(rules []config.Rule) ([]config.Rule, error) {
-			if !slices.Contains(rules, rule) {
-				return nil, errors.New("there is no such allow rule; /allowlist view " + scope + " lists them")
-			}
-			return slices.DeleteFunc(rules, func(r config.Rule) bool { return r == rule }), nil
-		}
+		drop = func(r config.Rule) bool { return r == rule }
 	case action == "reset" && pattern == "" && slices.Contains([]string{"commands", "tools", "urls", "web-fetch-domains", "all"}, kind):
-		edit = func(rules []config.Rule) ([]config.Rule, error) {
-			return slices.DeleteFunc(rules, func(r config.Rule) bool {
-				return r.Effect == config.Allow && (kind == "all" || kindOf(r) == strings.Replace(kind, "urls", "web-fetch-domains", 1))
-			}), nil
+		drop = func(r config.Rule) bool {
+			return r.Effect == config.Allow && (kind == "all" || kindOf(r) == strings.Replace(kind, "urls", "web-fetch-domains", 1))
 		}
 	default:
 		s.story.Warn("Usage", "/allowlist view [effective|local|user]\n/allowlist [local|user] add|remove command|tool|url|web-fetch-domain PATTERN\n"+
 			"/allowlist [local|user] reset commands|tools|urls|web-fetch-domains|all")
 		return
+	}
+	edit := func(rules []config.Rule) ([]config.Rule, error) {
+		if action == "remove" && !slices.Contains(rules, rule) {
+			return nil, errors.New("there is no such allow rule; /allowlist view " + scope + " lists them")
+		}
+		if rules = slices.DeleteFunc(rules, drop); action == "add" {
+			rules = append(rules, rule)
+		}
+		return rules, nil
 	}
 	s.change("Rules", func() error { return s.host.ChangeRules(scope == "local", edit) }, func() { s.viewRules(scope) })
 }

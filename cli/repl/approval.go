@@ -49,7 +49,7 @@ func (s *shell) approval(event messages.ApprovalNeeded) *dialog {
 		if f.writing {
 			return s.formFrame(f, height, "Enter answer with this note", "Esc back")
 		}
-		return s.formFrame(f, height, "1-3 pick", "Tab add a note", "Esc stop the turn")
+		return s.formFrame(f, height, "1-3 pick", "Tab note", "Esc stop the turn")
 	}
 	return &dialog{call: event.Call, reason: "permission", press: press, frame: frame}
 }
@@ -82,7 +82,7 @@ func (s *shell) approvalBody(event messages.ApprovalNeeded, started messages.Too
 		aside("In: ", s.homely(event.Dir))
 	}
 	// The usual reason would only repeat the subject.
-	if mode, _, usual := strings.Cut(event.Reason, ", and no rule allows"); usual {
+	if mode, subject, usual := strings.Cut(event.Reason, ", and no rule allows"); usual && strings.Trim(subject, " `") == event.Subject {
 		aside("Reason: ", mode)
 	} else {
 		aside("Reason: ", event.Reason)

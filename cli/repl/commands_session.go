@@ -58,9 +58,9 @@ func (s *shell) pickSession(cancelled func()) {
 	var sessions []Session
 	p, everywhere := &picker{enter: "resume", cancelled: cancelled}, false
 	fill := func() {
-		p.items, p.title, p.tabHint, p.empty = nil, "Conversations here", "Tab all workspaces", "none has been saved in this workspace"
+		p.items, p.title, p.tabHint, p.empty = nil, "Conversations here", "Tab all", "none has been saved in this workspace"
 		if everywhere {
-			p.title, p.tabHint, p.empty = "All conversations", "Tab this workspace", "none has been saved"
+			p.title, p.tabHint, p.empty = "All conversations", "Tab here", "none has been saved"
 		}
 		for _, saved := range sessions {
 			if (everywhere || saved.Workspace == s.setup.Place.Workspace) && (s.conversation == nil || saved.ID != s.conversation.ID()) {
@@ -125,7 +125,7 @@ func (s *shell) fork(string) {
 				return err
 			}, func() {
 				s.open(copied, s.kept(), func() {
-					s.story.Notice("Forked", "files are as they were a moment ago; /resume "+id+" goes back")
+					s.story.Notice("Forked", "your files stay as they are; /resume "+id+" goes back")
 					s.draft.Set(opening.Text)
 				})
 			})
@@ -135,11 +135,12 @@ func (s *shell) fork(string) {
 }
 
 func (s *shell) compact(string) {
-	if !s.controls.Setup().Saved {
+	switch {
+	case !s.controls.Setup().Saved:
 		s.story.Notice("Context", "there is nothing to compact yet")
-	} else if s.send(messages.Compact{}) && s.turning {
+	case s.send(messages.Compact{}) && s.turning:
 		s.story.Notice("Context", "it will be compacted before the next request")
-	} else {
+	default:
 		s.compacting = true
 	}
 }

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/cli/repl/internal/keys"
 )
 
-const commandRows, fileRows, mostFiles = 6, 10, 100
+const commandRows, fileRows, mostFiles, hugeIndex = 6, 10, 100, 10_000
 
 // completion is the menu under the draft, for a slash command or a mention.
 type completion struct {
@@ -24,6 +25,8 @@ type completion struct {
 
 	files               *fileIndex
 	indexing, searching bool
+	// freshUntil keeps a huge workspace from being read again and again.
+	freshUntil time.Time
 }
 
 // complete brings the menu up to date with the draft.
@@ -69,13 +72,17 @@ func (s *shell) indexEarly() {
 
 func (s *shell) index() {
 	c, at := &s.completion, s.setup.Place
-	if c.indexing {
+	if c.indexing || time.Now().Before(c.freshUntil) {
 		return
 	}
 	c.indexing = true
 	s.background(func() func() {
+		started := time.Now()
 		files := indexFiles(s.life, at)
 		return func() {
+			if took := time.Since(started); len(files.paths) > hugeIndex {
+				c.freshUntil = time.Now().Add(20 * took)
+			}
 			changed := c.files == nil || !slices.Equal(c.files.paths, files.paths)
 			if c.files, c.indexing = files, false; changed && c.selected == 0 {
 				c.listed = ""
@@ -107,8 +114,9 @@ func (s *shell) searchFiles() {
 			held := c.held
 			c.held = nil
 			for _, key := range held {
-				s.press(key, s.presses.last.AddDate(-1, 0, 0)) // too old to answer any prompt
+				s.press(key, time.Time{}) // too old to answer any prompt
 			}
+			s.paint()
 		}
 	})
 }
@@ -157,11 +165,12 @@ func (s *shell) menuRows(height int) []string {
 	if strings.HasPrefix(c.word, "@") {
 		title, rows, hint = "Files", fileRows, ""
 	}
-	if c.word != "" && c.listed == "" && len(c.shown) == 0 && c.files == nil {
+	switch {
+	case c.word != "" && c.listed == "" && len(c.shown) == 0 && c.files == nil:
 		return []string{s.palette.Dim("Looking for files…")}
-	} else if len(c.shown) == 0 {
+	case len(c.shown) == 0:
 		return nil
-	} else if strings.HasSuffix(c.current().label, "/") {
+	case strings.HasSuffix(c.current().label, "/"):
 		hint = "Tab open"
 	}
 	heading := s.palette.Bold(title) + s.palette.Dim(fmt.Sprint(" ", c.total))

@@ -75,7 +75,8 @@ func (s *shell) turnEnded(ended messages.TurnEnded) {
 	default:
 		s.ring(TurnEnded)
 	}
-	if ended.Turn == 1 && ended.Outcome == messages.Completed && !s.named && s.setup.Interface.SessionTitles {
+	if s.fresh && ended.Outcome == messages.Completed && !s.named && s.setup.Interface.SessionTitles {
+		s.fresh = false
 		s.suggestTitle()
 	}
 	s.refreshStatus()

@@ -25,12 +25,13 @@ const (
 
 // footer lays out all that is repainted. What takes keys gets its rows first.
 func (s *shell) footer() paint.Frame {
-	height := s.painter.Size.Rows
+	// The live rows leave room, so that rows which wrap anew in a narrower window stay on screen.
+	height, live := s.painter.Size.Rows, s.painter.Size.Rows/2
 	var front paint.Frame
 	var above []string
 	switch {
 	case s.shownDialog() != nil:
-		front = s.shownDialog().frame(height - 2)
+		front, live = s.shownDialog().frame(height-2), 0
 	case s.picker != nil:
 		front = s.pickerFrame(height - 2)
 	default:
@@ -43,8 +44,7 @@ func (s *shell) footer() paint.Frame {
 		rail := s.rail()
 		above = append(s.activity(), rail[max(0, len(rail)-max(height/4, railRows)):]...)
 	}
-	// The live rows leave room, so that rows which wrap anew in a narrower window stay on screen.
-	above = slices.Concat(s.story.Live(min(height/2, height-len(front.Rows)-len(above)-2)), []string{""}, above)
+	above = slices.Concat(s.story.Live(min(live, height-len(front.Rows)-len(above)-2)), []string{""}, above)
 	if front.Cursor != nil {
 		front.Cursor.Row += len(above)
 	}

@@ -30,7 +30,7 @@ func (s *shell) press(key keys.Key, at time.Time) {
 	case key.Name == keys.Background:
 		s.tint.background = key.Colour
 	case s.quitting:
-		s.done = s.done || key.Name == "ctrl+c" && s.session.whileOpen.Err() == nil // it is stuck before closing
+		s.done = s.done || key.Name == "ctrl+c" && s.whileOpen.Err() == nil // it is stuck before closing
 	case key.Name == "ctrl+z":
 		s.lend(s.host.Suspend)
 	case s.pager != nil:

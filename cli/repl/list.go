@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -55,9 +56,11 @@ func (l *list) move(key string) bool {
 func (s *shell) listRows(l *list, height int) (rows []string) {
 	height = max(height, 1)
 	l.top = max(min(l.top, l.selected), l.selected-height+1)
-	window, width := l.shown[l.top:min(l.top+height, len(l.shown))], min(s.painter.Size.Columns-2, 110)
+	window, width := slices.Clone(l.shown[l.top:min(l.top+height, len(l.shown))]), min(s.painter.Size.Columns-2, 110)
 	var labels, details, tags int
-	for _, it := range window {
+	for i := range window {
+		it := &window[i]
+		it.label, it.detail = text.Line(it.label, 1024), text.Line(it.detail, 1024)
 		labels, details, tags = max(labels, ansi.StringWidth(it.label)), max(details, ansi.StringWidth(it.detail)), max(tags, ansi.StringWidth(it.tag))
 	}
 	if labels+min(details, 30)+tags+4 > width {
@@ -66,7 +69,7 @@ func (s *shell) listRows(l *list, height int) (rows []string) {
 	labels = min(labels, width-min(details+min(details, 2), width*2/5))
 	details = min(details, width-labels-2-tags-min(tags, 2))
 	cell := func(content string, width int) string {
-		content = story.Clip(text.Printable(strings.ReplaceAll(content, "\n", " ")), width)
+		content = story.Clip(content, width)
 		return content + strings.Repeat(" ", max(0, width-ansi.StringWidth(content)))
 	}
 	for i, it := range window {

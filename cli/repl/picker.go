@@ -159,11 +159,12 @@ func (s *shell) pickerFrame(height int) paint.Frame {
 		heading += s.palette.Dim(fmt.Sprint(" ", len(p.shown)))
 	}
 	rows := s.listRows(&p.list, min(pickerRows, height-len(frame.Rows)-2))
-	if p.stopLoading != nil {
+	switch {
+	case p.stopLoading != nil:
 		rows = []string{s.palette.Dim("  loading…")}
-	} else if len(p.items) == 0 && len(rows) == 0 {
+	case len(p.items) == 0 && len(rows) == 0:
 		rows = []string{s.palette.Dim("  " + p.empty)}
-	} else if len(rows) == 0 {
+	case len(rows) == 0:
 		rows = []string{s.palette.Dim("  nothing matches")}
 	}
 	frame.Rows = slices.Concat(frame.Rows, []string{heading}, rows, []string{s.hints("Enter "+cmp.Or(p.enter, "pick"), p.tabHint, "Esc close")})

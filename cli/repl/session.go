@@ -33,7 +33,8 @@ type session struct {
 	own        *ownCommand
 
 	title string
-	named bool
+	// named says that the title is more than the first prompt, and fresh that no model has been asked for one.
+	named, fresh bool
 	// wanted is the conversation that could not be opened, for another try.
 	wanted string
 	usage  messages.Usage
@@ -103,7 +104,7 @@ func (s *session) close(owner *shell, how func() error) error {
 
 func (s *shell) enter(next *session, past story.Past) {
 	s.finished, s.session, s.pager = s.takeFinished(), next, nil
-	s.setup, s.title, s.named = next.controls.Setup(), past.Title, past.Named
+	s.setup, s.title, s.named, s.fresh = next.controls.Setup(), past.Title, past.Named, past.Title == ""
 	for _, prompt := range past.Waiting {
 		s.waiting = append(s.waiting, waitingPrompt{text: prompt, inherited: true})
 	}

@@ -45,11 +45,12 @@ func (c Catalog) List(ctx context.Context) (Listing, error) {
 	}
 	summaries, failures := make([]Summary, len(ids)), make([]error, len(ids))
 	inParallel(len(ids), func(i int) {
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return
-		} else if i < ours {
+		case i < ours:
 			summaries[i], failures[i] = c.ownSummary(ids[i])
-		} else {
+		default:
 			summaries[i], failures[i] = c.Summary(ids[i])
 		}
 	})

@@ -92,6 +92,9 @@ func with[T any](d *document, setting T, keys ...string) ([]byte, error) {
 		}
 		if !found { // the new member is laid out like the first
 			spacing := at.raw[1 : len(at.raw)-len(bytes.TrimLeft(at.raw[1:], " \t\r\n"))]
+			if len(spacing) == 0 {
+				spacing = []byte(" ")
+			}
 			end := last.offset + len(last.raw)
 			return slices.Concat(d.text[:end], []byte(","), spacing, inside(nested(keys)), d.text[end:]), nil
 		}

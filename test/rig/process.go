@@ -43,10 +43,12 @@ func (t *transcript) Write(data []byte) (int, error) {
 	return t.text.Write(data)
 }
 
-func (t *transcript) String() string {
+func (t *transcript) String() string { return t.from(0) }
+
+func (t *transcript) from(offset int) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.String()
+	return string(t.text.Bytes()[offset:])
 }
 
 // Outcome is how a run of fx ended.
@@ -91,13 +93,20 @@ func (r *Rig) StartWithInput(input io.Reader, arguments ...string) *Process {
 // StartOnTerminal starts fx on a terminal of 80 by 24. All its output counts as Stdout.
 func (r *Rig) StartOnTerminal(arguments ...string) *Process {
 	r.Helper()
-	p := r.prepare(arguments)
-	p.command.Env = append([]string{"TERM=xterm-256color"}, r.Env...)
+	return r.prepare(arguments).onTerminal(func(*os.File) io.Writer { return io.Discard })
+}
+
+// onTerminal starts the process. Its output also goes to what viewer returns.
+func (p *Process) onTerminal(viewer func(keyboard *os.File) io.Writer) *Process {
+	r := p.rig
+	r.Helper()
+	p.command.Env = append([]string{"TERM=xterm-256color", "FX=" + r.Binary()}, r.Env...)
 	var err error
 	p.Terminal, err = pty.StartWithSize(p.command, &pty.Winsize{Cols: 80, Rows: 24})
 	r.Must(err)
+	output := io.MultiWriter(viewer(p.Terminal), &p.stdout)
 	p.watch(func() {
-		_, _ = io.Copy(&p.stdout, p.Terminal) // it ends with an error when fx does
+		_, _ = io.Copy(output, p.Terminal) // it ends with an error when fx does
 		_ = p.Terminal.Close()
 	})
 	return p
@@ -129,12 +138,11 @@ func (p *Process) Await(texts ...string) {
 	p.rig.Helper()
 	timeout := time.After(patience)
 	for ended := false; len(texts) > 0; {
-		output := p.stdout.String()
-		if at := strings.Index(output[p.awaited:], texts[0]); at >= 0 {
+		if at := strings.Index(p.stdout.from(p.awaited), texts[0]); at >= 0 {
 			p.awaited, texts = p.awaited+at+len(texts[0]), texts[1:]
 			continue
 		} else if ended {
-			p.rig.Fatalf("fx never printed %q, but:\n%s\n%s", texts[0], excerpt(output), excerpt(p.stderr.String()))
+			p.rig.Fatalf("fx never printed %q, but:\n%s\n%s", texts[0], excerpt(p.stdout.String()), excerpt(p.stderr.String()))
 		}
 		select {
 		case <-p.stdout.grew:

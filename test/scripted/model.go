@@ -38,6 +38,7 @@ type Model struct {
 	reviews   []*Request
 	problems  []string
 	calls     int
+	titles    int
 }
 
 // Start listens on a free loopback port.
@@ -74,6 +75,15 @@ func (m *Model) Summarise(summarise func(*Request) Reply) {
 func (m *Model) Summaries() (summaries []*Request) {
 	m.locked(func() { summaries = slices.Clone(m.summaries) })
 	return summaries
+}
+
+// Title is the answer to every request for one.
+const Title = "A scripted title"
+
+// Titles counts those requests.
+func (m *Model) Titles() (count int) {
+	m.locked(func() { count = m.titles })
+	return count
 }
 
 // Window makes the model refuse requests of more tokens, as too long.
@@ -151,6 +161,10 @@ func (m *Model) choose(request *Request) (Reply, error) {
 	m.locked(func() {
 		if slices.Contains(request.Tools, decisionTool) {
 			m.reviews, answer = append(m.reviews, request), m.review
+			return
+		}
+		if strings.Contains(request.System, "for a list of conversations") {
+			m.titles, answer = m.titles+1, func(*Request) Reply { return Say(Title) }
 			return
 		}
 		summary := strings.Contains(request.System, "being compacted")

@@ -22,6 +22,8 @@ type Reply struct {
 
 	// Hold keeps the stream open after the text, until it is closed or the client leaves.
 	Hold <-chan struct{}
+	// Sent, if set, is called when each word of the text has left, and the next waits for it.
+	Sent func(word string)
 	// Cut ends the stream in the middle of the last call, or after the text.
 	Cut bool
 
@@ -130,7 +132,10 @@ func (r Reply) send(ctx context.Context, w http.ResponseWriter, wire dialect, re
 		}
 	}
 	for _, piece := range strings.SplitAfter(r.Text, " ") {
-		emit(wire.text(piece, false))
+		if emit(wire.text(piece, false)); r.Sent != nil && ctx.Err() == nil {
+			flush()
+			r.Sent(piece)
+		}
 	}
 	if r.Hold != nil {
 		flush()

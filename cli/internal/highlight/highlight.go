@@ -72,7 +72,7 @@ func (h *Highlighter) token(rest string, afterSpace bool) (size int, paint func(
 			return end, h.palette.Good
 		}
 	}
-	for size < len(rest) && inWord(rest[size]) {
+	for size < len(rest) && (inWord(rest[size]) || rest[size] == '.' && size > 0 && rest[0] <= '9') {
 		size++
 	}
 	switch {

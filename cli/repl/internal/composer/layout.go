@@ -108,7 +108,7 @@ func (c *Composer) Layout(width, height int) View {
 	rows := c.rows()
 	row, column := c.locate(rows)
 	top := min(max(row-height/2, 0), max(len(rows)-height, 0))
-	view := View{Column: column, Row: row - top, Above: top, Below: max(len(rows)-top-height, 0)}
+	view := View{Column: min(column, c.width), Row: row - top, Above: top, Below: max(len(rows)-top-height, 0)}
 	from, to := c.selection()
 	for _, r := range rows[top : len(rows)-view.Below] {
 		start, end := min(max(from, r.from), r.to), min(max(to, r.from), r.to)

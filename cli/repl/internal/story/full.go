@@ -102,11 +102,12 @@ func (s *Story) Recent(most int) (lines []string) {
 // Counts returns how many turns, tool calls and failed calls there have been.
 func (s *Story) Counts() (turns, made, failed int) {
 	for e := range slices.Values(s.entries) {
-		if e.turn > 0 {
+		switch {
+		case e.turn > 0:
 			turns++
-		} else if e.kind == calls && e.call.failed() {
+		case e.kind == calls && e.call.failed():
 			made, failed = made+1, failed+1
-		} else if e.kind == calls {
+		case e.kind == calls:
 			made++
 		}
 	}

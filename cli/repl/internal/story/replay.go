@@ -8,6 +8,7 @@ import (
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/transcript"
 )
 
 // shownRecords is how much of a resumed conversation goes to the scrollback.
@@ -28,7 +29,7 @@ type replay struct {
 	*Story
 	Past
 	waiting   []record.Record
-	open      []record.Call
+	open      []transcript.Call
 	terminals record.Terminals
 	partial   string
 }
@@ -115,25 +116,30 @@ func (r *replay) replied(reply *record.Reply) {
 	}
 	r.write(reply.Text())
 	r.Event(messages.Replied{Usage: reply.Usage, Continued: reply.Finish == record.FinishLength})
-	if r.partial, r.open = "", nil; reply.Finish == record.FinishCalls {
-		r.open = slices.Clone(reply.Calls)
+	r.partial, r.open = "", nil
+	for i := 0; i < len(reply.Calls) && reply.Finish == record.FinishCalls; i++ {
+		r.open = append(r.open, transcript.Call{Call: reply.Calls[i]})
 	}
 }
 
-func (r *replay) start(c record.Call) {
+func (r *replay) show(c transcript.Call) {
 	arguments, _ := model.ArgumentsObject(c.Arguments)
 	action, subject := tool.Describe(arguments, r.terminals...)
 	r.startCall(messages.ToolStarted{Call: c.ID, Name: c.Name, Arguments: arguments, Action: action, Subject: subject})
+	if c.Result != nil {
+		r.finishCall(finished(c.Name, c.Result))
+	}
 }
 
 func (r *replay) result(result *record.Result) {
 	if t := result.Terminal; t != nil && !slices.ContainsFunc(r.terminals, func(known record.Terminal) bool { return known.ID == t.ID }) {
 		r.terminals = append(r.terminals, *t)
 	}
-	if i := slices.IndexFunc(r.open, func(c record.Call) bool { return c.ID == result.Call }); i >= 0 {
-		r.start(r.open[i])
-		r.finishCall(finished(r.open[i].Name, result))
-		r.open = slices.Delete(r.open, i, i+1)
+	if i := slices.IndexFunc(r.open, func(c transcript.Call) bool { return c.ID == result.Call }); i >= 0 {
+		r.open[i].Result = result
+	}
+	for ; len(r.open) > 0 && r.open[0].Result != nil; r.open = r.open[1:] { // in the order of the calls
+		r.show(r.open[0])
 	}
 }
 
@@ -141,7 +147,7 @@ func (r *replay) result(result *record.Result) {
 func (r *replay) breakOff() {
 	r.write(r.partial)
 	for _, c := range r.open {
-		r.start(c)
+		r.show(c)
 	}
 	r.partial, r.open = "", nil
 }

@@ -120,11 +120,12 @@ func (s *Story) print(kind kind, rows ...string) {
 }
 
 func (s *Story) more(kind kind, rows ...string) {
-	if s.last == kind {
+	switch {
+	case s.last == kind:
 		s.rows = append(s.rows, rows...)
-	} else if len(rows) > 0 && rows[0] == "" {
+	case len(rows) > 0 && rows[0] == "":
 		s.print(kind, rows[1:]...)
-	} else {
+	default:
 		s.print(kind, rows...)
 	}
 }
@@ -218,6 +219,10 @@ func (s *Story) Event(event messages.Event) {
 	case messages.ToolOutput:
 		if c := s.running(event.Call); c != nil {
 			c.live = text.Tail(c.live+event.Text, keptOutput)
+		}
+	case messages.ApprovalNeeded, messages.QuestionsAsked:
+		if !s.Collapse {
+			s.closeGroup() // a dialog takes the place of the live rows
 		}
 	case messages.ToolFinished:
 		s.finishCall(event)
