@@ -37,8 +37,9 @@ type Started struct {
 
 // Spec says how to make an actor and what its failure means.
 type Spec struct {
-	Kind string // for logs
-	New  func() Actor
+	// Kind and Name are for logs and for Inspect.
+	Kind, Name string
+	New        func() Actor
 	// Restarts is how many panics within a minute are answered with a restart.
 	// One more stops the actor for good.
 	Restarts int

@@ -22,6 +22,7 @@ type cell struct {
 	spec   Spec
 	parent *cell
 	pid    *actor.PID
+	number uint64        // in the order of spawning
 	born   chan struct{} // closed once pid is set
 	gone   chan struct{}
 	self   atomic.Pointer[Self]
@@ -62,7 +63,9 @@ func (c *cell) Receive(ctx actor.Context) {
 	case *actor.Terminated:
 		delete(c.children, message.Who.Id)
 	case addressed:
-		if message.to == c.self.Load() {
+		if asked, ok := message.message.(inspect); ok {
+			asked.reply(c.inspect())
+		} else if message.to == c.self.Load() {
 			c.deliver(message.message, nil)
 		}
 	default:

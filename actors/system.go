@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -17,6 +18,7 @@ type System struct {
 	log        *zap.Logger
 	top        *cell
 	goroutines sync.WaitGroup
+	spawned    atomic.Uint64
 }
 
 // NewSystem makes a system without actors. It takes several milliseconds, so do
@@ -57,7 +59,7 @@ func (s *System) Stop(ctx context.Context) error {
 
 func (s *System) spawn(spawner actor.SpawnerContext, parent *cell, spec Spec) *cell {
 	c := &cell{
-		system: s, spec: spec, parent: parent,
+		system: s, spec: spec, parent: parent, number: s.spawned.Add(1),
 		born: make(chan struct{}), gone: make(chan struct{}), children: map[string]*cell{},
 	}
 	c.renew()

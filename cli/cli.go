@@ -7,15 +7,19 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/term"
 
 	"github.com/fx/fx/cli/ask"
 	"github.com/fx/fx/cli/interactive"
 	"github.com/fx/fx/cli/internal/access"
 	"github.com/fx/fx/cli/internal/inspect"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/remote"
+	"github.com/fx/fx/cli/internal/running"
 	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/cli/internal/terminals"
 	"github.com/fx/fx/messages"
@@ -37,10 +41,15 @@ type grammar struct {
 	AddDir           []string         `placeholder:"PATH" sep:"none" help:"Treat another folder as part of the workspace."`
 	NoAdditionalDirs bool             `help:"Leave out the saved additional directories."`
 	ReadOnly         bool             `help:"Let the agent read and search, and refuse every change."`
+	MaxTokensTotal   *int             `placeholder:"N" help:"Pause a turn once all of its agents have used this many tokens."`
 
 	Shell       interactive.Start  `cmd:"" help:"Start the interactive shell (the default)."`
 	Resume      interactive.Resume `cmd:"" help:"Start it on a saved conversation."`
 	Ask         ask.Command        `cmd:"" help:"Give the agent one request and print its answer."`
+	Ps          running.List       `cmd:"" help:"List the running conversations, with their actors."`
+	Send        running.Send       `cmd:"" help:"Steer a conversation from here, or start a turn in it."`
+	Watch       ask.Watch          `cmd:"" help:"Follow a conversation until its turn ends."`
+	Cancel      running.Cancel     `cmd:"" help:"Stop the turn of a running conversation."`
 	Sessions    sessions.Many      `cmd:"" help:"List, search and prune saved conversations."`
 	Session     sessions.One       `cmd:"" help:"Resume, show, export, fork, undo, compact, recover or remove a conversation."`
 	Terminal    terminals.Command  `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
@@ -63,6 +72,9 @@ func Run(arguments []string) (status int) {
 		fmt.Println(supervisor.Version) // without the cost of building the grammar
 		return 0
 	}
+	if len(arguments) == 1 && arguments[0] == remote.Flag {
+		return remote.Main()
+	}
 	defer func() {
 		if reason := recover(); reason != nil {
 			code, ok := reason.(exit)
@@ -81,7 +93,7 @@ func Run(arguments []string) (status int) {
 		return usageError(parser, arguments, err)
 	}
 	options := supervisor.Options{
-		ResumeLatest: g.Continue, ContextLimits: g.ContextLimit,
+		ResumeLatest: g.Continue, ContextLimits: g.ContextLimit, MaxTokensTotal: g.MaxTokensTotal,
 		ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs,
 	}
 	switch command := commandName(parsed); {
@@ -113,6 +125,9 @@ func usageError(parser *kong.Kong, arguments []string, err error) int {
 	case "":
 		if strings.HasPrefix(err.Error(), "expected one of") {
 			err = errors.New("name a command")
+		}
+		if term.IsTerminal(syscall.Stderr) { // where the help would push the reason out of sight
+			return fail("", nil, fmt.Errorf("%w\n`fx help` lists the commands, and words after -- are a prompt", err))
 		}
 		fail("", nil, err)
 		fmt.Fprintln(os.Stderr)

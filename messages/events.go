@@ -17,6 +17,29 @@ type TurnStarted struct {
 	Prompts int `json:"-"`
 }
 
+// Received reports a [Prompt] that another process has sent, as `fx send` does.
+type Received struct {
+	Text string `json:"text"`
+}
+
+// SubagentProgress says how a subagent's task stands: when it starts, at each step, and at
+// its end. What a subagent says and reads on the way is not published.
+type SubagentProgress struct {
+	// Call is the one that waits for it. There is none for a message from the user.
+	Call CallID `json:"call,omitempty"`
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"` // empty for a one-off
+	Task string `json:"task"`
+	// Tool, Action and Subject are those of its latest call.
+	Tool    string `json:"tool,omitempty"`
+	Action  string `json:"action,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	Usage   Usage  `json:"usage"` // of this task so far
+	// Outcome is set at the end, and so is Answer if there is no Call to carry it.
+	Outcome Outcome `json:"outcome,omitempty"`
+	Answer  string  `json:"answer,omitempty"`
+}
+
 // Withdrawn reports that a waiting [Prompt] will not reach the model.
 type Withdrawn struct {
 	Text string `json:"text"`
@@ -63,7 +86,7 @@ type Replied struct {
 }
 
 // ToolStarted reports that fx has taken up a tool call. [ToolFinished] follows,
-// also when the call is refused.
+// also when the call is refused, unless the turn pauses for its budget first.
 type ToolStarted struct {
 	Turn      TurnID `json:"turn"`
 	Call      CallID `json:"call"`
@@ -105,6 +128,10 @@ type ApprovalNeeded struct {
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
 	Diff    string `json:"diff,omitempty"`
+	// Subagent is the ID of the one that made the call, if the main agent did not.
+	Subagent string `json:"subagent,omitempty"`
+	// Into is the running command that Subject would be typed into.
+	Into string `json:"into,omitempty"`
 	// Dir is where a command would run, if that is not the workspace.
 	Dir string `json:"cwd,omitempty"`
 	// Reason is why a person is asked, and Always what [Approve.Always] would cover.
@@ -174,19 +201,21 @@ const (
 	Interrupted Outcome = "interrupted" // the process ended in the middle of it
 )
 
-func (TurnStarted) Type() string    { return "turn_started" }
-func (Steered) Type() string        { return "steered" }
-func (Withdrawn) Type() string      { return "withdrawn" }
-func (QuestionsAsked) Type() string { return "questions_asked" }
-func (Text) Type() string           { return "text" }
-func (Reasoning) Type() string      { return "reasoning" }
-func (Retrying) Type() string       { return "retrying" }
-func (Replied) Type() string        { return "replied" }
-func (ToolStarted) Type() string    { return "tool_started" }
-func (ToolOutput) Type() string     { return "tool_output" }
-func (ToolFinished) Type() string   { return "tool_finished" }
-func (ApprovalNeeded) Type() string { return "approval_needed" }
-func (Compacting) Type() string     { return "compacting" }
-func (Compacted) Type() string      { return "compacted" }
-func (Notice) Type() string         { return "notice" }
-func (TurnEnded) Type() string      { return "turn_ended" }
+func (TurnStarted) Type() string      { return "turn_started" }
+func (Steered) Type() string          { return "steered" }
+func (Withdrawn) Type() string        { return "withdrawn" }
+func (QuestionsAsked) Type() string   { return "questions_asked" }
+func (Received) Type() string         { return "received" }
+func (SubagentProgress) Type() string { return "subagent_progress" }
+func (Text) Type() string             { return "text" }
+func (Reasoning) Type() string        { return "reasoning" }
+func (Retrying) Type() string         { return "retrying" }
+func (Replied) Type() string          { return "replied" }
+func (ToolStarted) Type() string      { return "tool_started" }
+func (ToolOutput) Type() string       { return "tool_output" }
+func (ToolFinished) Type() string     { return "tool_finished" }
+func (ApprovalNeeded) Type() string   { return "approval_needed" }
+func (Compacting) Type() string       { return "compacting" }
+func (Compacted) Type() string        { return "compacted" }
+func (Notice) Type() string           { return "notice" }
+func (TurnEnded) Type() string        { return "turn_ended" }

@@ -10,6 +10,7 @@ import (
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
 	"github.com/fx/fx/messages/record"
@@ -187,3 +188,53 @@ func (c *controls) Leave() error {
 	c.world.leaving.Store(true)
 	return c.Close()
 }
+
+func (c *controls) HandOver() error {
+	c.handingOver.Store(true)
+	return c.Leave()
+}
+
+func (c *controls) Subagents() ([]subagent.Member, error) {
+	crew, err := c.crew()
+	if err == nil {
+		_, err = c.Context() // the agent has the first load of the journal
+	}
+	if err != nil {
+		return nil, err
+	}
+	return crew.subagents.Roster(context.Background())
+}
+
+func (c *controls) RecordsOf(id string) ([]record.Record, error) {
+	return c.world.journal.LoadAgent(id)
+}
+
+func (c *controls) Deliver(name, text string) error {
+	if err := checkPrompt(text); err != nil {
+		return err
+	} else if name == "" {
+		return c.save(&record.Prompt{Text: text})
+	}
+	crew, err := c.crew()
+	if err != nil {
+		return err
+	}
+	return crew.subagents.Tell(context.Background(), name, text)
+}
+
+func (c *controls) Busy() bool {
+	crew, err := c.crew()
+	if err != nil {
+		return false
+	}
+	busy, _ := actors.Insist(context.Background(), crew.agent, func(reply actors.Reply[bool]) actors.Message { return agent.Busy{Reply: reply} })
+	working, _ := crew.subagents.Working(context.Background()) // what is gone has no work
+	return busy || len(working) > 0
+}
+
+func (c *controls) Tree() actors.Node {
+	tree, _ := actors.Inspect(context.Background(), c.root)
+	return tree
+}
+
+func (c *controls) Watch() control.Events { return c.watchers.Watch() }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -24,10 +25,13 @@ const (
 type Conversation struct {
 	world    *world
 	events   *eventqueue.Queue
+	watchers eventqueue.Watchers
 	system   *actors.System
 	root     actors.Ref
 	close    func() error
 	controls controls
+	// handingOver leaves the turn open, for another process.
+	handingOver atomic.Bool
 }
 
 // Open starts or resumes a conversation. It does nothing until it gets a command.
@@ -42,7 +46,10 @@ func Open(options Options) (*Conversation, error) {
 	c.publishNotices()
 	// An event waits for the records before it, so a crash loses nothing that was reported.
 	c.root = c.system.Start(rootSpec(w, func(event messages.Event) {
-		w.journal.Flush(func(error) { c.events.Publish(event) })
+		w.journal.Flush(func(error) {
+			c.events.Publish(event)
+			c.watchers.Publish(event)
+		})
 	}))
 	return c, nil
 }
@@ -62,13 +69,8 @@ func (c *Conversation) Model() string { return c.world.setup.Load().settings.Mod
 // blank, too large or not text, and after Close.
 func (c *Conversation) Send(command messages.Command) error {
 	if prompt, ok := command.(messages.Prompt); ok {
-		switch {
-		case strings.TrimSpace(prompt.Text) == "":
-			return &messages.Error{Code: "MissingPrompt", Message: "the prompt is empty"}
-		case len(prompt.Text) > largestPrompt:
-			return &messages.Error{Code: "PromptResourceLimitExceeded", Message: "the prompt is larger than 8 MiB; put the text in a file and name that instead"}
-		case !utf8.ValidString(prompt.Text) || strings.ContainsRune(prompt.Text, 0):
-			return &messages.Error{Code: "InvalidPromptText", Message: "the prompt must be UTF-8 text without NUL bytes"}
+		if err := checkPrompt(prompt.Text); err != nil {
+			return err
 		}
 	}
 	if !c.root.Alive() {
@@ -99,6 +101,7 @@ func (c *Conversation) Close() error { return c.close() }
 
 func (c *Conversation) shutDown() error {
 	defer c.events.Close()
+	defer c.watchers.Close()
 	defer c.publishNotices()
 	var failures []error
 	for _, stage := range []func(context.Context) error{c.quit, c.system.Stop, c.world.release} {
@@ -117,6 +120,22 @@ func (c *Conversation) publishNotices() {
 }
 
 func (c *Conversation) quit(ctx context.Context) error {
+	if c.handingOver.Load() {
+		_, err := c.controls.crew() // all that was sent is in the journal then
+		return err
+	}
 	_, err := actors.Insist(ctx, c.root, func(reply actors.Reply[struct{}]) actors.Message { return quit{reply} })
 	return err
+}
+
+func checkPrompt(text string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return &messages.Error{Code: "MissingPrompt", Message: "the prompt is empty"}
+	case len(text) > largestPrompt:
+		return &messages.Error{Code: "PromptResourceLimitExceeded", Message: "the prompt is larger than 8 MiB; put the text in a file and name that instead"}
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return &messages.Error{Code: "InvalidPromptText", Message: "the prompt must be UTF-8 text without NUL bytes"}
+	}
+	return nil
 }

@@ -1,11 +1,13 @@
 package supervisor
 
 import (
+	"context"
 	"sync"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/question"
@@ -31,6 +33,7 @@ type crew struct {
 	reviewer  reviewer.Reviewer
 	terminals terminal.Terminals
 	questions question.Desk
+	subagents subagent.Group
 	agent     actors.Ref
 }
 
@@ -52,7 +55,11 @@ func (c conversation) Receive(self *actors.Self, message actors.Message) {
 		c.save(&record.FinishAsked{})
 	case messages.Compact:
 		c.save(&record.CompactionAsked{})
-	case messages.Cancel, messages.Withdraw:
+	case messages.Cancel:
+		if c.agent.Send(message); message.Turn == 0 {
+			c.subagents.CancelUnasked()
+		}
+	case messages.Withdraw:
 		c.agent.Send(message)
 	case messages.Approve:
 		c.reviewer.Answer(message)
@@ -61,11 +68,21 @@ func (c conversation) Receive(self *actors.Self, message actors.Message) {
 	case findCrew:
 		message.reply(c.crew)
 	case save:
-		c.save(message.body)
+		if prompt, ok := message.body.(*record.Prompt); ok { // a front end knows only of its own
+			c.save(prompt, messages.Received{Text: prompt.Text})
+		} else {
+			c.save(message.body)
+		}
 		c.journal.Flush(message.reply)
 	case quit:
-		passOn(self, c.agent, message.reply, func(reply actors.Reply[struct{}]) actors.Message {
-			return agent.Quit{Done: func() { reply(struct{}{}) }}
+		self.Go(func(ctx context.Context) actors.Message {
+			_, _ = actors.Insist(ctx, c.agent, func(reply actors.Reply[struct{}]) actors.Message {
+				return agent.Quit{Done: func() { reply(struct{}{}) }}
+			}) // one that is gone is at rest
+			if _ = c.subagents.Halt(ctx, ""); ctx.Err() == nil {
+				message.reply(struct{}{})
+			}
+			return nil
 		})
 	case gaveUp:
 		panic(message.err) // the children know each other's addresses, so they restart together
@@ -78,6 +95,9 @@ func (c conversation) start(self *actors.Self) {
 	if c.options.Questions {
 		c.questions = question.Start(self, c.publish, giveUp)
 	}
+	c.subagents = subagent.Start(self, subagent.Config{
+		Journal: c.journal, Publish: c.publish, Workspace: c.place.Workspace, Terminals: c.terminals, Base: following(c.world, c.subagentFor),
+	}, giveUp)
 	c.agent = self.Spawn(agent.Spec(following(c.world, c.agentFor), giveUp))
 }
 
@@ -102,29 +122,37 @@ func following[T any](w *world, build func(*setup) *T) func() *T {
 func (c *crew) reviewerFor(s *setup) *reviewer.Config {
 	return &reviewer.Config{
 		Policy:   reviewer.NewPolicy(s.settings, c.place, s.remembered),
-		Judge:    reviewer.Judge{Client: c.client(s), Selected: s.settings.Model.ID},
+		Judge:    reviewer.Judge{Client: c.client(s), Selected: s.settings.Model.ID, Spent: func(spent *record.Spent) { c.journal.Append(record.MainAgent, spent) }},
 		Attended: c.options.Attended, Publish: c.publish,
 	}
 }
 
 func (c *crew) agentFor(s *setup) *agent.Config {
+	config, parts := c.subagentFor(s), c.toolbox(s)
+	parts.Questions, parts.Delegation = c.questions, []tool.Tool{c.subagents.Tool()}
+	config.Name, config.System, config.GitStatus, config.Tools.Tools = record.MainAgent, c.options.System, c.gitStatus, parts.Tools()
+	return config
+}
+
+// subagentFor is what all agents share. A subagent cannot delegate or ask questions.
+func (c *crew) subagentFor(s *setup) *agent.Config {
 	return &agent.Config{
-		Name: record.MainAgent, Settings: s.settings, Place: c.place, System: c.options.System, Since: c.since,
-		Journal: c.journal, Publish: c.publish, Client: c.client(s), Terminals: c.terminals, GitStatus: c.gitStatus, AskCatalog: s.settings.Connection.OwnCatalog(),
+		Settings: s.settings, Place: c.place, Since: c.since,
+		Journal: c.journal, Publish: c.publish, Client: c.client(s), Terminals: c.terminals, AskCatalog: s.settings.Connection.OwnCatalog(),
 		Tools: &tool.Runner{Tools: c.toolbox(s).Tools(), Reviewer: c.reviewer, Blobs: c.blobs, Secrets: s.secrets, MaxBytes: s.settings.MaxToolResultBytes},
 	}
 }
 
 func (c *crew) toolbox(s *setup) toolbox.Parts {
 	return toolbox.Parts{
-		Place: c.place, Settings: s.settings, Files: c.files, Blobs: c.blobs, Terminals: c.terminals, Questions: c.questions, Secrets: s.secrets,
+		Place: c.place, Settings: s.settings, Files: c.files, Blobs: c.blobs, Terminals: c.terminals, Secrets: s.secrets,
 		Deadline: c.options.CommandTimeout, Durable: !c.options.NoSave,
 	}
 }
 
 // save appends the choice of model with the record, if that has changed, so that no
 // conversation is left without its first prompt.
-func (c conversation) save(body record.Body) {
+func (c conversation) save(body record.Body, news ...messages.Event) {
 	var bodies []record.Body
 	opening := c.opening(c.setup.Load())
 	if said := c.opened.Load(); said == nil || *said != *opening {
@@ -136,6 +164,9 @@ func (c conversation) save(body record.Body) {
 	last := c.journal.Append(record.MainAgent, bodies...)
 	c.opened.Store(opening)
 	c.saved.Store(true)
+	for _, event := range news {
+		c.publish(event)
+	}
 	for i, body := range bodies {
 		c.agent.Send(record.Record{Seq: last.Seq - record.Seq(len(bodies)-1-i), TimeMS: last.TimeMS, Body: body})
 	}

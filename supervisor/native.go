@@ -51,7 +51,7 @@ func nativeWorld(options Options) (*world, error) {
 	o := &opener{world: &world{options: options}, env: options.Environ, nextRule: 1, flags: settings.Flags{
 		Provider: options.Provider, Model: options.Model, Effort: options.Effort, Fast: options.Fast,
 		ProviderOrder: options.ProviderOrder, ProviderStrict: options.ProviderStrict,
-		Mode: options.Mode, ContextLimits: options.ContextLimits,
+		Mode: options.Mode, MaxTokensTotal: options.MaxTokensTotal, ContextLimits: options.ContextLimits,
 		ReadOnly: options.ReadOnly, AddDirectories: options.AddDirectories, NoSavedDirectories: options.NoSavedDirectories,
 	}}
 	o.configure = o.reconfigure
@@ -117,6 +117,7 @@ func (o *opener) resume() error {
 	o.since = record.Seq(len(records))
 	o.remembered, o.nextRule = record.RememberedRules(records)
 	o.past.Store(&records)
+	o.countSpent(records)
 	o.saved.Store(true)
 	for _, r := range records {
 		if opened, ok := r.Body.(*record.Opened); ok && r.Agent == record.MainAgent {

@@ -45,6 +45,10 @@ type Options struct {
 	// CommandTimeout is the most that any one shell command may take.
 	CommandTimeout time.Duration
 
+	// MaxTokensTotal caps the input and output of one turn: of all agents, reviews and
+	// compactions together. Zero is no cap.
+	MaxTokensTotal *int
+
 	Mode messages.Mode
 	// ReadOnly refuses every call that may change something, in any mode.
 	ReadOnly bool

@@ -42,7 +42,7 @@ func (r *root) Receive(self *actors.Self, message actors.Message) {
 		r.failure = &messages.Error{Code: "InternalError", Message: message.err.Error() + ". What was saved is intact; FX_TRACE=1 logs the details"}
 		r.publish(messages.TurnEnded{Outcome: messages.Failed, Error: r.failure})
 	case quit:
-		passOn(self, r.conversation, message.reply, func(reply actors.Reply[struct{}]) actors.Message { return quit{reply} })
+		passOn(self, r.conversation, message)
 	case findConversation:
 		message.reply(r.conversation)
 	case messages.Command:
@@ -63,10 +63,10 @@ func (r *root) refuse(command messages.Command) {
 }
 
 // passOn asks a child, through its restarts, and replies when it has answered or is gone.
-func passOn(self *actors.Self, child actors.Ref, reply actors.Reply[struct{}], question func(actors.Reply[struct{}]) actors.Message) {
+func passOn(self *actors.Self, child actors.Ref, asked quit) {
 	self.Go(func(ctx context.Context) actors.Message {
-		if _, _ = actors.Insist(ctx, child, question); ctx.Err() == nil {
-			reply(struct{}{})
+		if _, _ = actors.Insist(ctx, child, func(reply actors.Reply[struct{}]) actors.Message { return quit{reply} }); ctx.Err() == nil {
+			asked.reply(struct{}{})
 		}
 		return nil
 	})

@@ -8,10 +8,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fx/fx/actors"
-	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/model/chat"
 	"github.com/fx/fx/actors/model/gateway"
+	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
@@ -38,7 +38,8 @@ type world struct {
 	// past is the records of a resumed conversation, for a front end that shows them.
 	past atomic.Pointer[[]record.Record]
 
-	journal agent.Journal
+	journal subagent.Journal
+	meter   model.Meter
 	blobs   tool.Blobs
 	// since is the number of records from before this process.
 	since record.Seq
@@ -87,5 +88,24 @@ func (w *world) client(s *setup) *model.Client {
 	return &model.Client{
 		Connection: connection, Credential: s.credential, Protocol: protocol,
 		Transport: s.transport, UserAgent: "fx-go/" + Version, Log: w.log.Named("model"),
+		Budget: model.Budget{Meter: &w.meter, Cap: s.settings.MaxTokensTotal},
+	}
+}
+
+// countSpent carries the tokens of an open turn over a crash or a hand-over.
+func (w *world) countSpent(records []record.Record) {
+	for _, r := range records {
+		switch body := r.Body.(type) {
+		case *record.TurnStarted, *record.TurnEnded, *record.Suspended:
+			if r.Agent == record.MainAgent {
+				w.meter.Reset()
+			}
+		case *record.Reply:
+			w.meter.Add(body.Usage)
+		case *record.Compacted:
+			w.meter.Add(body.Usage)
+		case *record.Spent:
+			w.meter.Add(body.Usage)
+		}
 	}
 }

@@ -25,6 +25,10 @@ type agent struct {
 	phase func(actors.Message)
 	// tasks are the children at work. Each answers once, also when interrupted.
 	tasks []actors.Ref
+	// activity names the phase, for a person.
+	activity string
+	// starved says that a call is left open, because the budget ran out.
+	starved bool
 	// quitting, once set, is called as soon as the agent is idle.
 	quitting func()
 
@@ -47,6 +51,7 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 	case record.Record: // a command, which the conversation has saved
 		if message.Seq > a.loadedThrough {
 			a.apply(message)
+			a.loadedThrough = message.Seq
 		}
 	case messages.Cancel:
 		if message.Turn == 0 || message.Turn == a.turn.id {
@@ -56,6 +61,8 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 		a.withdraw()
 	case Measure:
 		message.Reply(a.measure())
+	case Busy:
+		message.Reply(a.running() || a.prompted() || a.finishAsked > a.Since || a.compactionAsked > a.Since)
 	case Quit:
 		a.quitting = message.Done
 		a.cancel()
@@ -68,6 +75,9 @@ func (a *agent) Receive(self *actors.Self, message actors.Message) {
 		a.refresh()
 		moved = a.advance()
 	}
+	if a.phase == nil && a.Child != nil {
+		a.Child.Idle(a.loadedThrough)
+	}
 }
 
 // advance makes the next move, and returns false if there is none.
@@ -77,6 +87,8 @@ func (a *agent) advance() bool {
 		return a.leaveIdle()
 	case turn.stopping == nil && turn.fault != nil:
 		a.stop(turn.fault.Outcome, turn.fault.Error)
+	case turn.stopping == nil && a.starved:
+		a.suspend()
 	case len(turn.calls) > 0:
 		a.startTools() // then runningTools
 	case turn.stopping != nil:
@@ -85,6 +97,8 @@ func (a *agent) advance() bool {
 		a.endTurn(&record.TurnEnded{Outcome: messages.Completed})
 	case a.Settings.MaxSteps > 0 && turn.steps-turn.stepsBefore >= a.Settings.MaxSteps:
 		a.stop(messages.Failed, stepLimit(a.Settings.MaxSteps))
+	case a.Client.Budget.Spent():
+		a.suspend()
 	case a.needsWindow():
 		a.startLookUp() // then lookingUp
 	case a.compactionDue() != "":
@@ -102,8 +116,13 @@ func (a *agent) running() bool { return a.turn.open && a.turn.takenUp > a.Since 
 // left open or waiting stays so until then.
 func (a *agent) leaveIdle() bool {
 	turn := &a.turn
-	prompted := len(a.waiting) > 0 && a.waiting[len(a.waiting)-1].Seq > a.Since
-	finishing := a.finishAsked > a.Since
+	prompted, finishing, ending := a.prompted(), a.finishAsked > a.Since, messages.Interrupted
+	if turn.suspended > 0 {
+		ending = messages.Paused
+	}
+	if a.Child != nil && a.Child.Abandon != "" {
+		prompted, finishing, ending = turn.open, false, a.Child.Abandon
+	}
 	switch {
 	case a.quitting != nil:
 		a.quitting()
@@ -118,17 +137,23 @@ func (a *agent) leaveIdle() bool {
 	case !prompted && !finishing:
 		return false
 	case !turn.open:
+		a.resetBudget()
 		a.commit(&record.TurnStarted{Turn: turn.id + 1, Through: a.waiting[len(a.waiting)-1].Seq})
 		a.Publish(messages.TurnStarted{Turn: turn.id, Model: a.Settings.Model.ID, Prompts: len(a.waiting)})
-	// The user has moved on from a turn that an earlier process left open.
+	// The user has moved on from a turn that was left open.
 	case turn.stopping == nil && !turn.answered:
-		a.commit(&record.TurnStopping{Outcome: messages.Interrupted})
+		a.commit(&record.TurnStopping{Outcome: ending})
 	case len(turn.calls) > 0:
 		a.startTools()
 	default:
 		a.endTurn(cmp.Or((*record.TurnEnded)(turn.stopping), &record.TurnEnded{Outcome: messages.Completed}))
 	}
 	return true
+}
+
+// prompted reports whether the user has said something since the agent last stood still.
+func (a *agent) prompted() bool {
+	return len(a.waiting) > 0 && a.waiting[len(a.waiting)-1].Seq > max(a.Since, a.turn.suspended)
 }
 
 func (a *agent) resumeTurn() {
@@ -173,44 +198,30 @@ func (a *agent) interrupt() {
 	}
 }
 
-type saved struct{}
-
-// endTurn announces the end only when it is on disk. The journal's goroutine does
-// that, so it happens exactly once even if the agent restarts meanwhile.
-func (a *agent) endTurn(end *record.TurnEnded) {
-	event := messages.TurnEnded{Turn: a.turn.id, Outcome: end.Outcome, Error: end.Error}
-	if end.Outcome == messages.Completed {
-		event.Answer = a.turn.answer
-	}
-	announced, self, publish := a.running(), a.self, a.Publish
-	a.commit(end)
-	a.compaction.overflow, a.compaction.gaveUp = nil, false
-	a.Journal.Flush(func(err error) {
-		if err != nil {
-			event.Outcome, event.Answer, event.Error = messages.Paused, "", unsaved(err)
-		}
-		if announced {
-			publish(event)
-		}
-		self.Post(saved{})
-	})
-	a.phase = a.saving
-}
-
-func (a *agent) saving(message actors.Message) {
-	if message == (saved{}) {
-		a.phase = nil
-	}
-}
-
 // commit is the only way in which the agent changes its state. The record reaches
 // the disk later, in order; whoever must be sure of that flushes.
 func (a *agent) commit(body record.Body) { a.apply(a.Journal.Append(a.Name, body)) }
 
 // spawn starts a task that stop can interrupt.
 func (a *agent) spawn(kind string, work func(context.Context) actors.Message, failed func(error) actors.Message) {
+	a.activity = activities[kind]
 	a.tasks = append(a.tasks, a.self.Spawn(actors.Task(kind, work, failed)))
 }
 
 // rest ends a phase whose tasks have all answered.
-func (a *agent) rest() { a.phase, a.tasks = nil, nil }
+func (a *agent) rest() { a.phase, a.tasks, a.activity = nil, nil, "" }
+
+// activities name the phases by the kind of their tasks.
+var activities = map[string]string{"model": "streaming", "tool": "running tools", "summary": "compacting"}
+
+func (a *agent) State() string {
+	switch {
+	case a.state == nil:
+		return "loading"
+	case a.phase != nil:
+		return cmp.Or(a.activity, "working")
+	case a.turn.open:
+		return "paused"
+	}
+	return "idle"
+}

@@ -113,7 +113,11 @@ func (a *agent) compacting(message actors.Message) {
 	if !ok {
 		return
 	}
-	if a.rest(); result.failure != nil || a.compaction.cancelled {
+	if a.rest(); result.failure != nil && result.failure.Cause == model.OverBudget && a.running() {
+		a.compaction.cause, a.starved = "", true // it is due again when the turn goes on
+		a.Publish(messages.Compacted{Error: &messages.Error{Code: "BudgetExceeded", Message: result.failure.Message}})
+		return
+	} else if result.failure != nil || a.compaction.cancelled {
 		a.notCompacted(result.failure)
 		return
 	}

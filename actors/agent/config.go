@@ -44,7 +44,25 @@ type Config struct {
 	GitStatus func(context.Context) (dirty, known bool)
 	// AskCatalog says that the provider's catalog may tell the size of the model's context.
 	AskCatalog bool
+	// Child is set for a subagent.
+	Child *Child
 }
+
+// Child is what a subagent has beside its Config.
+type Child struct {
+	// Instructions follow the base prompt.
+	Instructions string
+	// Turn and Requests are the main agent's. A review trusts the user's words, never the task.
+	Turn     messages.TurnID
+	Requests []string
+	// Abandon, if set, has it end an open turn in this way and do nothing else.
+	Abandon messages.Outcome
+	// Idle is called when it has nothing to do, with the last record that it has been given.
+	Idle func(heard record.Seq)
+}
+
+// Busy asks whether a turn or a compaction is running or due.
+type Busy struct{ Reply actors.Reply[bool] }
 
 // Quit cancels the running turn and starts no other. Waiting prompts stay in the journal.
 type Quit struct {
@@ -52,7 +70,7 @@ type Quit struct {
 	Done func()
 }
 
-// Spec describes an agent. Besides Quit, Measure, messages.Cancel and messages.Withdraw,
+// Spec describes an agent. Besides Quit, Busy, Measure, messages.Cancel and messages.Withdraw,
 // it takes each record.Record of the user's that its parent appends in its name.
 // It asks for the latest Config before every move.
 func Spec(latest func() *Config, failed func(error) actors.Message) actors.Spec {
@@ -62,7 +80,7 @@ func Spec(latest func() *Config, failed func(error) actors.Message) actors.Spec 
 // refresh takes up new settings. A running turn keeps its model.
 func (a *agent) refresh() {
 	next := a.latest()
-	if a.running() && next != a.Config {
+	if a.running() {
 		next = new(*next)
 		next.Client, next.Settings.Model, next.AskCatalog = a.Client, a.Settings.Model, a.AskCatalog
 	}

@@ -142,7 +142,7 @@ func modelFailure(failure *model.Failure, credential string) (messages.Outcome, 
 		err.Message += ". The conversation is intact; shorten the prompt or the instructions, or choose a model with a larger context"
 	case model.Internal:
 		err.Code = "InternalError"
-	case model.Refused:
+	case model.Refused, model.OverBudget:
 	}
 	if failure.Passing() {
 		return messages.Paused, err

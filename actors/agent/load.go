@@ -31,6 +31,9 @@ func (a *agent) loading(self *actors.Self, message actors.Message) {
 			a.commit(&record.Partial{Restart: true})
 			a.Publish(messages.Retrying{Turn: a.turn.id, Attempt: 1, Limit: model.AttemptLimit, Cause: string(model.Internal), Message: "fx recovered from an internal error"})
 		}
+		if a.Child != nil && a.Child.Abandon != "" {
+			a.stop(a.Child.Abandon, nil)
+		}
 		// The last message is one that no phase knows: it only makes the agent advance.
 		for _, postponed := range append(a.postponed, message) {
 			a.Receive(self, postponed)

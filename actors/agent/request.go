@@ -92,6 +92,10 @@ func (a *agent) streaming(message actors.Message) {
 		a.savePartial()
 		a.rest()
 		a.compaction.overflow = p.failure
+	case p.failure != nil && p.failure.Cause == model.OverBudget:
+		a.savePartial()
+		a.rest()
+		a.starved = true
 	case p.failure != nil:
 		a.savePartial()
 		a.rest()

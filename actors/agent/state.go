@@ -18,6 +18,7 @@ const keptCommands = 64
 
 // state is all that an agent knows. Only apply changes it.
 type state struct {
+	// loadedThrough is the last record that it has loaded or been sent.
 	loadedThrough record.Seq
 	workspace     string
 	waiting       []waitingPrompt
@@ -57,9 +58,9 @@ type waitingPrompt struct {
 }
 
 func fold(agent string, records []record.Record) *state {
-	s := &state{loadedThrough: record.Seq(len(records)), told: map[string]string{}, versions: map[string]string{}}
+	s := &state{told: map[string]string{}, versions: map[string]string{}}
 	for _, r := range records {
-		if r.Agent == agent {
+		if s.loadedThrough = r.Seq; r.Agent == agent {
 			s.apply(r)
 		}
 	}
@@ -71,6 +72,10 @@ func (s *state) apply(r record.Record) {
 	switch body := r.Body.(type) {
 	case *record.Opened:
 		s.move(body.Workspace)
+	case *record.Briefed:
+		s.move(body.Workspace)
+	case *record.Suspended:
+		s.turn.takenUp, s.turn.suspended, s.finishAsked = 0, r.Seq, 0
 	case *record.Prompt:
 		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body), attachedFiles(body)})
 	case *record.Withdrawn:
@@ -176,7 +181,7 @@ func (s *state) end(outcome messages.Outcome) {
 	if outcome != messages.Completed {
 		s.history.addAbort(string(s.turn.partial), outcome)
 	}
-	s.turn.open, s.turn.outcome, s.turn.partial, s.finishAsked = false, outcome, nil, 0
+	s.turn.open, s.turn.outcome, s.turn.partial, s.turn.suspended, s.finishAsked = false, outcome, nil, 0, 0
 }
 
 // resume gives the turn a fresh start against its limits if it had run into one.
@@ -191,7 +196,7 @@ func (s *state) resume(seq record.Seq) {
 	if !t.open || t.fault != nil {
 		t.guard, t.stepsBefore = guard{}, t.steps
 	}
-	t.resumed = true
+	t.resumed, t.suspended = true, 0
 	t.open, t.takenUp, t.stopping, t.partial = true, seq, nil, nil
 	s.finishAsked, s.compactedFor = 0, ""
 }

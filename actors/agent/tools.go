@@ -23,24 +23,51 @@ type intends struct {
 	reply  actors.Reply[error]
 }
 
-// startTools starts the first call without a result. If that only reads, the
-// adjacent ones that only read start with it.
+// batch is adjacent calls that may run side by side, as their tools allow.
+type batch struct {
+	waiting []messages.CallID
+	// running has the lane of each call that runs.
+	running map[messages.CallID]string
+}
+
+// startTools takes up the first call without a result, and the adjacent ones that can run beside it.
 func (a *agent) startTools() {
-	for i := range a.turn.calls {
-		c := &a.turn.calls[i]
-		if c.result != nil {
-			continue
-		}
+	b := &batch{running: map[messages.CallID]string{}}
+	var first *tool.Tool
+	for _, c := range a.turn.calls {
 		t := a.Tools.Find(c.Name)
-		readOnly := t != nil && t.ReadOnly
-		if len(a.tasks) == 0 || readOnly {
-			a.startCall(c, readOnly)
-		}
-		if !readOnly || len(a.tasks) == widestBatch {
+		switch {
+		case c.result != nil:
+			continue
+		case len(b.waiting) == 0:
+			first = t
+		case !tool.Together(first, t):
 			break
 		}
+		b.waiting = append(b.waiting, c.ID)
 	}
-	a.phase = a.runningTools(len(a.tasks))
+	a.fill(b)
+	a.phase = a.runningTools(b)
+}
+
+// fill starts the calls for which there is room, and whose lane is free.
+func (a *agent) fill(b *batch) {
+	b.waiting = slices.DeleteFunc(b.waiting, func(id messages.CallID) bool {
+		if len(b.running) == widestBatch {
+			return false
+		}
+		c, lane := a.turn.find(id), ""
+		t := a.Tools.Find(c.Name)
+		if t != nil && t.Lane != nil {
+			lane = t.Lane(&tool.Call{Name: c.Name, Arguments: c.Arguments})
+		}
+		if a.announce(c); lane != "" && slices.Contains(slices.Collect(maps.Values(b.running)), lane) {
+			return false
+		}
+		b.running[id] = lane
+		a.startCall(c, t != nil && t.ReadOnly)
+		return true
+	})
 }
 
 func (a *agent) startCall(c *call, readOnly bool) {
@@ -55,6 +82,9 @@ func (a *agent) startCall(c *call, readOnly bool) {
 			return errors.Join(err, failure)
 		},
 	}
+	if a.Child != nil {
+		call.Turn, call.Requests, call.Subagent = a.Child.Turn, a.Child.Requests, a.Name
+	}
 	if !readOnly {
 		call.Versions, call.Commands = maps.Clone(a.versions), slices.Clip(a.commands)
 	}
@@ -63,24 +93,23 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	} else if c.misplaced {
 		call.Ending = messages.Interrupted
 	}
-	if a.isAnnounced(c) {
-		arguments, _ := model.ArgumentsObject(c.Arguments)
-		action, subject := tool.Describe(arguments, a.terminals...)
-		a.Publish(messages.ToolStarted{Turn: turn, Call: id, Name: c.Name, Arguments: arguments, Action: action, Subject: subject})
-		a.announced[id] = true
-	}
 	a.spawn("tool",
 		func(ctx context.Context) actors.Message { return runner.Run(ctx, call) },
 		func(err error) actors.Message { return tool.Crashed(id, err) })
 }
 
-// isAnnounced is false for calls that nobody will see start: those of a turn from
-// before this process, and those that a stopping turn will not get to.
-func (a *agent) isAnnounced(c *call) bool {
-	return a.running() && (a.turn.stopping == nil || c.intent != nil)
+// announce is called in the order of the calls. It passes over those that nobody will see
+// start: of a turn from before this process, or that a stopping turn will not get to.
+func (a *agent) announce(c *call) {
+	if a.running() && (a.turn.stopping == nil || c.intent != nil) && !a.announced[c.ID] {
+		arguments, _ := model.ArgumentsObject(c.Arguments)
+		action, subject := tool.Describe(arguments, a.terminals...)
+		a.Publish(messages.ToolStarted{Turn: a.turn.id, Call: c.ID, Name: c.Name, Arguments: arguments, Action: action, Subject: subject})
+		a.announced[c.ID] = true
+	}
 }
 
-func (a *agent) runningTools(running int) func(actors.Message) {
+func (a *agent) runningTools(b *batch) func(actors.Message) {
 	return func(message actors.Message) {
 		switch message := message.(type) {
 		case intends:
@@ -89,11 +118,19 @@ func (a *agent) runningTools(running int) func(actors.Message) {
 				a.Journal.Flush(message.reply)
 			}
 		case *record.Result:
-			if c := a.turn.find(message.Call); c != nil && c.result == nil {
-				a.finishCall(c.Name, message)
-				if running--; running == 0 {
-					a.rest()
-				}
+			if _, running := b.running[message.Call]; !running {
+				return
+			}
+			if delete(b.running, message.Call); tool.IsSuspended(message) {
+				a.starved = true
+			} else {
+				a.finishCall(a.turn.find(message.Call).Name, message)
+			}
+			if !a.starved && a.turn.fault == nil {
+				a.fill(b)
+			}
+			if len(b.running) == 0 {
+				a.rest()
 			}
 		}
 	}

@@ -18,6 +18,8 @@ type turn struct {
 	outcome messages.Outcome // once it has ended
 	// takenUp is the record with which a process began to work on the turn.
 	takenUp record.Seq
+	// suspended is the record that has set it aside, if one has.
+	suspended record.Seq
 	// openedFor is the last of the prompts that it was opened for; later ones steer it.
 	openedFor record.Seq
 

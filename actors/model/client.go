@@ -43,11 +43,15 @@ type Client struct {
 	Transport http.RoundTripper
 	UserAgent string
 	Log       *zap.Logger
+	Budget    Budget
 }
 
 // Once makes a single attempt at a request. If deltas is not nil, it gets the new
 // text each time the stream has no more to read for the moment.
 func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)) (*record.Reply, *Failure) {
+	if c.Budget.Spent() {
+		return nil, &Failure{Cause: OverBudget, Message: "the turn has used up its tokens"}
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(longestSilence, func() { cancel(errSilent) })
@@ -84,7 +88,9 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 	}
 	silence.Reset(drainTime)
 	_, _ = io.Copy(io.Discard, response.Body)
-	return reply.build(), nil
+	built := reply.build()
+	c.Budget.charge(built.Usage, size, Message{Reply: built}.Size())
+	return built, nil
 }
 
 func decode(body io.Reader, decoder Decoder) *Failure {

@@ -25,7 +25,8 @@ const (
 	TooLong      Cause = "context_too_long"
 	Unauthorized Cause = "unauthorized"
 	Refused      Cause = "refused"
-	Internal     Cause = "internal" // a bug in fx
+	OverBudget   Cause = "over_budget" // it was not sent
+	Internal     Cause = "internal"    // a bug in fx
 )
 
 // Failure is why a request got no reply.

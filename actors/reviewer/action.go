@@ -98,9 +98,11 @@ func (a Action) Identity() string {
 
 // Case is one call that is up for a decision.
 type Case struct {
-	Turn   messages.TurnID
-	Call   messages.CallID
-	Action Action
+	Turn messages.TurnID
+	Call messages.CallID
+	// Subagent is the agent that made the call, unless that is the main one.
+	Subagent string
+	Action   Action
 	// Requests are the user's own words, oldest first.
 	Requests []string
 	// Results are what tools gave earlier in the turn, oldest first. They are not trusted.
@@ -115,6 +117,7 @@ const (
 	PolicyDenied       Reason = "policy_denied"
 	UserDenied         Reason = "user_denied"
 	PermissionRequired Reason = "permission_required" // and there is nobody to ask
+	OverBudget         Reason = "over_budget"         // so the call waits, and the model is not told
 	Caution            Reason = "review_caution"
 	EvidenceIncomplete Reason = "review_evidence_incomplete"
 	Unavailable        Reason = "review_unavailable"

@@ -2,9 +2,11 @@ package reviewer
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 )
 
 // mostFailedReviews in one turn, after which a reviewer is not asked again.
@@ -109,19 +111,13 @@ func (r *reviewer) Receive(self *actors.Self, message actors.Message) {
 		if s, open := r.open[message.Call]; open && message.Allowed && message.Always {
 			r.grants = append(r.grants, r.Policy.grantFor(s.Action))
 		}
-		if message.Allowed {
-			r.close(message.Call, Verdict{Allowed: true})
+		if s, open := r.open[message.Call]; open && message.Allowed {
+			r.admit(self, s, AskPerson)
 		} else {
 			r.close(message.Call, Verdict{Reason: UserDenied})
 		}
 	case judged:
-		if s, open := r.open[message.call]; open && !message.verdict.Allowed {
-			r.held[s.Action.Identity()] = message.verdict
-			if message.verdict.Reason == Unavailable {
-				r.failures++
-			}
-		}
-		r.close(message.call, message.verdict)
+		r.conclude(self, message)
 	case withdrawal:
 		if task := r.reviews[message.call]; task.Alive() {
 			task.Stop()
@@ -130,13 +126,56 @@ func (r *reviewer) Receive(self *actors.Self, message actors.Message) {
 	}
 }
 
+func (r *reviewer) State() string {
+	switch {
+	case len(r.open) > len(r.reviews):
+		return "waiting for approval"
+	case len(r.reviews) > 0:
+		return "reviewing"
+	}
+	return "idle"
+}
+
+func (r *reviewer) conclude(self *actors.Self, j judged) {
+	s, open := r.open[j.call]
+	if open && j.verdict.Allowed {
+		r.admit(self, s, Review)
+		return
+	}
+	if open && j.verdict.Held() {
+		if r.held[s.Action.Identity()] = j.verdict; j.verdict.Reason == Unavailable {
+			r.failures++
+		}
+	}
+	r.close(j.call, j.verdict)
+}
+
+// admit lets a call run that has passed a step, unless the policy has become stricter meanwhile.
+func (r *reviewer) admit(self *actors.Self, s submission, passed Step) {
+	delete(r.open, s.Call)
+	delete(r.reviews, s.Call)
+	if now := r.policyFor(s).Decide(s.Action).Step; now == Deny || now == AskPerson && passed == Review {
+		r.consider(self, s)
+	} else {
+		s.reply(Verdict{Allowed: true})
+	}
+}
+
+// policyFor gives a subagent the denies that the user has had remembered, and not the allows.
+func (r *reviewer) policyFor(s submission) Policy {
+	policy := r.Policy
+	if policy.grants = r.grants; s.Subagent != "" {
+		policy.Remembered = slices.DeleteFunc(slices.Clone(policy.Remembered), func(rule record.Remembered) bool { return Step(rule.Effect) != Deny })
+	}
+	return policy
+}
+
 func (r *reviewer) consider(self *actors.Self, s submission) {
-	if s.Turn != r.turn {
+	if s.Turn > r.turn {
 		r.turn, r.failures = s.Turn, 0
 		clear(r.held)
 	}
-	policy := r.Policy
-	policy.grants = r.grants
+	policy := r.policyFor(s)
 	switch decision := policy.Decide(s.Action); {
 	case decision.Step == Allow:
 		s.reply(Verdict{Allowed: true})
@@ -146,9 +185,12 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 		s.reply(Verdict{Reason: PermissionRequired, Detail: decision.Why})
 	case decision.Step == AskPerson:
 		r.open[s.Call] = s
-		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Name: s.Action.Tool, Subject: s.Action.Subject(), Reason: decision.Why, Always: policy.grantFor(s.Action).scope}
+		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Subagent: s.Subagent, Name: s.Action.Tool, Subject: s.Action.Subject(), Reason: decision.Why, Always: policy.grantFor(s.Action).scope}
 		if c := s.Action.Command; c != nil && c.Dir != policy.Place.Workspace {
 			question.Dir = c.Dir
+		}
+		if c := s.Action.Command; c != nil && c.Into != nil {
+			question.Into = c.Into.Command
 		}
 		if s.Action.Change != nil {
 			question.Diff = s.Action.Change.Diff

@@ -57,7 +57,7 @@ func (g *group) Receive(self *actors.Self, message actors.Message) {
 		if !g.live[message.id].Alive() {
 			maps.DeleteFunc(g.live, func(_ string, ref actors.Ref) bool { return !ref.Alive() })
 			g.live[message.id] = self.Spawn(actors.Spec{
-				Kind: "terminal", Restarts: 3,
+				Kind: "terminal", Name: message.id, Restarts: 3,
 				New: func() actors.Actor { return &terminal{host: g.host, id: message.id} },
 			})
 		}

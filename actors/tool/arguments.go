@@ -77,13 +77,18 @@ func Describe(arguments string, terminals ...record.Terminal) (action, subject s
 		Path      string `json:"path"`
 		Handle    string `json:"handle"`
 		Session   string `json:"session_id"`
+		Agent     string `json:"agent"`
+		Task      string `json:"task"`
+		Message   string `json:"message"`
 		Questions []struct {
 			Question string `json:"question"`
 		} `json:"questions"`
 	}
 	fields, _ := Unwrap(arguments)
 	_ = json.Unmarshal(fields, &known) // bad arguments are reported by the call's result
-	if len(known.Questions) > 0 {
+	if known.Agent+known.Task != "" {
+		return known.Action, strings.Trim(known.Agent+": "+known.Task+known.Message, ": ")
+	} else if len(known.Questions) > 0 {
 		return "", known.Questions[0].Question
 	}
 	t, _ := record.Terminals(terminals).Find(known.Session)

@@ -38,6 +38,18 @@ func (e *Error) Error() string { return e.Output }
 // ErrUnknownOutcome is for a call that a crash left without a trace of its end.
 var ErrUnknownOutcome = &Error{runtimeFailed, "interrupted", record.UnknownOutcome}
 
+// ErrSuspended is for a call that cannot go on without tokens. It gets no result, and is
+// taken up again with its turn.
+var ErrSuspended = &Error{runtimeFailed, "suspended", "The turn has used up its tokens."}
+
+// IsSuspended reports whether a result only stands for ErrSuspended.
+func IsSuspended(result *record.Result) bool {
+	return result.Error != nil && result.Error.Code == ErrSuspended.Code
+}
+
+// ErrOvertaken is for a call whose plan another agent has just outdated. It has had no effect.
+var ErrOvertaken = errors.New("other agents keep changing the file")
+
 // Rejected is the error of a call that was not run.
 func Rejected(code, output string) error { return &Error{rejected, code, output} }
 
@@ -110,6 +122,8 @@ func refusal(tool string, verdict reviewer.Verdict) error {
 	}
 	r.Suggestion = "Do not try to get the same effect another way. Go on without it, or tell the user what you need."
 	switch verdict.Reason {
+	case reviewer.OverBudget:
+		return ErrSuspended
 	case reviewer.PolicyDenied:
 		r.Message = "Not run, by the user's choice: " + verdict.Detail + "."
 	case reviewer.UserDenied:

@@ -17,6 +17,9 @@ import (
 // largestStored is the most of a result that a handle keeps.
 const largestStored = 8 << 20
 
+// mostTries is more than the agents that can be ahead of a call.
+const mostTries = 64
+
 // Runner takes calls from their arguments to their results. Any goroutine may use it.
 type Runner struct {
 	Tools    []Tool
@@ -39,6 +42,10 @@ func (r *Runner) Find(name string) *Tool {
 func (r *Runner) Run(ctx context.Context, call *Call) *record.Result {
 	var scopes []string
 	result, err := r.attempt(ctx, call, &scopes)
+	for tries := 1; errors.Is(err, ErrOvertaken) && tries < mostTries; tries++ {
+		call.Intent = nil
+		result, err = r.attempt(ctx, call, &scopes)
+	}
 	if err != nil {
 		result = Failed(call.Name, err)
 		result.Output = r.Secrets.Mask(result.Output)
@@ -71,7 +78,7 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 	}
 
 	call.Policy = r.Reviewer.Policy()
-	verdict := r.Reviewer.Decide(ctx, reviewer.Case{Turn: call.Turn, Call: call.ID, Action: plan.Action, Requests: call.Requests, Results: call.Results})
+	verdict := r.Reviewer.Decide(ctx, reviewer.Case{Turn: call.Turn, Call: call.ID, Subagent: call.Subagent, Action: plan.Action, Requests: call.Requests, Results: call.Results})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -18,6 +18,9 @@ type Tool struct {
 	Category string
 	// ReadOnly tools change nothing, so adjacent calls of them run together.
 	ReadOnly bool
+	// Lane, if set, lets adjacent calls of the tool run together. Those for which it returns
+	// the same name, other than "", go in their order.
+	Lane func(call *Call) string
 	// Unlisted tools are not offered to the model, and still answer a call.
 	Unlisted bool
 	// Prepare checks the arguments and works out what the call would do, without doing it.
@@ -25,6 +28,11 @@ type Tool struct {
 	// Settle finds out what became of a call whose intent was saved but not its
 	// result. It returns nil if the call had no effect and never will have.
 	Settle func(ctx context.Context, call *Call) (*record.Result, error)
+}
+
+// Together reports whether adjacent calls of two tools, which may be nil, can run side by side.
+func Together(a, b *Tool) bool {
+	return a != nil && b != nil && (a.ReadOnly && b.ReadOnly || a.Name == b.Name && a.Lane != nil)
 }
 
 // Plan is a call that is ready to run.
@@ -44,6 +52,8 @@ type Call struct {
 	ID        messages.CallID
 	Name      string
 	Arguments string // as the model sent them
+	// Subagent is the agent that made it, unless that is the main one.
+	Subagent string
 
 	// Intent is set if an earlier attempt got as far as saving one.
 	Intent     *record.Intent

@@ -2,11 +2,13 @@
 package ask
 
 import (
+	"cmp"
 	"os"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/supervisor"
@@ -39,6 +41,7 @@ type Command struct {
 	Resume   *string `group:"Conversation" xor:"resume" placeholder:"last|ID" help:"Go on with a saved conversation."`
 	ResumeID *string `group:"Conversation" xor:"resume" name:"resume-id" placeholder:"ID" help:"The same, for an id that could be the word last."`
 	Finish   bool    `group:"Conversation" help:"Complete its interrupted or paused turn, without a new prompt."`
+	Detach   bool    `group:"Conversation" help:"Print its id, and leave the turn running in the background."`
 	NoSave   bool    `group:"Conversation" help:"Save nothing."`
 }
 
@@ -49,6 +52,7 @@ func (*Command) Help() string {
   fx ask "fix the failing test"
   fx ask -c "now add a changelog entry"
   fx ask --resume last --finish
+  fx ask --detach "upgrade the dependencies"
   git diff | fx ask --stdin --json "review this"`
 }
 
@@ -93,6 +97,10 @@ func (c *Command) options(options supervisor.Options) (supervisor.Options, error
 		return options, invalid("--finish takes no prompt; leave out one of the two")
 	case options.Resume != "": // calls that are still open mean the paths there
 		options.Workspace = sessions.Workspace(options.Resume)
+	}
+	options.Workspace = cmp.Or(options.Workspace, remote.DetachedIn(options.Resume))
+	if c.Detach && (c.NoSave || c.StreamJSON) {
+		return options, invalid("--detach cannot be combined with --no-save or --stream-json; `fx watch ID --stream-json` follows a detached turn")
 	}
 	if c.NoSave && (id != nil || options.ResumeLatest) {
 		return options, invalid("--no-save cannot be combined with resuming a conversation; leave out one of the two")

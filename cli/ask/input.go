@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 )
 
@@ -64,6 +65,9 @@ func approve(question messages.ApprovalNeeded) messages.Approve {
 		if n, _ := os.Stdin.Read(discard); n == 0 {
 			break
 		}
+	}
+	if question.Subagent != "" {
+		question.Name += ", by " + wording.Subagent(question.Subagent)
 	}
 	fmt.Fprintf(os.Stderr, "%s%s: %s\nType always to allow the like of it for the rest of this run.\nAllow? [y/N] ", question.Diff, question.Name, text.Printable(question.Subject))
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 )
@@ -37,7 +38,7 @@ func (s *stdout) write(content string) {
 type jsonView struct{ *stdout }
 
 func (v jsonView) show(event messages.Event) {
-	v.write(fmt.Sprintf(`{"type":%q,%s`, event.Type(), output.Encode(event)[1:]))
+	v.write(string(remote.EncodeEvent(event)))
 }
 
 func (v jsonView) finish() error { return v.err }
@@ -50,6 +51,8 @@ type plainView struct {
 	tail    string
 	apart   bool
 	midLine bool // on standard error
+	// doing is the last line about each subagent.
+	doing map[string]string
 }
 
 func (v *plainView) show(event messages.Event) {
@@ -81,6 +84,13 @@ func (v *plainView) show(event messages.Event) {
 		if outcome := wording.Outcome(event); outcome != "" {
 			v.progress("[" + text.Line(event.Name, 64) + "] " + outcome)
 		}
+	case messages.SubagentProgress:
+		if line := "[" + cmp.Or(event.Name, event.ID) + "] " + wording.Doing(event); event.Tool != "" && v.doing[event.ID] != line {
+			v.doing[event.ID] = line
+			v.progress(line)
+		}
+	case messages.Received:
+		v.progress("[sent] " + text.Line(event.Text, 300))
 	case messages.Compacted:
 		v.progress("[notice] " + wording.Compaction(event))
 	case messages.TurnEnded:

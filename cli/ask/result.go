@@ -11,20 +11,29 @@ import (
 
 // result is the object that --json prints.
 type result struct {
-	Type             string         `json:"type,omitzero"`
-	Output           string         `json:"output"`
-	FinalOutput      string         `json:"final_output"`
-	ExitCode         int            `json:"exit_code"`
-	Model            string         `json:"model"`
-	ResolvedProvider *string        `json:"resolved_provider"`
-	SessionID        string         `json:"session_id"`
-	Steps            int            `json:"steps"`
-	ToolCalls        []toolCall     `json:"tool_calls"`
-	Usage            messages.Usage `json:"usage"`
-	Error            string         `json:"error,omitzero"`
-	AuthFailure      *authFailure   `json:"auth_failure,omitzero"`
-	Recovery         *recovery      `json:"recovery,omitzero"`
-	Message          string         `json:"error_message,omitzero"`
+	Type             string          `json:"type,omitzero"`
+	Output           string          `json:"output"`
+	FinalOutput      string          `json:"final_output"`
+	ExitCode         int             `json:"exit_code"`
+	Model            string          `json:"model"`
+	ResolvedProvider *string         `json:"resolved_provider"`
+	SessionID        string          `json:"session_id"`
+	Steps            int             `json:"steps"`
+	ToolCalls        []toolCall      `json:"tool_calls"`
+	Usage            messages.Usage  `json:"usage"`
+	Subagents        []subagentUsage `json:"subagents,omitempty"`
+	Error            string          `json:"error,omitzero"`
+	AuthFailure      *authFailure    `json:"auth_failure,omitzero"`
+	Recovery         *recovery       `json:"recovery,omitzero"`
+	Message          string          `json:"error_message,omitzero"`
+}
+
+type subagentUsage struct {
+	Name  *string        `json:"name"`
+	ID    string         `json:"id"`
+	Usage messages.Usage `json:"usage"`
+	// earlier is what its finished tasks have used.
+	earlier messages.Usage
 }
 
 type toolCall struct {
@@ -121,8 +130,22 @@ func (t *tally) add(event messages.Event) {
 		if call := t.call(event.Call); call != nil {
 			call.finish(event)
 		}
+	case messages.SubagentProgress:
+		t.count(event)
 	case messages.TurnEnded:
 		t.ended = &event
+	}
+}
+
+func (t *tally) count(progress messages.SubagentProgress) {
+	i := slices.IndexFunc(t.Subagents, func(s subagentUsage) bool { return s.ID == progress.ID })
+	if i < 0 {
+		i, t.Subagents = len(t.Subagents), append(t.Subagents, subagentUsage{Name: output.Nullable(progress.Name), ID: progress.ID})
+	}
+	child := &t.Subagents[i]
+	child.Usage = child.earlier.Plus(progress.Usage)
+	if child.Usage.Reasoning = nil; progress.Outcome != "" {
+		child.earlier = child.Usage
 	}
 }
 

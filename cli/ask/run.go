@@ -3,9 +3,11 @@ package ask
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/supervisor"
 )
@@ -30,8 +32,11 @@ func (c *Command) Execute(global supervisor.Options) int {
 			return c.Refuse(err)
 		}
 	}
+	if c.Detach {
+		return c.detach(options, command)
+	}
 	signals := catchSignals()
-	conversation, err := supervisor.Open(options)
+	conversation, err := remote.Open(options)
 	if err != nil {
 		return c.report(&result{}, err)
 	}
@@ -41,6 +46,9 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if c.Ultrafast != nil && *c.Ultrafast {
 		view.show(messages.Notice{Text: "--ultrafast has no effect in this fx"})
 	}
+	if conversation.Unfinished() && !c.Finish {
+		_ = conversation.Send(messages.Finish{}) // the prompt steers it, and reports a failure
+	}
 	if err = conversation.Send(command); err == nil {
 		follow(conversation, view, &tally)
 	}
@@ -49,6 +57,7 @@ func (c *Command) Execute(global supervisor.Options) int {
 	}
 	unclean := conversation.Close()
 	for event := range conversation.Events() {
+		tally.add(event)
 		view.show(event)
 	}
 	err = cmp.Or(err, tally.finish(), view.finish(), unclean)
@@ -61,17 +70,29 @@ func (c *Command) Execute(global supervisor.Options) int {
 	return c.report(&tally.result, err)
 }
 
-func follow(conversation *supervisor.Conversation, view view, tally *tally) {
+// follow goes on past the end of the turn if `fx send` has given more work meanwhile.
+func follow(conversation *remote.Conversation, view view, tally *tally) {
 	for event := range conversation.Events() {
 		tally.add(event)
 		view.show(event)
-		switch event := event.(type) {
-		case messages.ApprovalNeeded:
-			_ = conversation.Send(approve(event)) // fails only once it is closed
-		case messages.TurnEnded:
+		if question, asked := event.(messages.ApprovalNeeded); asked {
+			_ = conversation.Send(approve(question)) // fails only once it is closed
+		} else if remote.Ends(event) && tally.ended != nil && conversation.Rest() {
 			return
 		}
 	}
+}
+
+func (c *Command) detach(options supervisor.Options, command messages.Command) int {
+	prompt, _ := command.(messages.Prompt)
+	started, err := remote.Detach(remote.Job{Options: options, Prompt: prompt.Text})
+	for _, notice := range started.Notices {
+		output.Complain("ask", notice)
+	}
+	if err == nil && !c.JSON {
+		_, err = fmt.Println(started.ID)
+	}
+	return c.report(&result{Model: started.Model, SessionID: started.ID}, err)
 }
 
 func (c *Command) view(out *stdout) view {
@@ -79,11 +100,11 @@ func (c *Command) view(out *stdout) view {
 	case c.StreamJSON:
 		return jsonView{out}
 	case c.JSON, c.Quiet:
-		return &plainView{}
+		return &plainView{doing: map[string]string{}}
 	case isTerminal(os.Stdout):
 		return newTerminalView(out, !c.NoColor && os.Getenv("NO_COLOR") == "")
 	}
-	return &plainView{answer: out}
+	return &plainView{answer: out, doing: map[string]string{}}
 }
 
 // Refuse reports bad arguments or input, and returns the exit status.

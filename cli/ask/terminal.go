@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -108,6 +109,10 @@ func (v *terminalView) show(event messages.Event) {
 			call.output = text.Tail(call.output+event.Text, keptOutput)
 			v.detail = text.Line(lastRows(call.output, 1)[0], 200)
 		}
+	case messages.SubagentProgress:
+		v.detail = cmp.Or(event.Name, "one-off") + ": " + wording.Doing(event)
+	case messages.Received:
+		v.print(workRows, v.palette.Bold("┃ "+text.Line(event.Text, 300)))
 	case messages.ToolFinished:
 		v.finishCall(event)
 	case messages.ApprovalNeeded:

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/term"
 
+	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/repl"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage"
@@ -75,7 +76,8 @@ func (f Flags) run(options supervisor.Options, launch repl.Launch, latest bool) 
 	if !term.IsTerminal(syscall.Stdin) || !term.IsTerminal(syscall.Stdout) || env.Get("TERM") == "dumb" {
 		return errors.New("the interactive shell needs a terminal; without one, use `fx ask \"...\"`. `fx help` lists the commands")
 	}
-	place, err := env.Place("")
+	options.Workspace = remote.DetachedIn(launch.Resume)
+	place, err := env.Place(options.Workspace)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/repl"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/process"
@@ -35,11 +36,20 @@ func (h *host) load() (*settings.Loaded, error) {
 	return settings.Load(h.place.Profile, h.place.Workspace)
 }
 
-func (h *host) Open(id string, choice control.Choice) (repl.Conversation, error) {
+func (h *host) with(id string, choice control.Choice) supervisor.Options {
 	o := h.options
 	o.Resume, o.Provider, o.Model, o.Effort = id, cmp.Or(choice.Provider, o.Provider), cmp.Or(choice.Model, o.Model), cmp.Or(choice.Effort, o.Effort)
 	o.Fast, o.Mode, o.ReadOnly = cmp.Or(choice.Fast, o.Fast), cmp.Or(choice.Mode, o.Mode), *cmp.Or(choice.ReadOnly, &o.ReadOnly)
-	conversation, err := supervisor.Open(o)
+	return o
+}
+
+func (h *host) Detach(id string, choice control.Choice) error {
+	_, err := remote.Detach(remote.Job{Options: h.with(id, choice)})
+	return err
+}
+
+func (h *host) Open(id string, choice control.Choice) (repl.Conversation, error) {
+	conversation, err := remote.Open(h.with(id, choice))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/subagent"
+	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/actors/tool/toolbox"
 	"github.com/fx/fx/messages/config"
 )
 
@@ -42,8 +45,10 @@ func (s *shell) allowlist(arguments string) {
 	case (action == "" || action == "view") && pattern == "" && slices.Contains([]string{"", "effective", "local", "user"}, kind):
 		s.viewRules(cmp.Or(kind, "effective"))
 		return
+	case action == "add" && kind == "tool" && pattern != "" && !mayBeTool(pattern):
+		s.story.Warn("Rules", "there is no tool named "+pattern+"; try one such as read_file, edit or shell")
+		return
 	case action == "add" && known && pattern != "":
-		drop = func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == rule.Pattern }
 	case action == "remove" && known && pattern != "":
 		drop = func(r config.Rule) bool { return r == rule }
 	case action == "reset" && pattern == "" && slices.Contains([]string{"commands", "tools", "urls", "web-fetch-domains", "all"}, kind):
@@ -59,12 +64,33 @@ func (s *shell) allowlist(arguments string) {
 		if action == "remove" && !slices.Contains(rules, rule) {
 			return nil, errors.New("there is no such allow rule; /allowlist view " + scope + " lists them")
 		}
-		if rules = slices.DeleteFunc(rules, drop); action == "add" {
-			rules = append(rules, rule)
+		if action == "add" {
+			return withAllow(rules, rule)
 		}
-		return rules, nil
+		return slices.DeleteFunc(rules, drop), nil
 	}
 	s.change("Rules", func() error { return s.host.ChangeRules(scope == "local", edit) }, func() { s.viewRules(scope) })
+}
+
+// withAllow puts a rule before the denies and asks that are narrower, so that those still hold.
+func withAllow(rules []config.Rule, allow config.Rule) ([]config.Rule, error) {
+	for i, r := range rules {
+		switch {
+		case r == allow:
+			return rules, nil
+		case r.Category != allow.Category || r.Effect == config.Allow:
+		case r.Pattern == allow.Pattern:
+			return nil, fmt.Errorf("a rule says %s for just that; change it in ~/.fx/settings.json", r.Effect)
+		case len(r.Pattern) > len(allow.Pattern) && !slices.Contains(rules[i:], allow):
+			return slices.Insert(rules, i, allow), nil
+		}
+	}
+	return append(rules, allow), nil
+}
+
+func mayBeTool(name string) bool {
+	return name == subagent.Name || strings.ContainsAny(name, "*?") || strings.HasPrefix(name, "mcp_") || strings.HasPrefix(name, "web_") ||
+		slices.ContainsFunc(toolbox.Parts{}.Tools(), func(t tool.Tool) bool { return t.Name == name || t.Category == name })
 }
 
 // allowRule makes a URL into a rule for its host, which is all that rules know of one.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/cli/repl/internal/keys"
 	"github.com/fx/fx/cli/repl/internal/paint"
 	"github.com/fx/fx/cli/repl/internal/story"
@@ -18,18 +19,25 @@ const (
 )
 
 func (s *shell) approval(event messages.ApprovalNeeded) *dialog {
-	started := s.story.Started(event.Call)
 	f := &form{
-		title:   approvalTitle(event, started.Action),
-		body:    func(width int) []string { return s.approvalBody(event, started, width) },
+		title:   approvalTitle(event),
+		body:    func(width int) []string { return s.approvalBody(event, width) },
 		options: []messages.Option{yes: {Label: "Yes"}, always: {Label: "Yes, always for " + event.Always}, no: {Label: "No"}},
 	}
 	answer := func(option int) {
 		// As a prompt, the note is saved, and counts as the user's words.
-		if note := strings.TrimSpace(f.words.Expanded()); note != "" && f.writing {
+		note, controls := strings.TrimSpace(f.words.Expanded()), s.controls
+		decide := func() { s.send(messages.Approve{Call: event.Call, Allowed: option != no, Always: option == always}) }
+		switch {
+		case note == "":
+			decide()
+		case event.Subagent == "":
 			s.prompt(messages.Prompt{Text: note}, nil)
+			decide()
+		default:
+			s.chore("Note", func() error { return controls.Deliver(event.Subagent, note) }, nil)
+			s.chore("", func() error { return nil }, decide)
 		}
-		s.send(messages.Approve{Call: event.Call, Allowed: option != no, Always: option == always})
 		s.dismiss(event.Call)
 	}
 	press := func(key keys.Key) {
@@ -51,14 +59,14 @@ func (s *shell) approval(event messages.ApprovalNeeded) *dialog {
 		}
 		return s.formFrame(f, height, "1-3 pick", "Tab note", "Esc stop the turn")
 	}
-	return &dialog{call: event.Call, reason: "permission", press: press, frame: frame}
+	return &dialog{call: event.Call, subagent: event.Subagent, reason: "permission", form: func() *form { return f }, press: press, frame: frame}
 }
 
-func approvalTitle(event messages.ApprovalNeeded, action string) string {
+func approvalTitle(event messages.ApprovalNeeded) string {
 	switch {
 	case event.Diff != "":
 		return "Make this change?"
-	case event.Name == "shell" && action == "interact":
+	case event.Into != "":
 		return "Type this into a running command?"
 	case event.Name == "shell":
 		return "Run this command?"
@@ -66,7 +74,7 @@ func approvalTitle(event messages.ApprovalNeeded, action string) string {
 	return "Allow " + text.Line(event.Name, 64) + "?"
 }
 
-func (s *shell) approvalBody(event messages.ApprovalNeeded, started messages.ToolStarted, width int) (rows []string) {
+func (s *shell) approvalBody(event messages.ApprovalNeeded, width int) (rows []string) {
 	aside := func(label, value string) {
 		for _, row := range story.Wrap(label+value, width) {
 			rows = append(rows, s.palette.Dim(row))
@@ -75,8 +83,11 @@ func (s *shell) approvalBody(event messages.ApprovalNeeded, started messages.Too
 	for _, row := range story.Fold(strings.ReplaceAll(event.Subject, "\r", "\n"), width) {
 		rows = append(rows, s.palette.Code(row))
 	}
-	if started.Action == "interact" {
-		aside("Into: ", started.Subject)
+	if event.Subagent != "" {
+		aside("For: ", wording.Subagent(event.Subagent))
+	}
+	if event.Into != "" {
+		aside("Into: ", event.Into)
 	}
 	if event.Dir != "" {
 		aside("In: ", s.homely(event.Dir))

@@ -32,8 +32,8 @@ const (
 func commands() []command {
 	return []command{
 		{"help", "", "", "General", "List the commands and the keys", nothing, (*shell).help},
-		{"clear", "new", "", "Session", "Start a new conversation; terminals run on", aConversation, (*shell).startOver},
-		{"reset", "", "", "Session", "Start a new conversation and stop the terminals", aConversation, (*shell).reset},
+		{"clear", "new", "", "Session", "Start a new conversation; terminals run on", rest, (*shell).startOver},
+		{"reset", "", "", "Session", "Start a new conversation and stop the terminals", rest, (*shell).reset},
 		{"resume", "", "[ID]", "Session", "Go on with a saved conversation", nothing, (*shell).resume},
 		{"rename", "", "TITLE", "Session", "Give this conversation a title", aConversation, (*shell).rename},
 		{"fork", "", "", "Session", "Go back to an earlier prompt, in a copy", rest, (*shell).fork},
@@ -45,6 +45,8 @@ func commands() []command {
 		{"undo", "", "", "Work", "Take back the latest turn's file changes", rest, (*shell).undo},
 		{"init", "", "", "Work", "Have the agent draft AGENTS.md", aConversation, (*shell).initialise},
 		{"terminals", "", "[list|attach ID|stop ID]", "Work", "List, step into or stop running terminals", nothing, (*shell).terminals},
+		{"agents", "", "[NAME]", "Work", "List the subagents, and read one's transcript", aConversation, (*shell).agents},
+		{"detach", "", "", "Work", "Leave fx, with the turn running in the background", aConversation, (*shell).detach},
 		{"model", "", "[ID or query]", "Model", "Choose the model", aConversation, (*shell).model},
 		{"effort", "", "[LEVEL]", "Model", "Choose how hard the model reasons", aConversation, (*shell).effort},
 		{"fast", "", "[on|off]", "Model", "Turn the faster, dearer tier on or off", aConversation, (*shell).fast},

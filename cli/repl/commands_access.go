@@ -19,6 +19,8 @@ import (
 // from auto to ask, no call may run unchecked.
 const passingThrough = time.Second
 
+const unchecked = "full access; every command and file change runs unchecked"
+
 var modes = []messages.Mode{messages.ModeAsk, messages.ModeAuto, messages.ModeFullAccess}
 
 func (s *shell) cycleMode() {
@@ -28,7 +30,7 @@ func (s *shell) cycleMode() {
 	next := modes[(slices.Index(modes, cmp.Or(s.presses.mode, s.setup.Mode))+1)%len(modes)]
 	s.ring(Action)
 	if s.presses.mode, s.presses.cycled = next, time.Now(); next != messages.ModeFullAccess {
-		s.useMode(next, nil)
+		s.useMode(next, true, func() {})
 		return
 	}
 	cycled := s.presses.cycled
@@ -39,27 +41,21 @@ func (s *shell) cycleMode() {
 	})
 }
 
-// settleMode puts a full access that is showing into effect.
+// settleMode puts a full access that is showing into effect. One stray key must not turn off
+// the checks for good, so it is not saved.
 func (s *shell) settleMode() {
 	if s.presses.mode == messages.ModeFullAccess && !s.presses.cycled.IsZero() && !s.quitting {
 		s.presses.cycled = time.Time{}
-		s.useMode(messages.ModeFullAccess, nil)
+		s.useMode(messages.ModeFullAccess, false, func() { s.story.Warn("Permissions", unchecked+" until fx exits") })
 	}
 }
 
-func (s *shell) useMode(mode messages.Mode, then func()) {
-	s.configure("Permissions", control.Choice{Mode: mode}, func() error {
-		if mode == messages.ModeFullAccess {
-			_ = prefer(s.host, true, "yolo_acknowledged") // the next line reports what is wrong
-		}
-		return prefer(s.host, mode, "permission_mode")
-	}, func() {
-		if mode == messages.ModeFullAccess {
-			s.story.Warn("Permissions", "full access; every command and file change runs unchecked, here and in later runs")
-		} else if then != nil {
-			then()
-		}
-	})
+func (s *shell) useMode(mode messages.Mode, keep bool, then func()) {
+	var save func() error
+	if keep {
+		save = func() error { return prefer(s.host, mode, "permission_mode") }
+	}
+	s.configure("Permissions", control.Choice{Mode: mode}, save, then)
 	s.chore("", func() error { return nil }, func() {
 		if s.presses.mode == mode && (mode != messages.ModeFullAccess || s.presses.cycled.IsZero()) {
 			s.presses.mode = "" // whether or not it worked, the status line shows what holds
@@ -74,11 +70,13 @@ func (s *shell) changePermissions(arguments string) {
 	switch {
 	case word == "":
 		s.withPermissions(func(lines []string) { s.story.Notice("Permissions", wording.Mode(s.setup.Mode), lines...) })
+	case mode == messages.ModeFullAccess && rest == "":
+		s.useMode(mode, true, func() { s.story.Warn("Permissions", unchecked+", here and in later runs") })
 	case slices.Contains(modes, mode) && rest == "":
-		s.useMode(mode, func() { s.story.Notice("Permissions", wording.Mode(mode)) })
+		s.useMode(mode, true, func() { s.story.Notice("Permissions", wording.Mode(mode)) })
 	case word == "reset" && rest == "":
 		s.chore("Permissions", controls.DropGrants, nil)
-		s.useMode(messages.ModeAsk, func() { s.story.Notice("Permissions", `ask, and what "always" had allowed is forgotten`) })
+		s.useMode(messages.ModeAsk, true, func() { s.story.Notice("Permissions", `ask, and what "always" had allowed is forgotten`) })
 	case word == "remember":
 		s.remember(rest)
 	case word == "revoke" && notANumber == nil:

@@ -27,7 +27,12 @@ func (s *shell) pickModel(provider Provider, query string) {
 	p := &picker{title: "Models of " + provider.Name, ranked: true, empty: "it lists none; type a model's id", tabHint: "Tab provider"}
 	p.tab = func(item) { s.provider("") }
 	p.typed = func(id string) item {
-		return item{label: id, detail: "as typed", do: func() { s.useModel(provider.Name, config.ModelInfo{ID: id}) }}
+		return item{label: id, detail: "as typed", do: func() {
+			if len(p.items) > 1 {
+				s.story.Warn("Model", provider.Name+" does not list "+id+", and may refuse it")
+			}
+			s.useModel(provider.Name, config.ModelInfo{ID: id})
+		}}
 	}
 	p.query.Set(query)
 	s.load(p, func(ctx context.Context) (func(), error) {

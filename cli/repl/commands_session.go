@@ -126,6 +126,7 @@ func (s *shell) fork(string) {
 			}, func() {
 				s.open(copied, s.kept(), func() {
 					s.story.Notice("Forked", "your files stay as they are; /resume "+id+" goes back")
+					s.foreign = append(s.foreign, mentions(opening.Text)...)
 					s.draft.Set(opening.Text)
 				})
 			})

@@ -123,7 +123,10 @@ func (s *shell) searchFiles() {
 
 func (s *shell) fileItems(paths []string) (items []item) {
 	for _, path := range paths {
-		it := item{label: path, do: func() { s.draft.Complete(len(s.completion.word), mention(path)+" ") }}
+		it := item{label: path, do: func() {
+			s.foreign = slices.DeleteFunc(s.foreign, func(other string) bool { return other == path })
+			s.draft.Complete(len(s.completion.word), mention(path)+" ")
+		}}
 		if strings.HasSuffix(path, "/") {
 			it.tabbed = func() { s.draft.Complete(len(s.completion.word), strings.TrimSuffix(mention(path), `"`)) }
 		}

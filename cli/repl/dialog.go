@@ -18,16 +18,26 @@ const (
 	// not land under someone's fingers, and after settleTime, in which keys on their way are read.
 	typingPause = 350 * time.Millisecond
 	settleTime  = 30 * time.Millisecond
+	// A digit so soon after a letter is part of a sentence.
+	nextLetter = 200 * time.Millisecond
 )
+
+const optionHeight = 6
 
 // dialog is a call that waits for a person. A key from before shownAt never reaches it.
 type dialog struct {
 	call messages.CallID
+	// subagent is the id of the one that waits, if the main agent does not.
+	subagent string
 	// reason is "permission" or "question".
 	reason           string
 	arrived, shownAt time.Time
-	press            func(keys.Key)
-	frame            func(height int) paint.Frame
+	// strayed is when a key last came that seems meant for the draft. It is zero once the
+	// person has used the dialog.
+	strayed time.Time
+	form    func() *form
+	press   func(keys.Key)
+	frame   func(height int) paint.Frame
 }
 
 func (s *shell) ask(d *dialog) {
@@ -54,8 +64,42 @@ func (s *shell) dialogIsHidden() bool { return len(s.dialogs) > 0 && s.shownDial
 func (s *shell) revealDialog() {
 	if s.dialogIsHidden() && s.pager == nil && !s.stopping && s.decoder.Patience() == 0 &&
 		time.Since(s.presses.last) > typingPause && time.Since(s.dialogs[0].arrived) > settleTime {
-		s.dialogs[0].shownAt = time.Now()
+		if s.dialogs[0].shownAt = time.Now(); !s.draft.Empty() {
+			s.dialogs[0].strayed = s.presses.last
+		}
 	}
+}
+
+// pressInDialog keeps someone who only paused in a sentence from answering with the rest of
+// it: their letters go on into the draft, and Enter waits until they have looked.
+func (s *shell) pressInDialog(d *dialog, key keys.Key, at time.Time) {
+	isDigit := len(key.Text) == 1 && key.Text[0] >= '0' && key.Text[0] <= '9'
+	switch name := key.Name; {
+	case d.form().writing:
+		d.press(key)
+	case name == keys.Pasted || name == "backspace" || name == keys.Typed && (!isDigit || at.Sub(d.strayed) < nextLetter):
+		if d.strayed = at; !s.draft.Empty() {
+			s.pressInDraft(key)
+		}
+	case name == "enter" && !d.strayed.IsZero():
+	case name == "shift+tab" && d.reason == "permission":
+		s.cycleMode()
+	default:
+		d.strayed = time.Time{}
+		d.press(key)
+	}
+}
+
+func (s *shell) dialogFrame(d *dialog, height int) paint.Frame {
+	if d.strayed.IsZero() {
+		return d.frame(height)
+	}
+	frame, kept := d.frame(height-1), ""
+	if !s.draft.Empty() {
+		kept = "Your draft is kept. "
+	}
+	frame.Rows = append(frame.Rows, s.palette.Caution("● ")+s.fitting(2, kept+"Answer with a digit, or an arrow and Enter", kept+"Press a digit"))
+	return frame
 }
 
 // form is the layout and the keys that all dialogs share.
@@ -136,13 +180,10 @@ func (s *shell) formFrame(f *form, height int, hints ...string) paint.Frame {
 	return paint.Frame{Rows: slices.Concat(rows, options, []string{s.hints(hints...)}), Cursor: cursor}
 }
 
-// optionRows wraps a long option only if it is selected or there is room for all.
+// optionRows has the description only if it is selected or there is room for all.
 func (s *shell) optionRows(index int, option messages.Option, selected, roomy bool) []string {
 	width := s.painter.Size.Columns - 5
 	rows := story.Wrap(option.Label, width)
-	if !selected && !roomy && len(rows) > 1 {
-		rows = []string{story.Clip(rows[0]+"…", width)}
-	}
 	for i := range rows {
 		if selected {
 			rows[i] = s.palette.Bold(rows[i])
@@ -160,5 +201,5 @@ func (s *shell) optionRows(index int, option messages.Option, selected, roomy bo
 	for i := range rows {
 		rows[i], mark = mark+rows[i], "     "
 	}
-	return rows[:min(len(rows), 4)]
+	return rows[:min(len(rows), optionHeight)]
 }

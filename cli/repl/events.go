@@ -31,6 +31,12 @@ func (s *shell) handle(event messages.Event) {
 	case messages.TurnStarted:
 		s.takeIn(event.Prompts)
 		s.turning, s.unfinished = true, false
+	case messages.Received:
+		s.expect(event.Text, []string{"sent from another process"})
+	case messages.SubagentProgress:
+		if event.Outcome != "" {
+			s.subagentEnded(event)
+		}
 	case messages.Steered:
 		s.takeIn(1)
 	case messages.Withdrawn:
@@ -59,7 +65,11 @@ func (s *shell) handle(event messages.Event) {
 }
 
 func (s *shell) turnEnded(ended messages.TurnEnded) {
-	s.turning, s.stopping, s.dialogs = false, false, nil
+	s.turning, s.stopping = false, false
+	s.dialogs = slices.DeleteFunc(s.dialogs, func(d *dialog) bool { return d.subagent == "" })
+	for i := 0; i < len(s.waiting) && ended.Error != nil && ended.Error.Code == "BudgetExceeded"; i++ {
+		s.waiting[i].inherited = true
+	}
 	s.unfinished = ended.Turn > 0 && (ended.Outcome == messages.Paused || ended.Outcome == messages.Failed)
 	if ended.Turn == 0 { // the engine has given up
 		s.waiting, s.compacting = nil, false
@@ -105,7 +115,7 @@ type waitingPrompt struct {
 	notes []string
 	// shown says that it is in the transcript, and not on the rail.
 	shown bool
-	// inherited says that an earlier process left it.
+	// inherited says that it starts no turn: an earlier process or a paused turn has left it.
 	inherited bool
 }
 

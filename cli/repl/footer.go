@@ -21,6 +21,8 @@ const (
 	spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 	// railRows is how much shows of each message that waits.
 	railRows = 2
+	// typingTime is how long after a key the real cursor is still wanted, for an input method.
+	typingTime = 300 * time.Millisecond
 )
 
 // footer lays out all that is repainted. What takes keys gets its rows first.
@@ -31,7 +33,7 @@ func (s *shell) footer() paint.Frame {
 	var above []string
 	switch {
 	case s.shownDialog() != nil:
-		front, live = s.shownDialog().frame(height-2), 0
+		front, live = s.dialogFrame(s.shownDialog(), height-2), 0
 	case s.picker != nil:
 		front = s.pickerFrame(height - 2)
 	default:
@@ -51,14 +53,22 @@ func (s *shell) footer() paint.Frame {
 	return paint.Frame{Rows: append(above, front.Rows...), Cursor: front.Cursor}
 }
 
-// input lays out a composer. While work goes on, an empty one draws its cursor, so that the
-// real one can wait where a resize does no harm; see package paint.
+// input lays out a composer. While work goes on and nobody types, it draws its cursor, so
+// that the real one can wait where a resize does no harm; see package paint.
 func (s *shell) input(c *composer.Composer, height int) paint.Frame {
 	width := s.painter.Size.Columns
+	drawn := s.active() && (c.Empty() || time.Since(s.presses.last) > typingTime)
 	view := c.Layout(width-2, height)
 	frame := paint.Frame{Cursor: &paint.Point{Column: view.Column + 2, Row: view.Row}}
-	if c.Empty() && s.active() {
-		frame.Cursor, view.Rows[0] = nil, style.Inverse(" ")
+	if row := view.Rows[view.Row]; drawn {
+		under, after := ansi.Cut(row, view.Column, view.Column+1), view.Column+1
+		if ansi.StringWidth(under) == 0 {
+			under, after = ansi.Cut(row, view.Column, view.Column+2), after+1
+		}
+		if ansi.StringWidth(under) == 0 {
+			under = " "
+		}
+		frame.Cursor, view.Rows[view.Row] = nil, ansi.Truncate(row, view.Column, "")+style.Inverse(under)+ansi.TruncateLeft(row, after, "")
 	}
 	background := s.tintSequence()
 	if background != "" {

@@ -2,10 +2,14 @@ package repl
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/repl/internal/composer"
 )
+
+// longestTyped is when an entry may hold a paste that was never in sight.
+const longestTyped = 1000
 
 // history is what has been submitted in this workspace, oldest first.
 type history struct {
@@ -41,7 +45,10 @@ func (s *shell) loadHistory() {
 	if s.setup.Interface.PromptHistory {
 		s.enqueue(&s.recording, func() func() {
 			earlier := s.host.History()
-			return func() { s.history.entries = append(earlier, s.history.entries...) }
+			foreign := mentions(strings.Join(slices.DeleteFunc(slices.Clone(earlier), func(entry string) bool { return len(entry) < longestTyped }), "\n"))
+			return func() {
+				s.history.entries, s.foreign = append(earlier, s.history.entries...), append(s.foreign, foreign...)
+			}
 		})
 	}
 }

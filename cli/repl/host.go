@@ -61,6 +61,8 @@ type Conversation interface {
 	Events() iter.Seq[messages.Event]
 	Controls() control.Controls
 	Close() error
+	// Unfinished reports whether it was taken back from a detached process in the middle of a turn.
+	Unfinished() bool
 }
 
 // Host is all that the shell needs of the machine. Any goroutine may call its methods,
@@ -77,6 +79,8 @@ type Host interface {
 type Conversations interface {
 	// Open resumes one, or for an empty id starts one.
 	Open(id string, choice control.Choice) (Conversation, error)
+	// Detach has another process finish the turn of one that has been handed over.
+	Detach(id string, choice control.Choice) error
 	// Sessions lists them, newest first.
 	Sessions(context.Context) ([]Session, error)
 	// Fork copies one up to the end of a turn.

@@ -40,7 +40,7 @@ func (s *shell) press(key keys.Key, at time.Time) {
 	case key.Name == "ctrl+l":
 		s.painter.ScrollAway(s.takeFinished())
 	case s.shownDialog() != nil && !at.Before(s.shownDialog().shownAt):
-		s.shownDialog().press(key)
+		s.pressInDialog(s.shownDialog(), key, at)
 	case s.picker != nil:
 		s.pressInPicker(key)
 	case !s.pressInMenu(key):
@@ -58,6 +58,7 @@ func (s *shell) pressInDraft(key keys.Key) {
 	case name == keys.Pasted && len(key.Text) > keys.LargestPaste:
 		s.story.Warn("", "the paste is larger than 8 MiB; put the text in a file and name that instead")
 	case name == keys.Pasted:
+		s.foreign = append(s.foreign, mentions(" "+key.Text)...)
 		s.draft.Paste(key.Text)
 	case name == "enter" && strings.HasSuffix(s.draft.Before(), `\`):
 		s.draft.Complete(1, "\n")
@@ -147,7 +148,7 @@ func (s *shell) pressInPager(key keys.Key) {
 }
 
 func (s *shell) pagerRows() []string {
-	rows, more := s.pager.View(max(s.painter.Size.Rows-1, 0))
+	rows, more := s.pager.View(s.look(), max(s.painter.Size.Rows-1, 0))
 	state := "Transcript"
 	if len(s.dialogs) > 0 {
 		state = "fx is waiting for you"

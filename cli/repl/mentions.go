@@ -81,7 +81,7 @@ func mention(path string) string {
 
 // attachments reads the small text files among some paths, and says what became of each
 // file. To name a file that holds secrets is not to ask that they be sent.
-func attachments(setup control.Setup, paths []string) (files []messages.File, notes []string) {
+func attachments(setup control.Setup, paths, foreign []string) (files []messages.File, notes []string) {
 	policy, room := reviewer.NewPolicy(setup.Settings, setup.Place, nil), allAttachments
 	var seen []string
 	for _, named := range paths {
@@ -96,6 +96,8 @@ func attachments(setup control.Setup, paths []string) (files []messages.File, no
 		switch byRule, secret := policy.Conceals(path, true); {
 		case byRule:
 			obstacle = "a permission rule covers it"
+		case slices.Contains(foreign, named) && !place.Within(setup.Place.Workspace, path.Real):
+			obstacle = "it is outside the workspace, and its name was pasted or recalled; pick it with @"
 		case secret:
 			obstacle = "it may hold credentials"
 		case err != nil:

@@ -32,7 +32,7 @@ func (s *shell) questions(event messages.QuestionsAsked) *dialog {
 		}
 		q.forms = append(q.forms, f)
 	}
-	return &dialog{call: event.Call, reason: "question", press: q.answerWith, frame: q.layOut}
+	return &dialog{call: event.Call, reason: "question", form: func() *form { return q.forms[q.at] }, press: q.answerWith, frame: q.layOut}
 }
 
 func (q *questionnaire) answerWith(key keys.Key) {

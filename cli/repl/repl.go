@@ -55,9 +55,11 @@ type shell struct {
 	history    history
 	typedAhead []submission
 	completion completion
-	picker     *picker
-	pager      *story.Pager
-	presses    presses
+	// foreign are mentions that came in text which the user may not have read.
+	foreign []string
+	picker  *picker
+	pager   *story.Pager
+	presses presses
 
 	quitting, done bool
 	failure        error

@@ -51,7 +51,7 @@ func (s *shell) newSession(conversation Conversation) *session {
 
 // busy reports whether the agent is at work, and active whether anything is.
 func (s *session) busy() bool {
-	return s.turning || s.compacting || slices.ContainsFunc(s.waiting, func(p waitingPrompt) bool { return !p.inherited })
+	return s.turning || s.compacting || s.story.Delegating() || slices.ContainsFunc(s.waiting, func(p waitingPrompt) bool { return !p.inherited })
 }
 
 func (s *shell) active() bool { return s.busy() || s.own != nil }
@@ -108,7 +108,10 @@ func (s *shell) enter(next *session, past story.Past) {
 	for _, prompt := range past.Waiting {
 		s.waiting = append(s.waiting, waitingPrompt{text: prompt, inherited: true})
 	}
-	if s.unfinished = past.Unfinished || len(past.Waiting) > 0; s.unfinished {
+	if s.unfinished = past.Unfinished || len(past.Waiting) > 0; next.conversation.Unfinished() {
+		s.story.Notice("Taken back", "the turn goes on here")
+		s.turning, s.unfinished = s.send(messages.Finish{}), false
+	} else if s.unfinished {
 		s.ring(Attention)
 	}
 	s.background(func() func() {

@@ -67,27 +67,30 @@ func (s *shell) runTypedAhead() {
 }
 
 func (s *shell) attach(next submission) {
-	paths, setup := mentions(next.typed), s.setup
+	paths, foreign, setup := mentions(next.typed), slices.Clone(s.foreign), s.setup
 	if len(paths) == 0 {
 		s.prompt(messages.Prompt{Text: next.text}, nil)
 		return
 	}
 	s.enqueue(&s.chores, func() func() {
-		files, notes := attachments(setup, paths)
+		files, notes := attachments(setup, paths, foreign)
 		return func() { s.prompt(messages.Prompt{Text: next.text, Files: files}, notes) }
 	})
 }
 
 // prompt sends a message. It waits on the rail only while a tool runs.
 func (s *shell) prompt(prompt messages.Prompt, notes []string) {
-	if !s.send(prompt) {
-		return
+	if s.send(prompt) {
+		s.expect(prompt.Text, notes)
+		s.ring(Action)
 	}
-	s.title, s.waiting = cmp.Or(s.title, prompt.Text), append(s.waiting, waitingPrompt{text: prompt.Text, notes: notes})
+}
+
+func (s *shell) expect(prompt string, notes []string) {
+	s.title, s.waiting = cmp.Or(s.title, prompt), append(s.waiting, waitingPrompt{text: prompt, notes: notes})
 	for i := 0; i < len(s.waiting) && !s.story.Working(); i++ {
 		s.show(&s.waiting[i])
 	}
-	s.ring(Action)
 }
 
 // ownCommand is the user's !command, while it runs.

@@ -17,6 +17,7 @@ type Settings struct {
 	Model      Model
 
 	MaxSteps           int // model requests a turn; 0 is no limit
+	MaxTokensTotal     int // for a turn of all agents; 0 is no limit
 	MaxToolResultBytes int
 	AutoCompactPercent int
 	FirstStepTextOnly  bool // first_call_tool_choice is "none"

@@ -48,6 +48,8 @@ type Prompt struct {
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
 	Files  []File  `json:"files,omitempty"`
+	// Operation is that of the Intent with which a parent gave a subagent this task.
+	Operation string `json:"operation,omitempty"`
 }
 
 // File is a text file that came with a prompt.
@@ -131,6 +133,17 @@ type Partial struct {
 	Text string `json:"text"`
 	// Restart drops the text so far: it came from an attempt that failed.
 	Restart bool `json:"restart,omitzero"`
+}
+
+// Suspended sets the turn aside as it is, open calls included, until TurnResumed.
+type Suspended struct {
+	Error *messages.Error `json:"error"`
+}
+
+// Spent is the tokens of a request that leaves no other record, such as a review.
+type Spent struct {
+	Model string         `json:"model"`
+	Usage messages.Usage `json:"usage"`
 }
 
 // TurnStopping is the decision to end a turn that still has open calls.

@@ -69,6 +69,8 @@ type Intent struct {
 	Operation string   `json:"operation"`
 	Command   *Command `json:"command,omitempty"`
 	Change    *Change  `json:"change,omitempty"`
+	// Subagent is the agent that is about to get a task.
+	Subagent string `json:"subagent,omitempty"`
 	// Typing is the terminal that is about to get keys.
 	Typing string `json:"typing,omitempty"`
 }

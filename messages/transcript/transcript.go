@@ -34,6 +34,8 @@ type Turn struct {
 	// Outcome is empty while the turn is open.
 	Outcome messages.Outcome
 	Error   *messages.Error
+	// Suspended is why an open turn has been set aside, if it has.
+	Suspended *messages.Error
 	// End is the record that last ended it.
 	End record.Seq
 }
@@ -44,7 +46,9 @@ type Entry struct {
 	Text   string
 	// Partial marks a reply that broke off.
 	Partial bool
-	Calls   []*Call
+	// Continued marks one that the output limit cut, and that the next carries on.
+	Continued bool
+	Calls     []*Call
 }
 
 // Call is a tool call. Its Result is nil while it is open.
@@ -95,14 +99,16 @@ func (b *builder) add(r record.Record) {
 		for i := 0; i < len(body.Calls) && body.Finish == record.FinishCalls; i++ {
 			b.calls = append(b.calls, &Call{Call: body.Calls[i]})
 		}
-		b.turn.Entries = append(b.turn.Entries, Entry{Text: body.Text(), Calls: b.calls})
+		b.turn.Entries = append(b.turn.Entries, Entry{Text: body.Text(), Calls: b.calls, Continued: body.Finish == record.FinishLength})
 	case *record.Result:
 		if i := slices.IndexFunc(b.calls, func(c *Call) bool { return c.ID == body.Call }); i >= 0 {
 			b.calls[i].Result = body
 		}
 	case *record.TurnResumed:
 		b.keepPartial()
-		b.turn.Outcome, b.turn.Error = "", nil
+		b.turn.Outcome, b.turn.Error, b.turn.Suspended = "", nil, nil
+	case *record.Suspended:
+		b.turn.Suspended = body.Error
 	case *record.TurnEnded:
 		b.keepPartial()
 		b.turn.Outcome, b.turn.Error, b.turn.End = body.Outcome, body.Error, r.Seq
@@ -132,6 +138,23 @@ func (t Transcript) WithWaiting() []*Turn {
 		next.Entries = append(next.Entries, Entry{Prompt: prompt.Prompt})
 	}
 	return append(slices.Clip(t.Turns), next)
+}
+
+// LastWords returns the answer of a completed turn, and otherwise what the model said last.
+func (t *Turn) LastWords() (words string) {
+	continued := false
+	for _, entry := range t.Entries {
+		switch {
+		case entry.Prompt != nil:
+			continue
+		case continued:
+			words += entry.Text
+		case entry.Text != "" || t.Outcome == messages.Completed:
+			words = entry.Text
+		}
+		continued = entry.Continued
+	}
+	return words
 }
 
 // OpenCalls returns the calls that have no result.

@@ -128,7 +128,7 @@ func (h *Host) Abandon(id string, intended time.Time) (neverRan bool, err error)
 	if intended.Before(proctree.BootTime()) {
 		verdict = entry{Status: &process.Status{State: process.Lost, Problem: "the machine was restarted"}}
 	}
-	if err := h.ledger.claim(id, verdict); !errors.Is(err, fs.ErrExist) {
+	if err := h.ledger.claimWhole(id, verdict); !errors.Is(err, fs.ErrExist) {
 		return err == nil && verdict.Abandoned, err
 	}
 	claimed, err := h.ledger.read(id)

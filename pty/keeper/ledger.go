@@ -45,6 +45,22 @@ func (l ledger) claim(id string, first entry) error {
 	return l.write(id, os.O_CREATE|os.O_EXCL, first)
 }
 
+// claimWhole is claim for fx, which may be killed at any moment: an empty file would say
+// that the command may have run. Where there are no hard links, that risk stays.
+func (l ledger) claimWhole(id string, verdict entry) error {
+	draft := filepath.Join(string(l), id+".draft")
+	defer os.RemoveAll(draft)
+	_ = os.Remove(draft) // one that a kill left is the claim itself under another name
+	err := os.WriteFile(draft, jsonLine(verdict), 0o600)
+	if err == nil {
+		err = os.Link(draft, l.claimPath(id))
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return l.claim(id, verdict)
+	}
+	return err
+}
+
 func (l ledger) add(id string, more entry) error { return l.write(id, os.O_APPEND, more) }
 
 func (l ledger) write(id string, flags int, e entry) error {

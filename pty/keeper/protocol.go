@@ -12,16 +12,14 @@ package keeper
 
 import (
 	"bufio"
-	"errors"
 	"net"
-	"os"
-	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/pty/internal/usershell"
+	"github.com/fx/fx/pty/socket"
 )
 
 const (
@@ -110,21 +108,6 @@ func (l *link) respond(r response) error {
 	return err
 }
 
-// longestSocketPath is within the limits of macOS (104) and Linux (108).
-const longestSocketPath = 100
-
-// withSocketPath calls use with a path to the socket in dir that is short enough
-// for the system. For a long dir that goes through a temporary link.
 func withSocketPath(dir string, use func(*net.UnixAddr) error) error {
-	if path := filepath.Join(dir, socketName); len(path) <= longestSocketPath {
-		return use(&net.UnixAddr{Net: "unix", Name: path})
-	}
-	short, err := os.MkdirTemp("/tmp", "fx-")
-	if err != nil {
-		return err
-	}
-	if err = os.Symlink(dir, short+"/d"); err == nil {
-		err = use(&net.UnixAddr{Net: "unix", Name: short + "/d/" + socketName})
-	}
-	return errors.Join(err, os.RemoveAll(short))
+	return socket.Reach(dir, socketName, use)
 }

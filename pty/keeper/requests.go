@@ -1,16 +1,14 @@
 package keeper
 
 import (
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"os"
-	"syscall"
 	"time"
 
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/pty/socket"
 )
 
 const (
@@ -34,13 +32,9 @@ func (s *server) accept(listener net.Listener) {
 
 // admit wants both the keeper's own user and its token.
 func (s *server) admit(client *link) (r request, admitted bool) {
-	user := -1
-	if socket, ok := client.Conn.(syscall.Conn); ok {
-		control(socket, func(fd int) { user, _ = peerUser(fd) })
-	}
 	_ = client.SetReadDeadline(time.Now().Add(handshakeTime))
 	r, err := receive[request](client)
-	if err != nil || user != os.Geteuid() || subtle.ConstantTimeCompare([]byte(r.Token), []byte(s.token)) != 1 {
+	if err != nil || !socket.Admits(client.Conn, r.Token, s.token) {
 		return r, false
 	}
 	_ = client.SetReadDeadline(time.Time{})

@@ -75,7 +75,7 @@ func (s *Summary) add(records []record.Record) (boundary bool) {
 			s.CreatedMS = r.TimeMS
 		case *record.Imported:
 			s.Language = body.Language
-		case *record.Undone, *record.Compacted, *record.NotCompacted, *record.Remembered, *record.Revoked, *record.Ran:
+		case *record.Undone, *record.Compacted, *record.NotCompacted, *record.Remembered, *record.Revoked, *record.Ran, *record.Suspended:
 			boundary = true
 		}
 	}

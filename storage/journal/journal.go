@@ -47,12 +47,14 @@ type Journal struct {
 	// These belong to the writing goroutine.
 	lock *os.File
 	db   *database
+	// owned has the committed records of each subagent.
+	owned map[string][]record.Seq
 }
 
 // Create returns the journal of a new conversation. Nothing touches the disk
 // before the first record.
 func Create(dir string, log *zap.Logger, committed func([]record.Record)) *Journal {
-	j := &Journal{dir: dir, log: log, committed: committed, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	j := &Journal{dir: dir, log: log, committed: committed, owned: map[string][]record.Seq{}, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
 	go j.write()
 	return j
 }
@@ -70,6 +72,7 @@ func Open(dir string, log *zap.Logger, committed func([]record.Record)) (*Journa
 		return nil, nil, err
 	}
 	j := Create(dir, log, committed)
+	j.index(records)
 	j.lock, j.last, j.unloaded = lock, record.Seq(len(records)), slices.Clip(records)
 	return j, records, nil
 }
@@ -121,14 +124,19 @@ func (j *Journal) Load() ([]record.Record, error) {
 	if first {
 		return records, nil
 	}
+	return j.whenFlushed(j.reread)
+}
+
+// whenFlushed calls read on the writing goroutine, also after a flush that failed.
+func (j *Journal) whenFlushed(read func() ([]record.Record, error)) (records []record.Record, err error) {
 	result := make(chan error, 1)
 	j.Flush(func(err error) {
 		if !errors.Is(err, os.ErrClosed) {
-			records, err = j.reread()
+			records, err = read()
 		}
 		result <- err
 	})
-	err := <-result
+	err = <-result
 	return records, err
 }
 
@@ -203,6 +211,7 @@ func (j *Journal) commit(batch []record.Record) error {
 		if err != nil {
 			return err
 		}
+		j.index(batch[:n])
 		j.committed(batch[:n])
 		batch = batch[n:]
 		j.mu.Lock()

@@ -36,6 +36,7 @@ var keys = []key{
 	{"max_tool_result_bytes", anywhere, func(s *Loaded, v value) error { return v.number(&s.MaxToolResultBytes, 1024, unbounded) }},
 	{"context", anywhere, func(s *Loaded, v value) error { return v.flag(&s.Instructions) }},
 	{"sandbox", anywhere, readSandbox},
+	{"max_tokens_total", inProfile, func(s *Loaded, v value) error { return v.number(&s.MaxTokensTotal, 0, unbounded) }},
 	{"context_limits", inProfile, readLimits},
 	{"auto_compact_percent", inProfile, func(s *Loaded, v value) error { return v.number(&s.AutoCompactPercent, 10, 80) }},
 

@@ -22,6 +22,7 @@ type Flags struct {
 	ProviderStrict     *bool
 	Mode               messages.Mode
 	ReadOnly           bool
+	MaxTokensTotal     *int
 	AddDirectories     []string
 	NoSavedDirectories bool
 	ContextLimits      []string // NAME=BYTES or NAME=off
@@ -95,6 +96,9 @@ func (s *Loaded) applyFlags(flags Flags) error {
 	s.Mode, s.ReadOnly = modeOf(string(s.Mode)), flags.ReadOnly
 	if s.Model.Effort = normal(cmp.Or(flags.Effort, s.Model.Effort)); s.Model.Effort == "auto" {
 		s.Model.Effort = ""
+	}
+	if s.MaxTokensTotal = *cmp.Or(flags.MaxTokensTotal, &s.MaxTokensTotal); s.MaxTokensTotal < 0 {
+		return invalid("--max-tokens-total takes a number of tokens, or 0 for no cap")
 	}
 	s.Model.Fast = *cmp.Or(flags.Fast, &s.Model.Fast)
 	s.Model.ProviderStrict = *cmp.Or(flags.ProviderStrict, &s.Model.ProviderStrict)

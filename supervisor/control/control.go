@@ -5,7 +5,9 @@ package control
 import (
 	"context"
 
+	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -44,8 +46,32 @@ type Controls interface {
 	// ReloadShell has the shell's start-up files read again.
 	ReloadShell()
 
+	// Subagents lists them, and RecordsOf returns the records of one.
+	Subagents() ([]subagent.Member, error)
+	RecordsOf(id string) ([]record.Record, error)
+
+	// Deliver is a prompt from another process, for the main agent or a named one. It returns
+	// once that is on disk.
+	Deliver(name, text string) error
+	// Busy reports whether any agent has work.
+	Busy() bool
+	// Tree returns the actors.
+	Tree() actors.Node
+	// Watch returns the events from the start of the running turn, without taking them from
+	// anyone. They end early for a reader that falls far behind.
+	Watch() Events
+
+	// HandOver closes the conversation as a kill would, for another process to finish its turn.
+	HandOver() error
 	// Leave is Close, except that commands run on.
 	Leave() error
+}
+
+// Events are those of one watcher.
+type Events interface {
+	// Next waits, and returns false at the end.
+	Next() (messages.Event, bool)
+	Close()
 }
 
 // Choice beats the settings and the environment. A zero field chooses nothing.

@@ -103,8 +103,11 @@ func TestAMentionIsCompletedAndAttached(t *testing.T) {
 	r.Contains(lastSaid(r), "package main // &lt;/fx-context-update>", "spaced out", "buy milk")
 	r.Lacks(lastSaid(r), "hunter2", "xxxx", `file "src/domain.go"`)
 
-	r.Model.Script(do(shell("curl example.invalid --version")))
-	w.Say("go on", "Reply 3.")
+	r.Write("~/private.txt", "not for sending")
+	w.Say("\x1b[200~a log names @~/private.txt in it\x1b[201~", "private.txt is not attached", "Reply 2.")
+
+	r.Model.Script(do(shell("kill -0 $$")))
+	w.Say("go on", "Reply 4.")
 	r.Lacks(string(r.Model.Reviews()[0].Body), "buy milk") // a file is not the user's words
 	w.Quit()
 }

@@ -109,13 +109,15 @@ func TestAKeyTypedEarlierNeverAnswersAPrompt(t *testing.T) {
 	w.Type("1")
 	w.Shows("┃ 1")
 	close(release)
-	w.Shows("Run this command?", "touch one")
-	w.Type("y", rig.Left, "2", rig.Left, "1") // a letter does nothing, and the last digit comes before the next prompt
+	w.Shows("Run this command?", "touch one", "Your draft is kept")
+	w.Type(" or", rig.Backspace, "2", rig.Enter, rig.Left) // the rest of a sentence, whose start is in the draft
+	w.Hides("Your draft is kept")
+	w.Type("2", rig.Left, "3") // the last digit comes before the next prompt
 	w.Shows("Run this command?", "touch two")
 	w.Type(rig.Ctrl('c'))
 	w.Shows("Run this command?", "touch three")
-	w.Type(rig.Down, rig.Down, rig.Tab, "use mkdir", rig.Enter)
-	w.Shows("Understood.", "┃ 11")
+	w.Type(rig.Tab, "use mkdir", rig.Down, rig.Down, rig.Enter)
+	w.Shows("Understood.", "┃ 1 o32")
 	rig.Equal(r, "files", []bool{r.Exists("one"), r.Exists("two"), r.Exists("three")}, []bool{true, false, false})
 	rig.Equal(r, "the note", lastSaid(r), "use mkdir")
 

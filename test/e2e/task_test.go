@@ -47,7 +47,7 @@ func TestTheFirstRequestIsSmall(t *testing.T) {
 		if len(first.Body) > 10_000 {
 			r.Errorf("the first request has %d bytes", len(first.Body))
 		}
-		rig.Equal(r, "tools", first.Tools, []string{"read_file", "glob_files", "grep_files", "edit_file", "write_file", "shell", "read_tool_result"})
+		rig.Equal(r, "tools", first.Tools, []string{"read_file", "glob_files", "grep_files", "edit_file", "write_file", "shell", "subagent", "read_tool_result"})
 	})
 }
 

@@ -3,9 +3,11 @@ package rig
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -255,4 +257,21 @@ func (r *Rig) Refused(code string, arguments ...string) Result {
 		r.Fatalf("want %s, got %+v", code, result)
 	}
 	return result
+}
+
+// PeakMB waits for the end, and returns the most memory that was resident. It reads that from
+// /proc meanwhile, since the figure that a parent gets counts the parent's own.
+func (p *Process) PeakMB() (peak float64) {
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+		if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+			kilobytes, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+			peak = kilobytes * 1024 / 1e6
+		}
+		select {
+		case <-p.ended:
+			return peak
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
 }

@@ -56,7 +56,7 @@ func (f *Files) plan(call *tool.Call, path place.Path, rewrite func(before snaps
 		return &record.Intent{Change: &record.Change{Path: path.Real, Before: before.hash, After: version}}, err
 	}
 	plan.Run = func(ctx context.Context) (*record.Result, error) {
-		if err := f.commit(ctx, call.Intent, path, after); err != nil {
+		if err := f.commit(ctx, call, path, after); err != nil {
 			return nil, err
 		}
 		result := done(call, path, len(after))
@@ -66,7 +66,8 @@ func (f *Files) plan(call *tool.Call, path place.Path, rewrite func(before snaps
 	return plan, nil
 }
 
-func (f *Files) commit(ctx context.Context, intent *record.Intent, path place.Path, content string) error {
+func (f *Files) commit(ctx context.Context, call *tool.Call, path place.Path, content string) error {
+	intent := call.Intent
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	// Checked under the lock: once the call has been settled as not run, it must not.
@@ -77,9 +78,17 @@ func (f *Files) commit(ctx context.Context, intent *record.Intent, path place.Pa
 	if err != nil {
 		return err
 	}
+	// An edit names the text that it is about, so it can be made again on another agent's change.
+	if call.Name == "edit_file" && now.hash != intent.Change.Before && now.info != nil && now.hash == f.written[path.Real] {
+		return tool.ErrOvertaken
+	}
 	if moved, _ := place.Resolve(f.Place, path.Real); now.hash != intent.Change.Before || moved.Real != path.Real {
 		return tool.Advised("Read it again.", "%s changed while this call waited, so it was left as it is", path.Shown)
 	}
+	if f.written == nil {
+		f.written = map[string]string{}
+	}
+	f.written[path.Real] = intent.Change.After
 	return overwrite(path.Real, now.info, content, intent.Operation)
 }
 

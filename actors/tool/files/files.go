@@ -32,6 +32,8 @@ type Files struct {
 
 	// changing makes checking a file and replacing it one step, for all agents.
 	changing sync.Mutex
+	// written is the hash of what the agents last wrote to each file.
+	written map[string]string
 }
 
 // Read returns read_file.

@@ -62,8 +62,9 @@ func standingChanges(records []record.Record) (changes []*pastChange) {
 			}
 		case *record.Intent:
 			if earlier := byCall[body.Call]; earlier != nil { // which came to nothing
-				earlier.Change = body.Change
-			} else if body.Change != nil {
+				changes = slices.DeleteFunc(changes, func(c *pastChange) bool { return c == earlier })
+			}
+			if body.Change != nil {
 				byCall[body.Call] = &pastChange{Change: body.Change, turn: turn}
 				changes = append(changes, byCall[body.Call])
 			}

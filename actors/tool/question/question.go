@@ -108,6 +108,13 @@ type desk struct {
 	open    map[messages.CallID]asking
 }
 
+func (d *desk) State() string {
+	if len(d.open) > 0 {
+		return "waiting for an answer"
+	}
+	return "idle"
+}
+
 func (d *desk) Receive(_ *actors.Self, message actors.Message) {
 	switch message := message.(type) {
 	case asking:

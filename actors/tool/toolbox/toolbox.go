@@ -2,6 +2,7 @@
 package toolbox
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fx/fx/actors/terminal"
@@ -26,6 +27,8 @@ type Parts struct {
 	Terminals terminal.Terminals
 	Secrets   text.Secrets
 	Questions question.Desk
+	// Delegation is the tools for subagents, which they do not get themselves.
+	Delegation []tool.Tool
 	// Deadline and Durable are those of shell.Shell.
 	Deadline time.Duration
 	Durable  bool
@@ -37,10 +40,10 @@ func (p Parts) Tools() []tool.Tool {
 		p.Files = &files.Files{Place: p.Place}
 	}
 	most, finder := p.Settings.MaxToolResultBytes, search.Search{Place: p.Place}
-	return []tool.Tool{
-		p.Files.Read(), finder.Glob(), finder.Grep(), p.Files.Edit(), p.Files.Write(), p.Shell().Tool(), p.Questions.Tool(),
-		results.Results{Blobs: p.Blobs, Terminals: p.Terminals, MaxBytes: most}.Tool(),
-	}
+	return slices.Concat(
+		[]tool.Tool{p.Files.Read(), finder.Glob(), finder.Grep(), p.Files.Edit(), p.Files.Write(), p.Shell().Tool()}, p.Delegation,
+		[]tool.Tool{p.Questions.Tool(), results.Results{Blobs: p.Blobs, Terminals: p.Terminals, MaxBytes: most}.Tool()},
+	)
 }
 
 // Shell returns what runs commands.

@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fx/fx/actors/place"
+	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
@@ -21,11 +23,17 @@ import (
 func Verbs(tool, action string) (doing, done, do string) {
 	if tool == "shell" && slices.Contains([]string{"interact", "stop", "list"}, action) {
 		tool = action
+	} else if tool == "subagent" {
+		tool += " " + action
 	}
 	switch tool {
+	case "subagent run":
+		return "Delegating", "Delegated", "Delegate"
+	case "subagent list":
+		return "Listing subagents", "Listed subagents", "List subagents"
 	case "interact":
 		return "Observing", "Observed", "Observe"
-	case "stop":
+	case "stop", "subagent stop":
 		return "Stopping", "Stopped", "Stop"
 	case "list":
 		return "Listing terminals", "Listed terminals", "List terminals"
@@ -39,7 +47,7 @@ func Verbs(tool, action string) (doing, done, do string) {
 		return "Editing", "Edited", "Edit"
 	case "write_file":
 		return "Writing", "Wrote", "Write"
-	case "ask_user_question":
+	case "ask_user_question", "subagent message":
 		return "Asking", "Asked", "Ask"
 	case "shell":
 		return "Running", "Ran", "Run"
@@ -66,6 +74,12 @@ func Outcome(event messages.ToolFinished) string {
 		return fmt.Sprintf("killed by signal %d", *command.Signal)
 	case command != nil:
 		return strings.ReplaceAll(event.Error.Code, "_", " ")
+	}
+	if child := (subagent.Report{}); event.Name == subagent.Name && json.Unmarshal([]byte(event.Output), &child) == nil && child.Result != "" {
+		reason, _, _ := strings.Cut(child.Result, "\n")
+		return text.Line(reason, 400)
+	} else if event.Error.Code == string(reviewer.UserDenied) {
+		return "you said no"
 	}
 	var report struct {
 		Error struct {
@@ -141,4 +155,21 @@ func Undone(undone *record.Undone, workspace string) (lines []string) {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s %s: %s", file.Action, place.Of(config.Place{Workspace: workspace}, file.Path).Shown, file.Reason), ": "))
 	}
 	return lines
+}
+
+// Subagent names one by its id.
+func Subagent(id string) string {
+	if name := record.AgentName(id); name != "" {
+		return "subagent " + name
+	}
+	return "a one-off subagent"
+}
+
+// Doing says what a subagent is at.
+func Doing(progress messages.SubagentProgress) string {
+	if progress.Tool == "" {
+		return "Thinking"
+	}
+	doing, _, _ := Verbs(progress.Tool, progress.Action)
+	return doing + " " + text.Line(progress.Subject, 200)
 }

@@ -38,6 +38,11 @@ func New() *Queue {
 func (q *Queue) Publish(event messages.Event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.add(event)
+	q.changed.Signal()
+}
+
+func (q *Queue) add(event messages.Event) {
 	event, text := swapText(event, "")
 	if _, isOutput := event.(messages.ToolOutput); isOutput {
 		if q.output+len(text) > mostOutput {
@@ -52,7 +57,6 @@ func (q *Queue) Publish(event messages.Event) {
 	} else {
 		q.entries = append(q.entries, entry{event: event})
 	}
-	q.changed.Signal()
 }
 
 // Next waits for an event. It returns false when the queue is closed and empty.

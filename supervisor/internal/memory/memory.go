@@ -40,6 +40,17 @@ func (s *Store) Load() ([]record.Record, error) {
 	return slices.Clip(s.records), nil
 }
 
+// LoadAgent implements subagent.Journal.
+func (s *Store) LoadAgent(agent string) (own []record.Record, err error) {
+	records, err := s.Load()
+	for _, r := range records {
+		if r.Agent == agent {
+			own = append(own, r)
+		}
+	}
+	return own, err
+}
+
 // Put implements tool.Blobs.
 func (s *Store) Put(content []byte) (string, error) {
 	sum := sha256.Sum256(content)

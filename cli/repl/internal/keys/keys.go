@@ -123,6 +123,8 @@ func (d *Decoder) takeKey(expired bool) (Key, int) {
 		return Key{}, len(pasteStart)
 	case input[0] == escape && !expired && unfinished(input):
 		return Key{}, 0
+	case input[0] == escape && len(input) > 1 && strings.IndexByte("]P_^X", input[1]) >= 0 && !opensString(input[1:]):
+		return Key{}, 2 // Alt with that key, and what follows was typed
 	case input[0] == escape && len(input) > 1 && input[1] == escape && (len(input) < 4 || input[2] != '[' || input[3] < 'A' || input[3] > 'D'):
 		return Key{Name: "esc"}, 1 // the first of two, and not Alt with an arrow
 	}
@@ -156,10 +158,15 @@ func unfinished(input []byte) bool {
 		return len(input) == 1
 	case rest[0] == '[' || rest[0] == 'O':
 		return !bytes.ContainsFunc(rest[1:], func(r rune) bool { return r < ' ' || r >= '@' || r == '$' })
-	case rest[0] == ']' || rest[0] == 'P' || rest[0] == '_':
+	case opensString(rest):
 		return !bytes.ContainsAny(rest, "\a\r") && !bytes.Contains(rest, []byte("\x1b\\"))
 	}
 	return !utf8.FullRune(rest)
+}
+
+// opensString reports whether what follows an escape is, or may become, a terminal's reply.
+func opensString(rest []byte) bool {
+	return (rest[0] == ']' || rest[0] == 'P') && (len(rest) == 1 || strings.IndexByte("0123456789>!", rest[1]) >= 0)
 }
 
 // aliases are the other names that terminals give to the same keys.

@@ -16,6 +16,7 @@ func TestKeysDoNotDependOnHowTheyArrive(t *testing.T) {
 		"\x1b]11;rgb:0000/0000/0000\x1b\\":               "background",
 		"\x1b[200~a\rb\x1b[A\x00\x1b[201~\r":             "<a\nb\x1b[A> enter",
 		"\x1b[200~never ended":                           "<never ended>",
+		"\x1b_hello\x1b] there":                          "hello there",
 		"\x1b\x1b":                                       "esc esc",
 	} {
 		for size := 1; size <= len(input); size++ {

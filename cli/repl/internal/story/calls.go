@@ -1,7 +1,6 @@
 package story
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
 
+	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool/question"
 	"github.com/fx/fx/cli/internal/wording"
@@ -27,6 +27,7 @@ const (
 type call struct {
 	messages.ToolStarted
 	live   string // the end of its output so far
+	child  *messages.SubagentProgress
 	result *messages.ToolFinished
 }
 
@@ -44,11 +45,6 @@ func (s *Story) Working() bool {
 
 // Writing reports whether a reply is arriving.
 func (s *Story) Writing() bool { return s.reply != nil }
-
-// Started returns the start of a call that is running.
-func (s *Story) Started(id messages.CallID) messages.ToolStarted {
-	return cmp.Or(s.running(id), &call{}).ToolStarted
-}
 
 func (s *Story) startCall(event messages.ToolStarted) {
 	if s.running(event.Call) != nil {
@@ -104,7 +100,7 @@ func (s *Story) groupRows(group []*call) (rows []string) {
 	return rows
 }
 
-var categories = []string{"read", "search", "edit", "command", "question", "other"}
+var categories = []string{"read", "search", "edit", "command", "subagent", "question", "other"}
 
 func category(tool string) string {
 	switch tool {
@@ -116,6 +112,8 @@ func category(tool string) string {
 		return "edit"
 	case "shell":
 		return "command"
+	case subagent.Name:
+		return "subagent"
 	case question.Name:
 		return "question"
 	}
@@ -167,11 +165,16 @@ func (c *call) output() string {
 		Output string `json:"output_delta"`
 	}
 	var answers []question.Answered
+	var child subagent.Report
 	switch {
 	case c.result == nil:
 		return c.live
 	case c.result.Command != nil && json.Unmarshal([]byte(c.result.Output), &report) == nil:
 		return report.Output
+	case c.Name == subagent.Name && json.Unmarshal([]byte(c.result.Output), &child) == nil && child.Result != "":
+		return child.Result
+	case c.Name == question.Name && !c.failed() && !strings.HasPrefix(c.result.Output, "["):
+		return "declined"
 	case c.Name == question.Name && json.Unmarshal([]byte(c.result.Output), &answers) == nil:
 		for _, a := range answers {
 			report.Output += a.Question + " → " + a.Answer + "\n"
@@ -194,6 +197,11 @@ func (s *Story) callRows(c *call) []string {
 		rows = append(rows, each(Wrap(outcome, width), paint)...)
 	}
 	switch {
+	case c.result == nil && c.child != nil:
+		return []string{s.childRow(*c.child, width)}
+	case c.child != nil && !c.failed():
+		tokens := TokensOf(c.child.Usage)
+		return []string{Clip(title, width-ansi.StringWidth(tokens)) + s.Palette.Dim(tokens)}
 	case c.result == nil:
 		return append(rows, s.tail(c.live, liveRows)...)
 	case c.result.Diff != "":

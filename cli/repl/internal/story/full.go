@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,25 +16,25 @@ import (
 )
 
 // full returns all of an entry, from a blank row on.
-func (l Look) full(e *entry) []string {
+func (s *Story) full(e *entry) []string {
 	stamp := e.at.Format(time.TimeOnly)
 	if e.at.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
 		stamp = e.at.Format(time.DateTime)
 	}
 	heading := func(what string) []string {
-		return append([]string{""}, fold(l.Palette.Dim(stamp+" ")+what, l.Width)...)
+		return append([]string{""}, fold(s.Palette.Dim(stamp+" ")+what, s.Width)...)
 	}
 	switch e.kind {
 	case prompt:
-		return append(heading(l.Palette.Bold("You")), hang(l.Palette.Code("┃ "), l.Palette.Code("┃ "), Wrap(string(e.text), l.Width-2))...)
+		return append(heading(s.Palette.Bold(cmp.Or(s.Asker, "You"))), hang(s.Palette.Code("┃ "), s.Palette.Code("┃ "), Wrap(string(e.text), s.Width-2))...)
 	case reasoning:
-		return append(heading(l.Palette.Dim("Reasoning")), each(Wrap(strings.TrimSpace(string(e.text)), l.Width), l.Palette.Dim)...)
+		return append(heading(s.Palette.Dim("Reasoning")), each(Wrap(strings.TrimSpace(string(e.text)), s.Width), s.Palette.Dim)...)
 	case reply:
-		stream := markdown.Stream{Width: min(l.Width, widestProse), Palette: l.Palette}
-		return append(heading(l.Palette.Bold("fx")), fold(strings.Join(append(stream.Write(string(e.text)), stream.Flush()...), "\n"), l.Width)...)
+		stream := markdown.Stream{Width: min(s.Width, widestProse), Palette: s.Palette}
+		return append(heading(s.Palette.Bold(cmp.Or(s.Answerer, "fx"))), fold(strings.Join(append(stream.Write(string(e.text)), stream.Flush()...), "\n"), s.Width)...)
 	case calls, ownCommand:
 		title, _ := e.call.title()
-		return append(heading(l.Palette.Bold(title)), hang("  ", "  ", l.details(e.call))...)
+		return append(heading(s.Palette.Bold(title)), hang("  ", "  ", s.details(e.call))...)
 	default:
 		return heading(text.Printable(string(e.text)))
 	}

@@ -76,7 +76,8 @@ func (p *Pager) Start() { p.top, p.following = position{}, false }
 func (p *Pager) Follow() { p.following = true }
 
 // View returns so many rows, and whether there are more after them.
-func (p *Pager) View(height int) (rows []string, more bool) {
+func (p *Pager) View(look Look, height int) (rows []string, more bool) {
+	p.story.Look = look
 	if p.height = height; p.following || p.top.entry >= len(p.story.entries) {
 		p.top = p.end()
 	}

@@ -48,7 +48,7 @@ func (s *Story) Replay(agent string, records []record.Record) Past {
 		r.take(saved)
 	}
 	r.breakOff()
-	s.settle()
+	s.BreakOff()
 	s.now, s.turning = time.Time{}, false
 	for _, waiting := range r.waiting {
 		r.Past.Waiting = append(r.Past.Waiting, promptOf(waiting))
@@ -96,6 +96,8 @@ func (r *replay) take(saved record.Record) {
 		own := r.Own(body.Command)
 		own.Output((&call{result: new(finished("shell", body.Result))}).output())
 		own.End(body.Result)
+	case *record.Suspended:
+		r.Warn("Paused", body.Error.Message)
 	case *record.TurnEnded:
 		r.breakOff()
 		r.Event(messages.TurnEnded{Outcome: body.Outcome, Error: body.Error})

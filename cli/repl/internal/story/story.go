@@ -33,6 +33,8 @@ type Look struct {
 // Story is one conversation.
 type Story struct {
 	Look
+	// Asker and Answerer replace "You" and "fx" in the full transcript.
+	Asker, Answerer string
 	// Turn is the running turn, or the last.
 	Turn Progress
 
@@ -42,6 +44,7 @@ type Story struct {
 	reply, reasoning *entry
 	stream           markdown.Stream
 	group            []*call
+	unasked          []messages.SubagentProgress
 
 	rows []string
 	last kind // of the last finished rows
@@ -226,6 +229,8 @@ func (s *Story) Event(event messages.Event) {
 		}
 	case messages.ToolFinished:
 		s.finishCall(event)
+	case messages.SubagentProgress:
+		s.follow(event)
 	case messages.Compacted:
 		s.Notice("Context", wording.Compaction(event))
 	case messages.Notice:
@@ -296,8 +301,8 @@ func (s *Story) retry(event messages.Retrying) {
 	s.Warn("Retrying", message)
 }
 
-// settle ends whatever is still open.
-func (s *Story) settle() {
+// BreakOff ends whatever is still open.
+func (s *Story) BreakOff() {
 	s.endReply()
 	for _, c := range s.group {
 		if c.result == nil {
@@ -308,7 +313,7 @@ func (s *Story) settle() {
 }
 
 func (s *Story) endTurn(event messages.TurnEnded) {
-	if s.settle(); event.Error != nil {
+	if s.BreakOff(); event.Error != nil {
 		s.Warn("Stopped", event.Error.Message)
 	}
 	if !s.turning {
@@ -330,6 +335,9 @@ func (s *Story) Live(most int) []string {
 	rows := s.groupRows(s.group)
 	if len(rows) > most-1 && most > 3 { // the heading stays in sight
 		rows = append(rows[:1], rows[len(rows)-most+2:]...)
+	}
+	for _, progress := range s.unasked {
+		rows = append(rows, s.Palette.Dim("● ")+s.childRow(progress, s.Width-2))
 	}
 	if len(rows) > 0 {
 		rows = append([]string{""}, rows...)

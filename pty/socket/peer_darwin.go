@@ -1,4 +1,4 @@
-package keeper
+package socket
 
 import "golang.org/x/sys/unix"
 

@@ -1,0 +1,60 @@
+package agent
+
+import (
+	"fmt"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+type saved struct{}
+
+func (a *agent) endTurn(end *record.TurnEnded) {
+	event := messages.TurnEnded{Turn: a.turn.id, Outcome: end.Outcome, Error: end.Error}
+	if end.Outcome == messages.Completed {
+		event.Answer = a.turn.answer
+	}
+	a.announceEnd(end, event)
+}
+
+// suspend leaves the turn as a kill would, so that Finish takes up its open calls, and its
+// subagents, where they were.
+func (a *agent) suspend() {
+	failure := &messages.Error{Code: "BudgetExceeded", Message: fmt.Sprintf(
+		"the turn has reached its cap of %d tokens (max_tokens_total) and is paused, with its work kept; finishing it allows as many again", a.Client.Budget.Cap)}
+	clear(a.announced)
+	a.announceEnd(&record.Suspended{Error: failure}, messages.TurnEnded{Turn: a.turn.id, Outcome: messages.Paused, Error: failure})
+}
+
+// announceEnd publishes the event only when the record is on disk. The journal's goroutine
+// does that, so it happens exactly once even if the agent restarts meanwhile.
+func (a *agent) announceEnd(body record.Body, event messages.TurnEnded) {
+	announced, self, publish := a.running(), a.self, a.Publish
+	a.commit(body)
+	a.resetBudget()
+	a.compaction.overflow, a.compaction.gaveUp, a.starved = nil, false, false
+	a.Journal.Flush(func(err error) {
+		if err != nil {
+			event.Outcome, event.Answer, event.Error = messages.Paused, "", unsaved(err)
+		}
+		if announced {
+			publish(event)
+		}
+		self.Post(saved{})
+	})
+	a.phase = a.saving
+}
+
+func (a *agent) saving(message actors.Message) {
+	if message == (saved{}) {
+		a.phase = nil
+	}
+}
+
+// resetBudget is for the main agent alone: its turn is what the cap is on.
+func (a *agent) resetBudget() {
+	if meter := a.Client.Budget.Meter; a.Child == nil && meter != nil {
+		meter.Reset()
+	}
+}

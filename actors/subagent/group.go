@@ -1,0 +1,234 @@
+// Package subagent runs the agents that the main one delegates to. It is not an API.
+//
+// A child is the same agent actor over records of its own, and exists only while it has
+// work. Whatever has happened, the group reads the child's records and works out the next
+// step from them (reconcile.go). So starting a task, waking a named child and going on after a
+// kill are one code path.
+package subagent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/actors/terminal"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+)
+
+// Journal is the conversation's.
+type Journal interface {
+	agent.Journal
+	// LoadAgent is Load for the records of one child. It may block.
+	LoadAgent(id string) ([]record.Record, error)
+}
+
+// Config is what the group is made from.
+type Config struct {
+	Journal   Journal
+	Publish   func(messages.Event)
+	Workspace string
+	Terminals terminal.Terminals
+	// Base returns what a child's Config starts from, as the settings stand now.
+	Base func() *agent.Config
+}
+
+// Group is the address of a conversation's subagents. Any goroutine may use it.
+type Group struct {
+	*Config
+	ref actors.Ref
+}
+
+// Start spawns the group as a child of parent.
+func Start(parent *actors.Self, config Config, failed func(error) actors.Message) Group {
+	return Group{&config, parent.Spawn(actors.Spec{
+		Kind: "subagents", Restarts: 5, Failed: failed,
+		New: func() actors.Actor { return &group{Config: &config, children: map[string]*child{}} },
+	})}
+}
+
+// Tell gives a named child a message from the user, and returns once that is on disk.
+func (g Group) Tell(ctx context.Context, name, text string) error {
+	id := name // a child's id does too
+	if isName(name) {
+		id = record.NamedAgent(name)
+	}
+	if records, err := g.Journal.LoadAgent(id); err != nil {
+		return err
+	} else if len(records) == 0 {
+		return &messages.Error{Code: "UnknownAgent", Message: fmt.Sprintf("this conversation has no subagent named %q; /agents in the shell lists them", name)}
+	}
+	unsaved, err := actors.Ask(ctx, g.ref, func(reply actors.Reply[error]) actors.Message { return tell{id, text, reply} })
+	if err != nil {
+		return err
+	}
+	return unsaved
+}
+
+// Working returns the ids of the children that have work.
+func (g Group) Working(ctx context.Context) ([]string, error) {
+	return actors.Insist(ctx, g.ref, func(reply actors.Reply[[]string]) actors.Message { return listWorking{reply} })
+}
+
+// CancelUnasked stops the work that no call is waiting for. A call stops its own.
+func (g Group) CancelUnasked() { g.ref.Send(cancel{}) }
+
+// Halt stops the work of one child, or for an empty id of all, and waits until they are at rest.
+func (g Group) Halt(ctx context.Context, id string) error {
+	_, err := actors.Insist(ctx, g.ref, func(reply actors.Reply[struct{}]) actors.Message { return halt{id, reply} })
+	return err
+}
+
+type (
+	assign struct {
+		task  task
+		reply actors.Reply[outcome]
+	}
+	tell struct {
+		id, text string
+		reply    actors.Reply[error]
+	}
+	// cancel ends the jobs of an operation.
+	cancel struct{ operation string }
+	halt   struct {
+		id    string
+		reply actors.Reply[struct{}]
+	}
+	listWorking struct{ reply actors.Reply[[]string] }
+)
+
+type group struct {
+	*Config
+	self *actors.Self
+	// children has only those with work.
+	children map[string]*child
+	halts    []halt
+}
+
+type child struct {
+	id string
+	// jobs are done in order. The first is under way.
+	jobs []*job
+	// life is set while its agent exists.
+	life *life
+	// unheard says that the user has told it something since its agent was last there.
+	unheard bool
+}
+
+func (g *group) State() string { return fmt.Sprint(len(g.children), " at work") }
+
+func (g *group) Receive(self *actors.Self, message actors.Message) {
+	switch message := message.(type) {
+	case actors.Started:
+		g.self = self
+	case assign:
+		g.assign(message)
+	case tell:
+		g.tell(message)
+	case cancel:
+		g.cancel(func(_ *child, j *job) bool { return j.operation == message.operation })
+	case halt:
+		g.halts = append(g.halts, message)
+		g.cancel(func(c *child, _ *job) bool { return message.id == "" || c.id == message.id })
+	case listWorking:
+		var ids []string
+		for id := range g.children {
+			ids = append(ids, id)
+		}
+		message.reply(ids)
+	case read:
+		g.reconcile(message.child, message.records, message.err)
+	case happened:
+		g.follow(message)
+	case rested:
+		g.retire(message)
+	}
+	g.halts = slices.DeleteFunc(g.halts, func(h halt) bool {
+		atRest := len(g.children) == 0 || h.id != "" && g.children[h.id] == nil
+		if atRest {
+			h.reply(struct{}{})
+		}
+		return atRest
+	})
+}
+
+func (g *group) enqueue(id string, j *job) {
+	c := g.children[id]
+	if c == nil {
+		c = &child{id: id}
+		g.children[id] = c
+	}
+	if c.jobs = append(c.jobs, j); len(c.jobs) == 1 {
+		g.read(c)
+	}
+}
+
+// assign joins a job that is already there: its call was restarted.
+func (g *group) assign(a assign) {
+	if c := g.children[a.task.child]; c != nil {
+		if i := slices.IndexFunc(c.jobs, func(j *job) bool { return j.operation == a.task.operation }); i >= 0 {
+			if c.jobs[i].reply = a.reply; a.task.ending != "" {
+				g.end(c, c.jobs[i], a.task.ending)
+			}
+			return
+		}
+	}
+	g.enqueue(a.task.child, &job{task: a.task, reply: a.reply})
+}
+
+func (g *group) tell(t tell) {
+	saved := g.Journal.Append(t.id, &record.Prompt{Text: t.text})
+	g.Journal.Flush(t.reply)
+	switch c := g.children[t.id]; {
+	case c == nil:
+		g.enqueue(t.id, unasked(t.id, t.text))
+	case c.life != nil && c.jobs[0].ending == "":
+		c.life.sent = saved.Seq
+		c.life.agent.Send(saved)
+	default:
+		c.unheard = true
+	}
+}
+
+func (g *group) cancel(chosen func(*child, *job) bool) {
+	for _, c := range g.children {
+		for _, j := range c.jobs {
+			if chosen(c, j) {
+				c.unheard = false
+				g.end(c, j, messages.Cancelled)
+			}
+		}
+	}
+}
+
+// end has a job wound up. Quit, unlike Cancel, starts no turn for a prompt that is waiting.
+func (g *group) end(c *child, j *job, ending messages.Outcome) {
+	if j.ending == "" {
+		if j.ending = ending; j == c.jobs[0] && c.life != nil {
+			c.life.agent.Send(agent.Quit{Done: func() {}})
+		}
+	}
+}
+
+// finish answers the first job and moves on to the next.
+func (g *group) finish(c *child, result outcome) {
+	j := c.jobs[0]
+	if j.progress.ID != "" {
+		j.progress.Tool, j.progress.Action, j.progress.Subject, j.progress.Outcome = "", "", "", result.outcome
+		if j.operation == "" {
+			j.progress.Answer = result.text
+		}
+		g.Publish(j.progress)
+	}
+	j.reply(result)
+	if c.jobs = c.jobs[1:]; len(c.jobs) == 0 && c.unheard {
+		c.jobs = []*job{unasked(c.id, "a message from the user")}
+	}
+	if len(c.jobs) == 0 {
+		delete(g.children, c.id)
+	} else {
+		g.read(c)
+	}
+}

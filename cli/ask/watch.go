@@ -1,0 +1,116 @@
+package ask
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/remote"
+	"github.com/fx/fx/cli/internal/running"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/transcript"
+)
+
+// handOverTime is how long a turn may be between two processes.
+const handOverTime = 2 * time.Second
+
+// Watch is `fx watch`. It prints a turn as `fx ask` would.
+type Watch struct {
+	Name       string `arg:"" name:"last|ID" help:"An id, or last for this workspace's latest conversation."`
+	StreamJSON bool   `name:"stream-json" help:"Print each event as a line of JSON."`
+}
+
+// Run follows the turn to its end, also from one process to another. If that is past, it
+// prints how the turn ended.
+func (w *Watch) Run() error {
+	target, err := running.Find(w.Name)
+	if err != nil {
+		return err
+	}
+	view := (&Command{StreamJSON: w.StreamJSON}).view(&stdout{closed: func() { os.Exit(1) }})
+	var ended *messages.TurnEnded
+	for deadline := time.Now(); ended == nil; time.Sleep(handOverTime / 100) {
+		var heard bool
+		if ended, heard, err = followRemote(target, view); heard {
+			deadline = time.Now().Add(handOverTime)
+		} else if errors.Is(err, remote.ErrNotRunning) || err == nil {
+			ended, err = recall(target, view, time.Now().After(deadline))
+		}
+		if err != nil {
+			return cmp.Or(view.finish(), err)
+		}
+	}
+	switch err = view.finish(); {
+	case ended.Error != nil:
+		return ended.Error
+	case ended.Outcome != messages.Completed:
+		return errors.New("the turn was " + string(ended.Outcome))
+	}
+	return err
+}
+
+// followRemote shows events for as long as they come, and reports whether there was a turn to follow.
+func followRemote(target running.Target, view view) (ended *messages.TurnEnded, heard bool, err error) {
+	status, events, err := target.Client.Watch(target.ID)
+	if err != nil {
+		return nil, false, err
+	}
+	for event := range events {
+		view.show(event)
+		switch event := event.(type) {
+		case messages.TurnEnded:
+			return &event, true, nil
+		case messages.SubagentProgress:
+			if remote.Ends(event) {
+				ended = &messages.TurnEnded{Outcome: event.Outcome, Answer: event.Answer}
+			}
+		case messages.ApprovalNeeded, messages.QuestionsAsked:
+			if status.Detached {
+				return nil, true, &messages.Error{Code: "NeedsAPerson", Message: "the turn is paused until a person decides; `fx --resume " + target.ID + "` takes it back"}
+			}
+			output.Complain("watch", "it is waiting for a person, in the fx that has it")
+		}
+	}
+	if _, isJSON := view.(jsonView); ended != nil && !isJSON {
+		replay(view, *ended)
+	}
+	return ended, status.State != remote.Idle, nil
+}
+
+// recall shows the end of the last turn from the journal. It returns nil for a turn that is
+// open, unless nobody has taken that up in time.
+func recall(target running.Target, view view, abandoned bool) (*messages.TurnEnded, error) {
+	records, err := target.Catalog.Read(target.ID)
+	if err != nil {
+		return nil, err
+	}
+	turns := transcript.Of(record.MainAgent, records).Turns
+	if len(turns) == 0 {
+		return nil, &messages.Error{Code: "NothingToWatch", Message: "conversation " + target.ID + " has had no turn"}
+	}
+	last := turns[len(turns)-1]
+	ended := messages.TurnEnded{Turn: last.ID, Outcome: last.Outcome, Error: last.Error}
+	switch {
+	case last.Outcome == messages.Completed:
+		ended.Answer = last.LastWords()
+	case last.Outcome != "":
+	case last.Suspended != nil:
+		ended.Outcome, ended.Error = messages.Paused, last.Suspended
+	case !abandoned:
+		return nil, nil
+	default:
+		ended.Outcome, ended.Error = messages.Interrupted, &messages.Error{Code: "Interrupted", Message: "no fx is working on the turn; to go on: fx ask --resume " + target.ID + " --finish"}
+	}
+	replay(view, ended)
+	return &ended, nil
+}
+
+func replay(view view, ended messages.TurnEnded) {
+	if ended.Answer != "" {
+		view.show(messages.Text{Turn: ended.Turn, Text: ended.Answer})
+	}
+	view.show(ended)
+}
