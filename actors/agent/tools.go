@@ -35,13 +35,12 @@ func (a *agent) startTools() {
 	b := &batch{running: map[messages.CallID]string{}}
 	var first *tool.Tool
 	for _, c := range a.turn.calls {
-		t := a.Tools.Find(c.Name)
-		switch {
-		case c.result != nil:
+		if c.result != nil {
 			continue
-		case len(b.waiting) == 0:
+		}
+		if t := a.Tools.Find(c.Name); len(b.waiting) == 0 {
 			first = t
-		case !tool.Together(first, t):
+		} else if !tool.Together(first, t) {
 			break
 		}
 		b.waiting = append(b.waiting, c.ID)
