@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install test race lint cross demo run clean
+.PHONY: build install test race test-outside test-real-model lint cross demo run clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
@@ -18,9 +18,15 @@ test:
 race:
 	$(GO) test -count=1 -race -timeout 30m ./...
 
+test-outside:
+	test/outside/run outside $(GO_TEST_FLAGS)
+
+test-real-model:
+	test/outside/run realmodel -v -timeout 2h
+
 lint:
 	$(GO) vet ./...
-	$(GO) vet -tags faults ./...
+	$(GO) vet -tags faults,outside,realmodel ./...
 	$(GOLANGCI_LINT) run
 
 # macOS, and the engine and the shell without its native parts.

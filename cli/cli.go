@@ -21,8 +21,11 @@ import (
 	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/internal/running"
 	"github.com/fx/fx/cli/internal/sessions"
+	"github.com/fx/fx/cli/internal/spending"
 	"github.com/fx/fx/cli/internal/terminals"
+	"github.com/fx/fx/cli/login"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/supervisor"
 )
@@ -55,6 +58,15 @@ type grammar struct {
 	Terminal    terminals.Command  `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
 	Permissions access.Permissions `cmd:"" help:"Show the permission rules, or what they would make of a call."`
 	Workspace   access.Workspace   `cmd:"" help:"List or change the folders that count as this workspace."`
+	Pr          ask.Draft          `cmd:"" help:"Draft a pull request for this branch."`
+	Issue       ask.Draft          `cmd:"" help:"Draft an issue."`
+	Login       login.Login        `cmd:"" help:"Sign in to Vercel, or to a Codex or Grok subscription."`
+	Logout      login.Logout       `cmd:"" help:"Sign out."`
+	Setup       login.Setup        `cmd:"" help:"Store an API key."`
+	Teams       login.Teams        `cmd:"" help:"Choose the Vercel team."`
+	Provider    login.Provider     `cmd:"" help:"Choose the provider."`
+	Usage       spending.Usage     `cmd:"" help:"Show the tokens and cost by model and day."`
+	Credits     spending.Credits   `cmd:"" aliases:"balance" help:"Show the Gateway's balance."`
 	Status      inspect.Status     `cmd:"" help:"Show the provider, model and mode that a run would use."`
 	Doctor      inspect.Doctor     `cmd:"" help:"Check the set-up and say what to mend."`
 	Models      inspect.Models     `cmd:"" help:"List the provider's models."`
@@ -96,13 +108,20 @@ func Run(arguments []string) (status int) {
 		ResumeLatest: g.Continue, ContextLimits: g.ContextLimit, MaxTokensTotal: g.MaxTokensTotal,
 		ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs,
 	}
+	_, badMode := credentials.HostManaged(os.Environ())
 	switch command := commandName(parsed); {
+	case badMode != nil:
+		return fail(command, arguments, badMode)
 	case slices.ContainsFunc(arguments, func(a string) bool { return !utf8.ValidString(a) }):
 		return fail(command, arguments, &messages.Error{Code: "InvalidPromptText", Message: "an argument is not UTF-8 text"})
 	case command == "help":
 		return Run(append(g.Help.Command, "--help"))
 	case command == "ask":
 		return g.Ask.Execute(options)
+	case command == "pr":
+		return g.Pr.Execute(command, options)
+	case command == "issue":
+		return g.Issue.Execute(command, options)
 	default:
 		if err := parsed.Run(options, settings.Flags{ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs}); err != nil {
 			return fail(strings.TrimPrefix(command, "shell"), arguments, err)

@@ -40,7 +40,7 @@ func meansCommand(root *kong.Node, word string) bool {
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, " \t\n") {
 		return false
 	}
-	return slices.ContainsFunc(root.Children, func(n *kong.Node) bool { return oneSlipApart(n.Name, word) }) || !term.IsTerminal(syscall.Stdin)
+	return slices.ContainsFunc(root.Children, func(n *kong.Node) bool { return oneSlipApart(n.Name, word) || slices.Contains(n.Aliases, word) }) || !term.IsTerminal(syscall.Stdin)
 }
 
 // oneSlipApart allows one letter that is missing, added or wrong, or two that are swapped.

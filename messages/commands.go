@@ -16,7 +16,15 @@ type CallID string
 type Prompt struct {
 	Text string
 	// Files go to the model with the text. A review never takes them for the user's words.
-	Files []File
+	Files  []File
+	Images []Image
+}
+
+// Image is a PNG, JPEG, GIF or WebP of up to 20 MiB. One that is too large for a model is
+// scaled down.
+type Image struct {
+	Name string // such as its path
+	Data []byte
 }
 
 // File is a text file that is attached to a [Prompt].

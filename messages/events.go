@@ -35,9 +35,10 @@ type SubagentProgress struct {
 	Action  string `json:"action,omitempty"`
 	Subject string `json:"subject,omitempty"`
 	Usage   Usage  `json:"usage"` // of this task so far
-	// Outcome is set at the end, and so is Answer if there is no Call to carry it.
+	// Outcome is set at the end, and so is Answer or Error if there is no Call to carry it.
 	Outcome Outcome `json:"outcome,omitempty"`
 	Answer  string  `json:"answer,omitempty"`
+	Error   *Error  `json:"error,omitempty"`
 }
 
 // Withdrawn reports that a waiting [Prompt] will not reach the model.
@@ -119,6 +120,7 @@ type ToolFinished struct {
 	Deferred bool           `json:"deferred,omitzero"`
 	Diff     string         `json:"diff,omitempty"` // unified, safe to print
 	Command  *CommandResult `json:"command_result,omitempty"`
+	Fetch    *FetchResult   `json:"web_fetch,omitempty"`
 }
 
 // ApprovalNeeded asks a person about a tool call, which waits for [Approve].

@@ -36,7 +36,7 @@ type Error struct {
 	Code       string `json:"code"` // docs/ask.md lists them
 	Message    string `json:"message"`
 	HTTPStatus int    `json:"http_status,omitzero"` // when a provider refused the request
-	// AuthSource names the credential, when that is what was refused.
+	// AuthSource names the credential, when that is what was refused or could not be renewed.
 	AuthSource string `json:"auth_source,omitempty"`
 }
 
@@ -64,4 +64,15 @@ type CommandResult struct {
 	// Terminal is the id of a command that has outlived a call, as `fx terminal` knows it.
 	Terminal string `json:"terminal_id,omitempty"`
 	Running  bool   `json:"running,omitzero"`
+}
+
+// FetchResult describes a page that web_fetch has got.
+type FetchResult struct {
+	URL        string `json:"url"`
+	Bytes      int    `json:"bytes"`
+	Status     int    `json:"status"`
+	DurationMS int64  `json:"duration_ms"`
+	CacheHit   bool   `json:"cache_hit"`
+	// Artifact names the stored copy of what is not text.
+	Artifact string `json:"artifact,omitempty"`
 }

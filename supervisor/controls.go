@@ -60,7 +60,7 @@ func (c *controls) Past() []record.Record {
 
 func (c *controls) Setup() control.Setup {
 	s := c.world.setup.Load()
-	return control.Setup{Settings: s.settings, Place: c.world.place, Auth: s.credential.Source, Remembered: s.remembered, Saved: c.world.saved.Load()}
+	return control.Setup{Settings: s.settings, Place: c.world.place, Auth: s.client.Credential.Source, Remembered: s.remembered, Saved: c.world.saved.Load()}
 }
 
 func (c *controls) Configure(choice control.Choice) error {
@@ -215,6 +215,10 @@ func (c *controls) Deliver(name, text string) error {
 	} else if name == "" {
 		return c.save(&record.Prompt{Text: text})
 	}
+	if !c.Busy() { // it is a turn of its own then
+		c.world.meter.Reset()
+	}
+	c.TakeUp()
 	crew, err := c.crew()
 	if err != nil {
 		return err

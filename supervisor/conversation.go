@@ -11,7 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/picture"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/supervisor/internal/eventqueue"
 )
 
@@ -65,20 +67,45 @@ func (c *Conversation) ID() string {
 // Model returns the id of the model in use.
 func (c *Conversation) Model() string { return c.world.setup.Load().settings.Model.ID }
 
-// Send queues a command and returns at once. It fails only for a prompt that is
-// blank, too large or not text, and after Close.
-func (c *Conversation) Send(command messages.Command) error {
-	if prompt, ok := command.(messages.Prompt); ok {
-		if err := checkPrompt(prompt.Text); err != nil {
-			return err
-		}
-	}
+// Send queues a command and returns at once, or when a prompt's images are stored. It fails
+// only for a prompt that is blank, too large or not text, for a bad image, and after Close.
+func (c *Conversation) Send(command messages.Command) (err error) {
+	var message actors.Message = command
 	if !c.root.Alive() {
 		return errClosed
+	} else if prompt, ok := command.(messages.Prompt); ok {
+		if message, err = c.recordOf(prompt); err != nil {
+			return err
+		}
+		c.world.leftover.Store(nil)
+	} else if command == (messages.Finish{}) {
+		c.controls.TakeUp()
 	}
 	c.world.past.Store(nil)
-	c.root.Send(command)
+	c.root.Send(message)
 	return nil
+}
+
+func (c *Conversation) recordOf(prompt messages.Prompt) (*record.Prompt, error) {
+	saved := &record.Prompt{Text: prompt.Text}
+	if err := checkPrompt(prompt.Text); err != nil {
+		return nil, err
+	}
+	for _, file := range prompt.Files {
+		saved.Files = append(saved.Files, record.File(file))
+	}
+	for _, image := range prompt.Images {
+		image, err := picture.Prepare(image)
+		if err != nil {
+			return nil, err
+		}
+		blob, err := c.world.blobs.Put(image.Data)
+		if err != nil {
+			return nil, &messages.Error{Code: "SaveFailed", Message: "cannot save the image " + image.Name + ": " + err.Error()}
+		}
+		saved.Images = append(saved.Images, record.Image{Path: image.Name, MediaType: picture.MediaType(image.Data), Blob: blob})
+	}
+	return saved, nil
 }
 
 // Events yields what happens, until the conversation is closed and all has been

@@ -45,12 +45,8 @@ func (c conversation) Receive(self *actors.Self, message actors.Message) {
 	switch message := message.(type) {
 	case actors.Started:
 		c.start(self)
-	case messages.Prompt:
-		prompt := &record.Prompt{Text: message.Text}
-		for _, file := range message.Files {
-			prompt.Files = append(prompt.Files, record.File(file))
-		}
-		c.save(prompt)
+	case *record.Prompt:
+		c.save(message)
 	case messages.Finish:
 		c.save(&record.FinishAsked{})
 	case messages.Compact:
@@ -65,6 +61,8 @@ func (c conversation) Receive(self *actors.Self, message actors.Message) {
 		c.reviewer.Answer(message)
 	case messages.Answer:
 		c.questions.Answer(message)
+	case wake:
+		c.subagents.Wake(message.id)
 	case findCrew:
 		message.reply(c.crew)
 	case save:
@@ -145,7 +143,7 @@ func (c *crew) subagentFor(s *setup) *agent.Config {
 
 func (c *crew) toolbox(s *setup) toolbox.Parts {
 	return toolbox.Parts{
-		Place: c.place, Settings: s.settings, Files: c.files, Blobs: c.blobs, Terminals: c.terminals, Secrets: s.secrets,
+		Place: c.place, Settings: s.settings, Files: c.files, Web: c.web, Client: c.client(s), Blobs: c.blobs, Terminals: c.terminals, Secrets: s.secrets,
 		Deadline: c.options.CommandTimeout, Durable: !c.options.NoSave,
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/actors/tool/web"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/pty"
@@ -37,6 +39,8 @@ type opener struct {
 	resumed *record.Opened
 	adopted bool
 	host    *keeper.Host
+	// transport is shared by every provider that the conversation uses.
+	transport *http.Transport
 	// flags are the options, and what has been chosen since.
 	flags      settings.Flags
 	remembered []record.Remembered
@@ -117,7 +121,7 @@ func (o *opener) resume() error {
 	o.since = record.Seq(len(records))
 	o.remembered, o.nextRule = record.RememberedRules(records)
 	o.past.Store(&records)
-	o.countSpent(records)
+	o.takeOver(records)
 	o.saved.Store(true)
 	for _, r := range records {
 		if opened, ok := r.Body.(*record.Opened); ok && r.Agent == record.MainAgent {
@@ -207,6 +211,7 @@ func (o *opener) create() error {
 		return err
 	})
 	o.files = &files.Files{Place: o.place, Blobs: o.blobs, MaxBytes: chosen.MaxToolResultBytes}
+	o.web = &web.Web{Transport: web.System(), UserAgent: userAgent, Blobs: o.blobs}
 	o.gitStatus = func(ctx context.Context) (bool, bool) { return pty.GitStatus(ctx, o.place.Workspace, o.env) }
 	o.warnOfFullAccess()
 	return nil

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/fx/fx/actors/model"
@@ -17,7 +16,9 @@ import (
 	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/storage/usage"
 	"github.com/fx/fx/supervisor/control"
+	"github.com/fx/fx/supervisor/providers"
 )
 
 func (o *opener) chooseModel() error {
@@ -31,32 +32,42 @@ func (o *opener) chooseModel() error {
 	if !o.adopted {
 		o.opened.Store(o.resumed)
 	}
-	s.transport, s.remembered, s.nextRule = model.NewTransport(s.settings.Connection.URL), o.remembered, o.nextRule
+	s.remembered, s.nextRule = o.remembered, o.nextRule
 	o.setup.Store(s)
-	o.cleanUp = append(o.cleanUp, func(context.Context) error { hangUp(o.setup.Load().transport); return nil })
+	o.cleanUp = append(o.cleanUp, func(context.Context) error { o.transport.CloseIdleConnections(); return nil })
 	return nil
 }
 
-func hangUp(transport http.RoundTripper) { (&http.Client{Transport: transport}).CloseIdleConnections() }
-
-// resolve returns a setup that lacks its transport and its remembered rules.
+// resolve returns a setup that lacks its remembered rules.
 func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed *record.Opened) (*setup, error) {
 	if err := loaded.Resolve(o.env, flags, resumed); err != nil {
 		return nil, err
 	}
 	s := &setup{settings: loaded.Settings, secrets: credentials.All(loaded.Connections(), o.env)}
 	connection, choice := s.settings.Connection, s.settings.Model
+	s.tokenCap = *cmp.Or(flags.MaxTokensTotal, new(0))
 	// One result may take about a quarter of a small context, or no step would fit.
 	if tokens := connection.Info(choice.ID).UsableInput(); tokens > 0 {
 		s.settings.MaxToolResultBytes = min(s.settings.MaxToolResultBytes, max(tokens*3/4, 1024))
 	}
 	var err error
-	if s.credential, err = credentials.Find(connection, loaded.CredentialSource, o.env); err != nil {
+	if o.transport == nil {
+		o.transport = model.NewTransport(connection.URL)
+	}
+	site := providers.Site{Env: o.env, Transport: o.transport, UserAgent: userAgent}
+	if !o.options.NoSave {
+		site.Profile = o.place.Profile
+	}
+	if s.client, err = site.Client(connection, loaded.CredentialSource); err != nil {
 		return nil, err
+	}
+	s.secrets = append(s.secrets, s.client.Credential.Secret)
+	s.client.Used = func(id string, used messages.Usage) {
+		usage.Add(site.Profile, usage.Entry{Provider: connection.Name, Model: id, Usage: used})
 	}
 	if choice.ID == "" {
 		return nil, &messages.Error{Code: "MissingModel", Message: fmt.Sprintf(
-			`no model is chosen for provider %[1]s; add --model ID, or put "models": {%[1]q: "ID"} in ~/.fx/settings.json. To list them: fx models --provider %[1]s`, connection.Name)}
+			`no model is chosen for provider %[1]s; add --model ID, or save one with: fx provider %[1]s ID. To list them: fx models --provider %[1]s`, connection.Name)}
 	}
 	return s, nil
 }
@@ -72,6 +83,9 @@ func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
 	}
 	before, flags := o.setup.Load(), o.flags
 	was := before.settings
+	if before.tokenCap > 0 {
+		flags.MaxTokensTotal = &before.tokenCap
+	}
 	flags.Mode, flags.ReadOnly = cmp.Or(choice.Mode, was.Mode), *cmp.Or(choice.ReadOnly, &was.ReadOnly)
 	flags.Provider, flags.Model, flags.Effort, flags.Fast = cmp.Or(choice.Provider, was.Connection.Name), choice.Model, choice.Effort, choice.Fast
 	if flags.Provider == was.Connection.Name {
@@ -81,14 +95,10 @@ func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
 	if err != nil {
 		return nil, err
 	} else if choice.Provider == "" && s.settings.Connection.Binding() != was.Connection.Binding() {
-		s.settings.Connection, s.credential = was.Connection, before.credential // only the user sends it to another server
+		s.settings.Connection, s.client = was.Connection, before.client // only the user sends it to another server
 	}
 	if s.settings.Sandbox != was.Sandbox || !slices.Equal(s.settings.Directories, was.Directories) {
 		_ = o.confine(s.settings) // each command says why it is refused
-	}
-	if s.transport = before.transport; s.settings.Connection.URL != was.Connection.URL {
-		hangUp(before.transport)
-		s.transport = model.NewTransport(s.settings.Connection.URL)
 	}
 	return s, nil
 }

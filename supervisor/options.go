@@ -14,6 +14,8 @@ import (
 // Version is the release of fx.
 const Version = "0.1.0"
 
+const userAgent = "fx-go/" + Version
+
 // Options say what to open. The zero value starts a saved conversation in the
 // current directory with the user's settings. A field that is set beats the
 // environment and the settings files, for this run only.

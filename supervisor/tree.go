@@ -5,6 +5,7 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 )
 
 type (
@@ -12,6 +13,8 @@ type (
 	quit struct{ reply actors.Reply[struct{}] }
 	// findConversation is answered once the commands before it have been passed on.
 	findConversation struct{ reply actors.Reply[actors.Ref] }
+	// wake has a subagent go on with what the user has told it.
+	wake struct{ id string }
 	// gaveUp says that a child has used up its restarts.
 	gaveUp struct{ err error }
 )
@@ -45,7 +48,7 @@ func (r *root) Receive(self *actors.Self, message actors.Message) {
 		passOn(self, r.conversation, message)
 	case findConversation:
 		message.reply(r.conversation)
-	case messages.Command:
+	case messages.Command, *record.Prompt, wake:
 		if r.conversation.Send(message); r.failure != nil {
 			r.refuse(message)
 		}
@@ -53,9 +56,9 @@ func (r *root) Receive(self *actors.Self, message actors.Message) {
 }
 
 // refuse publishes the event that a command is waiting for.
-func (r *root) refuse(command messages.Command) {
+func (r *root) refuse(command actors.Message) {
 	switch command.(type) {
-	case messages.Prompt, messages.Finish:
+	case *record.Prompt, messages.Finish:
 		r.publish(messages.TurnEnded{Outcome: messages.Failed, Error: r.failure})
 	case messages.Compact:
 		r.publish(messages.Compacted{Error: r.failure})

@@ -2,20 +2,22 @@ package supervisor
 
 import (
 	"context"
-	"net/http"
 	"sync/atomic"
 
 	"go.uber.org/zap"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/model/anthropic"
 	"github.com/fx/fx/actors/model/chat"
 	"github.com/fx/fx/actors/model/gateway"
+	"github.com/fx/fx/actors/model/responses"
 	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/actors/tool/web"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -38,6 +40,8 @@ type world struct {
 	// past is the records of a resumed conversation, for a front end that shows them.
 	past atomic.Pointer[[]record.Record]
 
+	leftover atomic.Pointer[leftover]
+
 	journal subagent.Journal
 	meter   model.Meter
 	blobs   tool.Blobs
@@ -52,6 +56,7 @@ type world struct {
 
 	commands  terminal.Host
 	files     *files.Files
+	web       *web.Web
 	gitStatus func(context.Context) (dirty, known bool)
 	log       *zap.Logger
 
@@ -61,12 +66,14 @@ type world struct {
 
 // setup is the part of the world that may change while a conversation is open.
 type setup struct {
-	settings   config.Settings
-	credential config.Credential
+	settings config.Settings
+	// client lacks what depends on the conversation.
+	client     *model.Client
 	secrets    text.Secrets
-	transport  http.RoundTripper
 	remembered []record.Remembered
 	nextRule   int
+	// tokenCap is the cap on a turn, if that does not come from the settings.
+	tokenCap int
 }
 
 func (w *world) notify(topic, text string) {
@@ -76,36 +83,25 @@ func (w *world) notify(topic, text string) {
 // opening is the record that says where and with which model a setup goes on.
 func (w *world) opening(s *setup) *record.Opened {
 	connection, choice := s.settings.Connection, s.settings.Model
-	return &record.Opened{Workspace: w.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast}
+	return &record.Opened{
+		Workspace: w.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast,
+		ReadOnly: s.settings.ReadOnly, MaxTokensTotal: s.tokenCap,
+	}
 }
 
 func (w *world) client(s *setup) *model.Client {
 	connection := s.settings.Connection
-	var protocol model.Protocol = chat.Protocol{Connection: connection}
-	if connection.Protocol == config.GatewayProtocol {
-		protocol = gateway.Protocol{URL: connection.URL, Session: w.id}
+	client := *s.client
+	client.Log, client.Budget = w.log.Named("model"), model.Budget{Meter: &w.meter, Cap: s.settings.MaxTokensTotal}
+	switch connection.Protocol {
+	case config.GatewayProtocol:
+		client.Protocol = gateway.Protocol{URL: connection.URL, Session: w.id}
+	case config.ResponsesProtocol:
+		client.Protocol = responses.Protocol{Connection: connection, Session: w.id}
+	case config.AnthropicProtocol:
+		client.Protocol = anthropic.Protocol{Connection: connection}
+	case config.ChatProtocol:
+		client.Protocol = chat.Protocol{Connection: connection}
 	}
-	return &model.Client{
-		Connection: connection, Credential: s.credential, Protocol: protocol,
-		Transport: s.transport, UserAgent: "fx-go/" + Version, Log: w.log.Named("model"),
-		Budget: model.Budget{Meter: &w.meter, Cap: s.settings.MaxTokensTotal},
-	}
-}
-
-// countSpent carries the tokens of an open turn over a crash or a hand-over.
-func (w *world) countSpent(records []record.Record) {
-	for _, r := range records {
-		switch body := r.Body.(type) {
-		case *record.TurnStarted, *record.TurnEnded, *record.Suspended:
-			if r.Agent == record.MainAgent {
-				w.meter.Reset()
-			}
-		case *record.Reply:
-			w.meter.Add(body.Usage)
-		case *record.Compacted:
-			w.meter.Add(body.Usage)
-		case *record.Spent:
-			w.meter.Add(body.Usage)
-		}
-	}
+	return &client
 }

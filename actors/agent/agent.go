@@ -32,12 +32,13 @@ type agent struct {
 	// quitting, once set, is called as soon as the agent is idle.
 	quitting func()
 
-	postponed    []actors.Message // while loading
-	transcript   model.Transcript // the history of this epoch, encoded
-	stream       stream
-	surveyedOnce bool
-	compaction   compaction
-	announced    map[messages.CallID]bool // calls whose start was published and whose end was not
+	postponed      []actors.Message // while loading
+	transcript     model.Transcript // the history of this epoch, encoded
+	stream         stream
+	surveyedOnce   bool
+	imagesWarnedOf int
+	compaction     compaction
+	announced      map[messages.CallID]bool // calls whose start was published and whose end was not
 }
 
 // Receive takes the messages that mean the same in every phase, and leaves the

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/fx/fx/actors/model"
@@ -66,6 +67,12 @@ func (g *guard) checkResult(c *call) {
 	switch codeOf(*c) {
 	case string(reviewer.PermissionRequired):
 		_, subject := tool.Describe(c.Arguments)
+		var child struct {
+			Said string `json:"result"`
+		}
+		if _ = model.Unmarshal([]byte(c.result.Output), &child); child.Said != "" { // a subagent's report names the call
+			g.fail("NonInteractivePermissionRequired", "%s", strings.SplitN(child.Said, "\n", 2)[0])
+		}
 		g.fail("NonInteractivePermissionRequired", "%s (%s) needs approval, and there is nobody to ask; run fx in a terminal, allow it under \"permission\" in the settings, or use --auto or --full-access",
 			c.Name, text.Line(subject, 120))
 	case tool.CodeNotSaved:
@@ -137,14 +144,18 @@ func modelFailure(failure *model.Failure, credential string) (messages.Outcome, 
 		err.Code = "RetriesExhausted"
 	case model.Unauthorized:
 		err.Code, err.AuthSource = "AuthenticationFailed", credential
+	case model.SignedOut:
+		err.Code, err.AuthSource = "CredentialRefreshFailed", credential
+	case model.UsageLimit:
+		err.Code = "UsageLimitReached"
 	case model.TooLong:
 		err.Code = "ContextCapacityExceeded"
 		err.Message += ". The conversation is intact; shorten the prompt or the instructions, or choose a model with a larger context"
 	case model.Internal:
 		err.Code = "InternalError"
-	case model.Refused, model.OverBudget:
+	case model.Refused, model.OverBudget, model.NoImages:
 	}
-	if failure.Passing() {
+	if failure.Passing() || failure.Cause == model.UsageLimit {
 		return messages.Paused, err
 	}
 	return messages.Failed, err

@@ -81,7 +81,15 @@ func (h *history) shortenResults(limit int) (calls string) {
 
 func (h *history) addReply(received *record.Reply) {
 	reply := *received
-	reply.Parts = slices.DeleteFunc(slices.Clone(reply.Parts), func(p record.Part) bool { return !p.Reasoning && p.Text == "" })
+	reply.Parts = slices.DeleteFunc(slices.Clone(reply.Parts), func(p record.Part) bool { return !p.Reasoning && p.Text == "" && p.Search == nil })
+	searched := false
+	for i, part := range reply.Parts {
+		if part.Search != nil {
+			search := *part.Search
+			search.WireID, search.Name = h.uniqueID(search.WireID, messages.CallID(fmt.Sprint("search", h.now.seq, "_", i))), plain(search.Name)
+			reply.Parts[i].Search, searched = &search, true
+		}
+	}
 	reply.Calls = nil
 	if received.Finish == record.FinishCalls { // after any other finish, calls are not run
 		for _, call := range received.Calls {
@@ -90,8 +98,11 @@ func (h *history) addReply(received *record.Reply) {
 			reply.Calls = append(reply.Calls, call)
 		}
 	}
-	if strings.TrimSpace(reply.Text()) != "" || len(reply.Calls) > 0 {
+	if strings.TrimSpace(reply.Text()) != "" || len(reply.Calls) > 0 || searched {
 		h.add(model.Message{Reply: &reply})
+	}
+	if received.EndsWithSearch() {
+		h.addNote("Go on, with what the search has found.")
 	}
 	if received.Finish == record.FinishLength {
 		h.addNote("Your reply was cut off at the output limit, and none of its tool calls ran. " +
@@ -140,16 +151,12 @@ func (h *history) addResults(step []call) {
 	h.add(model.Message{Results: results})
 }
 
-// promptText names the images of a prompt, since the model does not get them.
+// promptText is never blank, though an imported prompt may be.
 func promptText(prompt *record.Prompt) string {
-	lines := []string{prompt.Text}
-	for _, image := range prompt.Images {
-		lines = append(lines, "[An image was attached: "+image.Path+"]")
+	if strings.TrimSpace(prompt.Text) == "" {
+		return "[an empty message]"
 	}
-	if said := strings.Join(lines, "\n"); strings.TrimSpace(said) != "" {
-		return said
-	}
-	return "[an empty message]"
+	return prompt.Text
 }
 
 func attachedFiles(prompt *record.Prompt) string {
@@ -199,8 +206,10 @@ func (h *history) makePortable() {
 			continue
 		}
 		reply := &record.Reply{Calls: slices.Clone(message.Reply.Calls)}
-		if said := message.Reply.Text(); said != "" {
+		if said := message.Reply.Text(); strings.TrimSpace(said) != "" {
 			reply.Parts = []record.Part{{Text: said}}
+		} else if len(reply.Calls) == 0 {
+			reply.Parts = []record.Part{{Text: "[I searched the web.]"}}
 		}
 		h.messages[i].Reply = reply
 		if len(reply.Calls) == 0 {

@@ -25,7 +25,7 @@ func (a *agent) loading(self *actors.Self, message actors.Message) {
 			return loaded{fold(name, records)}
 		})
 	case loaded:
-		a.state = message.state
+		a.state, a.imagesWarnedOf = message.state, len(message.state.images)
 		if a.running() && len(a.turn.calls) == 0 && !a.turn.answered && a.turn.stopping == nil {
 			// A restart cut a request short. Its text will be replaced.
 			a.commit(&record.Partial{Restart: true})

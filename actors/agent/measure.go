@@ -23,7 +23,7 @@ func (c Context) Total() int { return c.Prompt + c.Instructions + c.Tools + c.Me
 func (a *agent) measure() Context {
 	epoch := a.epoch
 	if epoch == nil {
-		epoch = a.blankEpoch(a.System)
+		epoch = a.blankEpoch(a.System, a.blind())
 	}
 	prompt, results := min(len(cmp.Or(epoch.Own, basePrompt)), len(epoch.System)), 0
 	for _, message := range a.history.messages {

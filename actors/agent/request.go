@@ -7,6 +7,7 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
@@ -54,7 +55,8 @@ func (a *agent) startRequest() {
 	self, client, id, flushed := a.self, a.Client, actors.NewID(), make(chan error, 1)
 	a.Journal.Flush(func(err error) { flushed <- err })
 
-	choice, history := a.Settings.Model, a.history.messages
+	a.warnOfBlindness()
+	choice, fresh, blobs, blind := a.Settings.Model, a.history.messages[a.transcript.Len():], a.Tools.Blobs, a.blind()
 	request := model.Request{
 		Model: choice, System: a.epoch.System, Tools: a.epoch.Tools, Messages: a.transcript,
 		MaxOutput: client.Connection.Info(choice.ID).MaxOutputTokens,
@@ -64,7 +66,7 @@ func (a *agent) startRequest() {
 	}
 	a.stream, a.phase = stream{id: id, delay: firstSave}, a.streaming
 	a.spawn("model", func(ctx context.Context) actors.Message {
-		request.Messages = request.Messages.Extend(client.Protocol, choice.ID, history)
+		request.Messages = request.Messages.Extend(client.Protocol, choice.ID, withPictures(fresh, blobs, blind))
 		// The model is told nothing that a crash could take back.
 		if err := <-flushed; err != nil {
 			return progress{id: id, unsaved: err}
@@ -92,6 +94,9 @@ func (a *agent) streaming(message actors.Message) {
 		a.savePartial()
 		a.rest()
 		a.compaction.overflow = p.failure
+	case p.failure != nil && p.failure.Cause == model.NoImages && a.hasImages() && !a.blind():
+		a.rest()
+		a.commit(&record.Window{Origin: a.origin(), Tokens: a.usableInput(), NoImages: true})
 	case p.failure != nil && p.failure.Cause == model.OverBudget:
 		a.savePartial()
 		a.rest()
@@ -152,6 +157,13 @@ func (a *agent) accept(reply *record.Reply) {
 		reply.Calls[i].ID = messages.CallID(actors.NewID())
 	}
 	a.commit(reply)
+	for _, part := range reply.Parts {
+		if search := part.Search; search != nil {
+			started, finished := tool.Searched(a.turn.id, messages.CallID(actors.NewID()), search)
+			a.Publish(started)
+			a.Publish(finished)
+		}
+	}
 	a.Publish(messages.Replied{Turn: a.turn.id, Usage: reply.Usage, ServedBy: reply.ServedBy, Continued: reply.Finish == record.FinishLength})
 	if reply.Finish == record.FinishLength {
 		a.Publish(messages.Notice{Text: "the reply was cut off at the model's output limit"})

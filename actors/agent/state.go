@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/actors/agent/internal/compact"
+	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
@@ -44,7 +45,9 @@ type state struct {
 	// versions are the hashes of the files that the model has seen, by path.
 	versions  map[string]string
 	terminals record.Terminals
-	commands  []tool.PastCommand // the last keptCommands
+	// images are all that it has been given. An id is an index plus one.
+	images   []record.Image
+	commands []tool.PastCommand // the last keptCommands
 	// requests are all of the user's words that have reached the model.
 	requests     []string
 	requestMarks []mark
@@ -55,6 +58,7 @@ type waitingPrompt struct {
 	Text string
 	// attached follows the text to the model, and is not the user's own words.
 	attached string
+	images   []record.Image
 }
 
 func fold(agent string, records []record.Record) *state {
@@ -77,7 +81,7 @@ func (s *state) apply(r record.Record) {
 	case *record.Suspended:
 		s.turn.takenUp, s.turn.suspended, s.finishAsked = 0, r.Seq, 0
 	case *record.Prompt:
-		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body), attachedFiles(body)})
+		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body), attachedFiles(body), body.Images})
 	case *record.Withdrawn:
 		s.waiting = slices.DeleteFunc(s.waiting, func(p waitingPrompt) bool { return p.Seq == body.Prompt })
 	case *record.FinishAsked:
@@ -138,7 +142,8 @@ func (s *state) apply(r record.Record) {
 
 func (s *state) join(through record.Seq) {
 	for len(s.waiting) > 0 && s.waiting[0].Seq <= through {
-		s.history.addUser(s.waiting[0].Text + s.waiting[0].attached)
+		prompt := s.waiting[0]
+		s.history.add(model.Message{User: prompt.Text + s.number(prompt.images) + prompt.attached, Images: prompt.images})
 		s.requests, s.requestMarks = append(s.requests, s.waiting[0].Text), append(s.requestMarks, s.history.now)
 		s.waiting = s.waiting[1:]
 		s.turn.answered = false
@@ -237,8 +242,13 @@ func (s *state) takeResult(result *record.Result, timeMS int64) {
 	}
 	if step := s.turn.finished(result); step != nil {
 		s.history.addResults(step)
+		var images []record.Image
 		for _, c := range step {
 			s.see(c.result) // what it has read, it knows only from its next reply on
+			images = append(images, c.result.Images...)
+		}
+		if len(images) > 0 { // not every protocol takes them in a result
+			s.history.add(model.Message{User: note("From the results above:" + s.number(images)), Images: images})
 		}
 	}
 }

@@ -40,10 +40,10 @@ func (a *agent) startSurvey() {
 	if a.epochEnded {
 		current = nil
 	}
-	terminals, resumed := a.terminals, !a.surveyedOnce
+	terminals, resumed, blind := a.terminals, !a.surveyedOnce, a.blind()
 	a.self.Go(func(ctx context.Context) actors.Message {
 		var survey surveyed
-		if epoch := config.blankEpoch(own); current == nil || current.Basis != epoch.Basis {
+		if epoch := config.blankEpoch(own, blind); current == nil || current.Basis != epoch.Basis {
 			survey = config.beginEpoch(ctx, epoch, scopes)
 		} else {
 			survey = config.findChanges(scopes, told)
@@ -80,7 +80,7 @@ func (a *agent) surveying(message actors.Message) {
 func (c *Config) origin() string { return c.Client.Connection.Name + " " + c.Settings.Model.ID }
 
 // blankEpoch has everything of an epoch that does not depend on the moment.
-func (c *Config) blankEpoch(own string) *record.Epoch {
+func (c *Config) blankEpoch(own string, blind bool) *record.Epoch {
 	connection := c.Client.Connection
 	epoch := &record.Epoch{Origin: c.origin(), System: cmp.Or(own, basePrompt), Own: own}
 	if c.Child != nil {
@@ -91,8 +91,12 @@ func (c *Config) blankEpoch(own string) *record.Epoch {
 	}
 	var basis strings.Builder
 	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
+	if blind {
+		basis.WriteString("blind")
+	}
 	for _, t := range c.Tools.Tools {
-		hidden := t.Unlisted || c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category) ||
+		hidden := t.Unlisted || t.ForTheBlind && !blind || t.RunByProvider && c.Settings.Mode != messages.ModeFullAccess && reviewer.Checked(c.Settings.Rules, t.Name) ||
+			c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category) ||
 			c.Settings.ReadOnly && t.Category == reviewer.CategoryEdit
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)

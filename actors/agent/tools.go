@@ -74,7 +74,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	call := &tool.Call{
 		Turn: turn, ID: id, Name: c.Name, Arguments: c.Arguments,
 		Intent: c.intent, IntendedAt: time.UnixMilli(c.intendedMS),
-		Unseen: a.unseenScopes(), Terminals: a.terminals, History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
+		Unseen: a.unseenScopes(), Terminals: a.terminals, Images: slices.Clip(a.images), History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
 		Print: func(text string) { publish(messages.ToolOutput{Turn: turn, Call: id, Text: text}) },
 		Save: func(ctx context.Context, intent *record.Intent) error {
 			failure, err := actors.Ask(ctx, self, func(reply actors.Reply[error]) actors.Message { return intends{intent, reply} })
@@ -141,7 +141,7 @@ func (a *agent) finishCall(name string, result *record.Result) {
 		delete(a.announced, result.Call)
 		a.Publish(messages.ToolFinished{
 			Turn: a.turn.id, Call: result.Call, Name: name, Output: result.Output,
-			Error: result.Error, Deferred: result.Deferred, Diff: result.Diff, Command: result.Command,
+			Error: result.Error, Deferred: result.Deferred, Diff: result.Diff, Command: result.Command, Fetch: result.Fetch,
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -15,7 +16,7 @@ const (
 	lookUpTime     = 5 * time.Second
 )
 
-type lookedUp struct{ tokens int }
+type lookedUp struct{ info config.ModelInfo }
 
 // usableInput is how many tokens a request may have, or 0 if nobody has said.
 func (a *agent) usableInput() int {
@@ -34,8 +35,13 @@ func (a *agent) contextTokens() int {
 	return a.gauge.Tokens(size)
 }
 
+// needsWindow keeps the catalog out of the way of a first request, unless that has images.
 func (a *agent) needsWindow() bool {
-	return a.AskCatalog && !a.compaction.lookedUp && a.usableInput() == 0 && a.history.size > 0 && a.contextTokens() >= smallestWindow
+	if !a.AskCatalog || a.compaction.lookedUp || a.window.Origin == a.origin() && !a.Client.Connection.Local() {
+		return false
+	}
+	told := a.Client.Connection.Info(a.Settings.Model.ID).ContextWindow > 0
+	return !told && (a.hasImages() || a.history.size > 0 && a.contextTokens() >= smallestWindow)
 }
 
 // startLookUp asks the catalog, once. Without an answer, compaction waits until
@@ -46,22 +52,18 @@ func (a *agent) startLookUp() {
 	a.spawn("catalog", func(ctx context.Context) actors.Message {
 		ctx, cancel := context.WithTimeout(ctx, lookUpTime)
 		defer cancel()
-		models, _, _ := client.Catalog(ctx) // the client has logged a failure
-		for _, info := range models {
-			if info.ID == id {
-				// fx asks such a model for no length of reply, and some list the whole window as their most.
-				info.MaxOutputTokens = min(info.MaxOutputTokens, info.ContextWindow/4)
-				return lookedUp{info.UsableInput()}
-			}
-		}
-		return lookedUp{}
+		return lookedUp{client.Describe(ctx, id)}
 	}, func(error) actors.Message { return lookedUp{} })
 }
 
 func (a *agent) lookingUp(message actors.Message) {
 	if found, ok := message.(lookedUp); ok {
-		if a.rest(); found.tokens > 0 {
-			a.commit(&record.Window{Origin: a.origin(), Tokens: found.tokens})
+		// fx asks such a model for no length of reply, and some list the whole window as their most.
+		info := found.info
+		info.MaxOutputTokens = min(info.MaxOutputTokens, info.ContextWindow/4)
+		window := record.Window{Origin: a.origin(), Tokens: info.UsableInput(), NoImages: info.NoImages || a.blind()}
+		if a.rest(); (window.Tokens > 0 || window.NoImages) && window != a.window {
+			a.commit(&window)
 		}
 	}
 }

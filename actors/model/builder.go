@@ -29,6 +29,7 @@ type partBuilder struct {
 	reasoning bool
 	text      strings.Builder
 	replay    jsontext.Value
+	search    *record.Search
 }
 
 // Write adds to the text or the reasoning part that has this id.
@@ -49,8 +50,18 @@ func (b *Builder) Replay(id string, reasoning bool) *jsontext.Value {
 	return &b.part(id, reasoning).replay
 }
 
+// Searched adds a search that the provider has run. Later text makes a new part.
+func (b *Builder) Searched(search *record.Search) {
+	for _, part := range b.parts {
+		part.id = closed
+	}
+	b.parts = append(b.parts, &partBuilder{id: closed, search: search})
+}
+
+const closed = "\x00closed"
+
 // Close ends a part, so that the provider may use its id again.
-func (b *Builder) Close(id string, reasoning bool) { b.part(id, reasoning).id = "\x00closed" }
+func (b *Builder) Close(id string, reasoning bool) { b.part(id, reasoning).id = closed }
 
 func (b *Builder) part(id string, reasoning bool) *partBuilder {
 	for i := len(b.parts) - 1; i >= 0; i-- {
@@ -80,8 +91,8 @@ func (b *Builder) takeDeltas() []Delta {
 func (b *Builder) build() *record.Reply {
 	reply := b.Reply
 	for _, part := range b.parts {
-		if part.text.Len() > 0 || len(part.replay) > 0 {
-			reply.Parts = append(reply.Parts, record.Part{Reasoning: part.reasoning, Text: part.text.String(), Replay: []byte(part.replay)})
+		if part.text.Len() > 0 || len(part.replay) > 0 || part.search != nil {
+			reply.Parts = append(reply.Parts, record.Part{Reasoning: part.reasoning, Text: part.text.String(), Replay: []byte(part.replay), Search: part.search})
 		}
 	}
 	// Some servers finish with "stop" after calls, and some with "tool_calls" after none.

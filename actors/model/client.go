@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 )
@@ -38,7 +39,15 @@ var errSilent = fmt.Errorf("nothing arrived for %s", longestSilence)
 type Client struct {
 	Connection config.Connection
 	Credential config.Credential
-	Protocol   Protocol
+	// Session is set if Credential is only what a sign-in had at the start.
+	Session Session
+	// Version, if set, finds out which client a subscription's server expects. Unless fresh
+	// is set, it waits only if it knows none.
+	Version func(ctx context.Context, fresh bool) (string, error)
+	Cache   Cache // may be nil
+	// Used, if set, is told what each request has cost.
+	Used     func(model string, usage messages.Usage)
+	Protocol Protocol
 	// Transport is used directly, so no redirect is ever followed with a credential.
 	Transport http.RoundTripper
 	UserAgent string
@@ -52,6 +61,7 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 	if c.Budget.Spent() {
 		return nil, &Failure{Cause: OverBudget, Message: "the turn has used up its tokens"}
 	}
+	c = new(*c) // send leaves the token in it, so that errors are masked with that
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(longestSilence, func() { cancel(errSilent) })
@@ -90,6 +100,9 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 	_, _ = io.Copy(io.Discard, response.Body)
 	built := reply.build()
 	c.Budget.charge(built.Usage, size, Message{Reply: built}.Size())
+	if c.Used != nil {
+		c.Used(request.Model.ID, built.Usage)
+	}
 	return built, nil
 }
 
@@ -137,6 +150,7 @@ func (c *Client) post(ctx context.Context, envelope Envelope, pieces net.Buffers
 
 // Get fetches a small document, such as a catalog.
 func (c *Client) Get(ctx context.Context, url string) ([]byte, *Failure) {
+	c = new(*c)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, c.explain(&Failure{Cause: Refused, Message: err.Error()})
@@ -153,11 +167,10 @@ func (c *Client) Get(ctx context.Context, url string) ([]byte, *Failure) {
 	return data, nil
 }
 
-// send returns the response only if it is a success.
-func (c *Client) send(request *http.Request) (*http.Response, *Failure) {
-	request.Header.Set("User-Agent", c.UserAgent)
-	if c.Credential.Secret != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Credential.Secret)
+// sendOnce returns the response only if it is a success.
+func (c *Client) sendOnce(request *http.Request) (*http.Response, *Failure) {
+	if failure := c.identify(request); failure != nil {
+		return nil, c.explain(failure)
 	}
 	response, err := c.Transport.RoundTrip(request)
 	if err != nil {
@@ -196,11 +209,8 @@ func (c *Client) explain(failure *Failure) *Failure {
 	if failure.Status != 0 {
 		prefix += fmt.Sprintf("HTTP %d: ", failure.Status)
 	}
-	// The body of a 401 tends to quote the key, so it is not shown.
-	if failure.Cause == Unauthorized && c.Credential.Secret != "" {
-		failure.Message = fmt.Sprintf("the key in %s was refused; check that it is current", c.Credential.Source)
-	} else if failure.Cause == Unauthorized {
-		failure.Message = `the server wants a key; give the provider "auth": {"type": "bearer", "env": "VARIABLE"}`
+	if failure.Cause == Unauthorized {
+		failure.Message = c.refusal()
 	}
 	failure.Message = prefix + c.mask(failure.Message)
 	c.Log.Info("failure", zap.String("cause", string(failure.Cause)), zap.String("text", failure.Message))

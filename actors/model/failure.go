@@ -24,6 +24,9 @@ const (
 	Unreachable  Cause = "unreachable"
 	TooLong      Cause = "context_too_long"
 	Unauthorized Cause = "unauthorized"
+	SignedOut    Cause = "signed_out" // its token could not be had
+	UsageLimit   Cause = "usage_limit"
+	NoImages     Cause = "no_images"
 	Refused      Cause = "refused"
 	OverBudget   Cause = "over_budget" // it was not sent
 	Internal     Cause = "internal"    // a bug in fx
@@ -53,7 +56,8 @@ var (
 		"maximum context length", "exceed_context_size_error", "exceeds the available context size",
 		"greater than the context length", "model_context_window_exceeded",
 	}
-	outOfQuotaSigns  = []string{"insufficient_quota", "usage_not_included", "usage_limit_reached"}
+	outOfQuotaSigns  = []string{"insufficient_quota", "usage_not_included"}
+	noImagesSigns    = []string{"image input", "image_url is only supported", "support image", "support vision", "not a multimodal", "unknown variant `image_url`", "images are not supported"}
 	rateLimitSigns   = []string{"rate_limit", "slow_down"}
 	unavailableSigns = []string{"overloaded", "server_error", "api_error", "timeout", "timed out", "unavailable"}
 )
@@ -71,7 +75,11 @@ func ProviderFailure(status int, body []byte) *Failure {
 	switch {
 	case status == http.StatusUnauthorized:
 		failure.Cause = Unauthorized
+	case has("usage_limit_reached"):
+		failure.Cause, failure.Message = UsageLimit, "the subscription's usage limit is reached"+resetTime(body)
 	case has(outOfQuotaSigns...):
+	case has(noImagesSigns...):
+		failure.Cause = NoImages
 	case status == http.StatusTooManyRequests, status == 0 && has(rateLimitSigns...):
 		failure.Cause = RateLimited
 	case status == http.StatusRequestEntityTooLarge, has(tooLongSigns...), has("input token count") && has("exceeds"):
@@ -81,6 +89,25 @@ func ProviderFailure(status int, body []byte) *Failure {
 		failure.Cause = Unavailable
 	}
 	return failure
+}
+
+func resetTime(body []byte) string {
+	type times struct {
+		At int64 `json:"resets_at"`
+		In int64 `json:"resets_in_seconds"`
+	}
+	var inner struct {
+		Error times `json:"error"`
+	}
+	var outer times
+	_, _ = Unmarshal(body, &inner), Unmarshal(body, &outer) // it may say neither
+	at := time.Unix(cmp.Or(inner.Error.At, outer.At), 0)
+	if wait := cmp.Or(inner.Error.In, outer.In); at.Unix() == 0 && wait > 0 {
+		at = time.Now().Add(time.Duration(wait) * time.Second)
+	} else if at.Unix() == 0 {
+		return ", and the provider has not said until when"
+	}
+	return "; it resets at " + at.Format("2006-01-02 15:04 MST")
 }
 
 // describe digs the sentence, and the status if there is one, out of an error.

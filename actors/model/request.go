@@ -4,9 +4,12 @@ package model
 
 import (
 	"context"
+	"encoding/base64"
+	"fmt"
 	"net"
 	"net/http"
 	"runtime"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,7 +20,7 @@ import (
 )
 
 // Message is one entry of the conversation, valid for every provider. Exactly one
-// of its fields is set.
+// of User, Reply and Results is set.
 type Message struct {
 	User string
 	// Reply has usable call ids and arguments, and only such replay data as the
@@ -25,15 +28,32 @@ type Message struct {
 	Reply *record.Reply
 	// Results answer the calls of the message before, one each and in order.
 	Results []Result
+
+	// Images go with User. A protocol sends Pictures, which are their content.
+	Images   []record.Image
+	Pictures []Picture
+}
+
+// Picture is the content of an image.
+type Picture struct {
+	MediaType string
+	Data      []byte
+}
+
+// URL returns it as a data URL.
+func (p Picture) URL() string {
+	return "data:" + p.MediaType + ";base64," + base64.StdEncoding.EncodeToString(p.Data)
 }
 
 // Size is about how many bytes the message takes in a request.
 func (m Message) Size() int {
-	const frame = 32
-	size := frame + len(m.User)
+	const frame, image = 32, 6000 // an image costs about as many tokens as so much text
+	size := frame + len(m.User) + image*len(m.Images)
 	if m.Reply != nil {
 		for _, part := range m.Reply.Parts {
-			size += len(part.Text)
+			if size += len(part.Text); part.Search != nil {
+				size += len(part.Search.Result)
+			}
 		}
 		for _, call := range m.Reply.Calls {
 			size += frame + len(call.Name) + len(call.Arguments)
@@ -89,15 +109,23 @@ type Envelope struct {
 	URL        string
 	Header     http.Header
 	Head, Tail []byte
+	// bare says that the array has nothing before the transcript.
+	bare bool
 }
 
 // NewEnvelope builds a body from fields, which must encode to a JSON object with
 // at least one member, and an array named key that starts with first. The array
 // comes last, so that a longer conversation changes only the end of the body.
 func NewEnvelope[F, M any](url string, fields F, key string, first M) Envelope {
+	envelope := NewBareEnvelope(url, fields, key)
+	envelope.Head, envelope.bare = append(envelope.Head, Marshal(first)...), false
+	return envelope
+}
+
+// NewBareEnvelope is NewEnvelope for an array that holds only the transcript.
+func NewBareEnvelope[F any](url string, fields F, key string) Envelope {
 	head := Marshal(fields)
-	head = append(head[:len(head)-1], `,"`+key+`":[`...)
-	return Envelope{URL: url, Header: http.Header{}, Head: append(head, Marshal(first)...), Tail: []byte("]}")}
+	return Envelope{URL: url, Header: http.Header{}, Head: append(head[:len(head)-1], `,"`+key+`":[`...), Tail: []byte("]}"), bare: true}
 }
 
 // Decoder reads the events of one response.
@@ -115,15 +143,18 @@ type Transcript struct {
 	encoded [][]byte
 }
 
-// Extend returns the transcript of messages, which must start with the ones that
-// t already holds. After a resume that is a lot of work, so it is spread out.
+// Len is how many messages it holds.
+func (t Transcript) Len() int { return len(t.encoded) }
+
+// Extend returns the transcript with more messages. After a resume that is a lot of work,
+// so it is spread out.
 func (t Transcript) Extend(protocol Protocol, model string, messages []Message) Transcript {
 	const share = 64
 	known := len(t.encoded)
-	t.encoded = append(t.encoded, make([][]byte, len(messages)-known)...)
-	actors.Spread(context.Background(), (len(messages)-known+share-1)/share, runtime.GOMAXPROCS(0), func(_, item int) {
-		for i := known + item*share; i < min(known+(item+1)*share, len(messages)); i++ {
-			t.encoded[i] = protocol.Encode(model, messages[i])
+	t.encoded = append(t.encoded, make([][]byte, len(messages))...)
+	actors.Spread(context.Background(), (len(messages)+share-1)/share, runtime.GOMAXPROCS(0), func(_, item int) {
+		for i := item * share; i < min((item+1)*share, len(messages)); i++ {
+			t.encoded[known+i] = protocol.Encode(model, messages[i])
 		}
 	})
 	return t
@@ -133,8 +164,11 @@ func (t Transcript) Extend(protocol Protocol, model string, messages []Message) 
 func (t Transcript) within(envelope Envelope) (pieces net.Buffers, size int) {
 	pieces = append(make(net.Buffers, 0, 2*len(t.encoded)+2), envelope.Head)
 	comma := []byte(",")
-	for _, message := range t.encoded {
-		pieces, size = append(pieces, comma, message), size+1+len(message)
+	for i, message := range t.encoded {
+		if i > 0 || !envelope.bare {
+			pieces, size = append(pieces, comma), size+1
+		}
+		pieces, size = append(pieces, message), size+len(message)
 	}
 	return append(pieces, envelope.Tail), size + len(envelope.Head) + len(envelope.Tail)
 }
@@ -152,6 +186,19 @@ func Marshal[T any](value T) []byte {
 		panic(err) // raw JSON is validated before it gets here
 	}
 	return data
+}
+
+// IsJSON reports whether data is one value that Unmarshal can read.
+func IsJSON(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
+
+// Clean returns a copy of a provider's JSON that is fit to be stored and sent back.
+func Clean(value jsontext.Value) jsontext.Value {
+	if value = value.Clone(); !value.IsValid() {
+		var tree any // of any shape. The way through it drops repeated names and replaces what is not UTF-8
+		_ = Unmarshal(value, &tree)
+		return Marshal(tree)
+	}
+	return value
 }
 
 // ArgumentsObject returns the arguments of a call as a valid JSON object, or "{}"
@@ -172,4 +219,11 @@ func ArgumentsObject(arguments string) (string, bool) {
 		}
 	}
 	return "{}", false
+}
+
+// IsGPTFrom reports whether an id is that of a GPT model of some version or a later one.
+func IsGPTFrom(id string, fromMajor, fromMinor int) bool {
+	var major, minor int
+	_, _ = fmt.Sscanf(strings.TrimPrefix(id, "openai/"), "gpt-%d.%d", &major, &minor) // what does not scan stays 0
+	return major > fromMajor || major == fromMajor && minor >= fromMinor
 }

@@ -17,11 +17,12 @@ import (
 
 // The categories that rules name. Any other tool is a category of its own.
 const (
-	CategoryRead = "read"
-	CategoryGlob = "glob"
-	CategoryGrep = "grep"
-	CategoryEdit = "edit"
-	CategoryBash = "bash"
+	CategoryRead  = "read"
+	CategoryGlob  = "glob"
+	CategoryGrep  = "grep"
+	CategoryEdit  = "edit"
+	CategoryBash  = "bash"
+	CategoryFetch = "web_fetch"
 )
 
 // Action is what a call would do, with its arguments resolved.
@@ -34,6 +35,14 @@ type Action struct {
 	// At most one of these is set.
 	Command *Command
 	Change  *Change
+	Fetch   *Fetch
+}
+
+// Fetch is an address that is about to be requested.
+type Fetch struct {
+	URL, Host string
+	// Familiar says that the user has named the host, or that a review has cleared it.
+	Familiar bool
 }
 
 // Command is a shell command that is about to start, or keys for a terminal.
@@ -69,9 +78,12 @@ type Change struct {
 
 // Subject is what the action is about, for a person.
 func (a Action) Subject() string {
-	if a.Command != nil {
+	switch {
+	case a.Command != nil:
 		return a.Command.Text
-	} else if len(a.Paths) > 0 {
+	case a.Fetch != nil:
+		return a.Fetch.URL
+	case len(a.Paths) > 0:
 		return a.Paths[0].Shown
 	}
 	return a.Arguments

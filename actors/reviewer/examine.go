@@ -16,6 +16,8 @@ const credentialConcern = "it is a well-known kind of credential file"
 // examine splits an action into its parts.
 func (p Policy) examine(action Action) (findings []finding) {
 	switch {
+	case action.Fetch != nil:
+		return []finding{p.examineFetch(action.Fetch)}
 	case action.Command != nil:
 		return p.examineLine(action.Tool, action.Command)
 	case action.Category == CategoryBash: // watching or stopping the conversation's own commands
@@ -193,4 +195,15 @@ func (p Policy) addPath(findings []finding, used command.Path) []finding {
 		findings[used.Command].concern = read.subject + " " + concern
 	}
 	return findings
+}
+
+// examineFetch lets only a rule for the very host allow it: an address can carry data out.
+func (p Policy) examineFetch(fetch *Fetch) finding {
+	f := finding{subject: fetch.Host, rule: ruleFor(p.Rules, CategoryFetch, CategoryFetch, func(rule config.Rule) bool {
+		return strings.EqualFold(rule.Pattern, "domain:"+fetch.Host) || rule.Pattern == "*" && rule.Effect != config.Allow && rule.Category == CategoryFetch
+	})}
+	if !fetch.Familiar {
+		f.concern = "the user has not named this host"
+	}
+	return f
 }

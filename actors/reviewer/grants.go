@@ -23,6 +23,8 @@ type grant struct {
 func exact(action Action) string {
 	if action.Command != nil {
 		return action.Identity() + action.Command.StartUp
+	} else if action.Fetch != nil {
+		return "domain:" + action.Fetch.Host
 	}
 	return action.Identity()
 }
@@ -33,6 +35,8 @@ func (p Policy) grantFor(action Action) grant {
 	switch {
 	case action.Command != nil:
 		g.scope = "this exact command"
+	case action.Fetch != nil:
+		g.scope, g.inWords = action.Fetch.Host, CategoryFetch+" "+action.Fetch.Host
 	case len(action.Paths) == 0:
 	case place.Within(p.Place.Workspace, action.Paths[0].Real):
 		g.dir, g.categories = p.Place.Workspace, []string{CategoryEdit, CategoryRead, CategoryGlob, CategoryGrep}
@@ -59,7 +63,7 @@ func (p Policy) granted(action Action) bool {
 	}
 	identity := exact(action)
 	return slices.ContainsFunc(p.grants, func(g grant) bool {
-		if g.identity == identity || !slices.Contains(g.categories, action.Category) {
+		if g.identity == identity || !slices.Contains(g.categories, action.Category) || action.Tool == "vision" {
 			return g.identity == identity
 		}
 		path := action.Paths[0].Real

@@ -105,7 +105,7 @@ func gather(c Case) (e evidence, complete bool) {
 		e.Origin = "subagent"
 	}
 	// The main agent's file change is judged without the task, which could only talk it up.
-	if len(c.Requests) > 0 && (c.Action.Command != nil || c.Subagent != "") {
+	if len(c.Requests) > 0 && (c.Action.Command != nil || c.Action.Fetch != nil || c.Subagent != "") {
 		e.Requests = append([]string{text.Shorten(c.Requests[0], itemBytes)}, newest(c.Requests[1:], evidenceBytes-itemBytes)...)
 		e.OmittedRequests = len(c.Requests) - len(e.Requests)
 	}

@@ -78,6 +78,8 @@ type reviewer struct {
 	*Config
 	latest func() *Config
 	grants []grant
+	// cleared are the hosts that a review has passed.
+	cleared []string
 	// open are the calls that wait for a person or for a model.
 	open    map[messages.CallID]submission
 	reviews map[messages.CallID]actors.Ref
@@ -139,6 +141,9 @@ func (r *reviewer) State() string {
 func (r *reviewer) conclude(self *actors.Self, j judged) {
 	s, open := r.open[j.call]
 	if open && j.verdict.Allowed {
+		if s.Action.Fetch != nil {
+			r.cleared = append(r.cleared, s.Action.Fetch.Host)
+		}
 		r.admit(self, s, Review)
 		return
 	}
@@ -174,6 +179,9 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 	if s.Turn > r.turn {
 		r.turn, r.failures = s.Turn, 0
 		clear(r.held)
+	}
+	if fetch := s.Action.Fetch; fetch != nil && slices.Contains(r.cleared, fetch.Host) {
+		s.Action.Fetch = &Fetch{fetch.URL, fetch.Host, true}
 	}
 	policy := r.policyFor(s)
 	switch decision := policy.Decide(s.Action); {

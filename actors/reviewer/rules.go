@@ -93,3 +93,9 @@ func wildcard(pattern, s string) bool {
 	}
 	return true
 }
+
+// Checked reports whether the rules would deny a tool as a whole, or ask about it.
+func Checked(rules config.Rules, tool string) bool {
+	rule := ruleFor(rules, tool, tool, func(config.Rule) bool { return true })
+	return rule != nil && rule.Effect != config.Allow
+}

@@ -67,6 +67,9 @@ func (g Group) Tell(ctx context.Context, name, text string) error {
 	return unsaved
 }
 
+// Wake has a child go on with the messages from the user that it has not answered.
+func (g Group) Wake(id string) { g.ref.Send(wake{id}) }
+
 // Working returns the ids of the children that have work.
 func (g Group) Working(ctx context.Context) ([]string, error) {
 	return actors.Insist(ctx, g.ref, func(reply actors.Reply[[]string]) actors.Message { return listWorking{reply} })
@@ -90,6 +93,7 @@ type (
 		id, text string
 		reply    actors.Reply[error]
 	}
+	wake struct{ id string }
 	// cancel ends the jobs of an operation.
 	cancel struct{ operation string }
 	halt   struct {
@@ -127,6 +131,8 @@ func (g *group) Receive(self *actors.Self, message actors.Message) {
 		g.assign(message)
 	case tell:
 		g.tell(message)
+	case wake:
+		g.enqueue(message.id, unasked(message.id, "a message from the user"))
 	case cancel:
 		g.cancel(func(_ *child, j *job) bool { return j.operation == message.operation })
 	case halt:
@@ -218,7 +224,7 @@ func (g *group) finish(c *child, result outcome) {
 	if j.progress.ID != "" {
 		j.progress.Tool, j.progress.Action, j.progress.Subject, j.progress.Outcome = "", "", "", result.outcome
 		if j.operation == "" {
-			j.progress.Answer = result.text
+			j.progress.Answer, j.progress.Error = result.text, result.failure
 		}
 		g.Publish(j.progress)
 	}

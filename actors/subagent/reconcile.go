@@ -101,7 +101,9 @@ func (g *group) reconcile(c *child, records []record.Record, err error) {
 	case turn != nil && turn.Suspended != nil && j.lives > 0 && j.ending == "":
 		g.finish(c, outcome{outcome: messages.Paused, failure: turn.Suspended, suspended: true})
 	default:
-		if j.ending == "" && j.settling {
+		// The user's message steers a turn that was left open. Its caller may still want the answer.
+		open := len(story.Turns) > 0 && story.Turns[len(story.Turns)-1].Outcome == ""
+		if j.ending == "" && (j.settling || j.operation == "" && (open || waiting != nil)) {
 			g.Journal.Append(c.id, &record.FinishAsked{})
 		}
 		g.spawn(c, g.moved(c, brief))

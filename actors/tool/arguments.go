@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -77,6 +78,9 @@ func Describe(arguments string, terminals ...record.Terminal) (action, subject s
 		Path      string `json:"path"`
 		Handle    string `json:"handle"`
 		Session   string `json:"session_id"`
+		URL       string `json:"url"`
+		Query     string `json:"query"`
+		Focus     string `json:"focus"`
 		Agent     string `json:"agent"`
 		Task      string `json:"task"`
 		Message   string `json:"message"`
@@ -92,5 +96,15 @@ func Describe(arguments string, terminals ...record.Terminal) (action, subject s
 		return "", known.Questions[0].Question
 	}
 	t, _ := record.Terminals(terminals).Find(known.Session)
-	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle, t.Command, known.Session)
+	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle, known.URL, known.Query, known.Focus, t.Command, known.Session)
+}
+
+// Searched returns the events of a search that the provider has run.
+func Searched(turn messages.TurnID, id messages.CallID, search *record.Search) (messages.ToolStarted, messages.ToolFinished) {
+	_, subject := Describe(search.Input)
+	finished := messages.ToolFinished{Turn: turn, Call: id, Name: record.WebSearch, Output: string(search.Result)}
+	if search.Failed {
+		finished.Error = &messages.ToolError{Category: toolFailed, Code: toolFailed}
+	}
+	return messages.ToolStarted{Turn: turn, Call: id, Name: record.WebSearch, Arguments: search.Input, Subject: subject}, finished
 }

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,8 @@ func (r *Runner) Run(ctx context.Context, call *Call) *record.Result {
 		result.Output = r.Secrets.Mask(result.Output)
 	}
 	result.Call, result.Scopes = call.ID, scopes
-	result.Output, result.Blob = r.bound(text.Valid(result.Output))
+	bounded, blob := r.bound(text.Valid(result.Output))
+	result.Output, result.Blob = bounded, cmp.Or(blob, result.Blob)
 	return result
 }
 
@@ -103,7 +105,7 @@ func (r *Runner) Prepare(call *Call) (*Plan, error) {
 	if tool == nil {
 		var names []string
 		for _, t := range r.Tools {
-			if !t.Unlisted {
+			if !t.Unlisted && !t.ForTheBlind && !t.RunByProvider {
 				names = append(names, t.Name)
 			}
 		}

@@ -23,6 +23,10 @@ type Tool struct {
 	Lane func(call *Call) string
 	// Unlisted tools are not offered to the model, and still answer a call.
 	Unlisted bool
+	// ForTheBlind tools are offered only to a model that cannot see images.
+	ForTheBlind bool
+	// RunByProvider tools pass no reviewer, so they are offered only if no rule would check them.
+	RunByProvider bool
 	// Prepare checks the arguments and works out what the call would do, without doing it.
 	Prepare func(call *Call) (*Plan, error)
 	// Settle finds out what became of a call whose intent was saved but not its
@@ -69,6 +73,8 @@ type Call struct {
 	Commands []PastCommand
 	// Terminals are the commands that have outlived their calls.
 	Terminals record.Terminals
+	// Images are those that the model has been given. An id is an index plus one.
+	Images []record.Image
 	// Unseen returns the folders, down to dir, with instructions that the model has
 	// not been given.
 	Unseen func(dir string) []string

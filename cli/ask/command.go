@@ -17,6 +17,7 @@ import (
 // Command is the grammar of `fx ask`.
 type Command struct {
 	Words []string `arg:"" optional:"" name:"prompt" sep:"none" help:"The request. Without one it is read from standard input."`
+	Image []string `placeholder:"PATH" sep:"none" help:"Attach an image. It may be repeated."`
 	Stdin bool     `help:"Append standard input to the prompt."`
 
 	JSON       bool `group:"Output" name:"json" help:"Print one JSON object at the end."`
@@ -29,10 +30,10 @@ type Command struct {
 	PromptPermissions bool `group:"Permissions" help:"Ask for approvals on the terminal with --json and --quiet too."`
 	Timeout           *int `group:"Permissions" placeholder:"SECONDS" help:"Stop any one shell command after this long."`
 
-	Provider       string   `group:"Model" placeholder:"NAME" help:"gateway, openrouter, ollama, llamacpp, lmstudio, or one from the settings."`
+	Provider       string   `group:"Model" placeholder:"NAME" help:"gateway, codex, grok, a preset such as anthropic or ollama, or one from the settings."`
 	Model          string   `group:"Model" placeholder:"ID" help:"The model to use."`
-	Effort         string   `group:"Model" placeholder:"LEVEL" help:"How hard it reasons (Gateway)."`
-	Fast           *bool    `group:"Model" negatable:"" help:"Use the faster, dearer tier (Gateway)."`
+	Effort         string   `group:"Model" placeholder:"LEVEL" help:"How hard it reasons."`
+	Fast           *bool    `group:"Model" negatable:"" help:"Use the faster, dearer tier."`
 	Ultrafast      *bool    `group:"Model" negatable:"" hidden:""`
 	ProviderOrder  []string `group:"Model" placeholder:"A,B" help:"Providers for the Gateway to try first."`
 	ProviderStrict *bool    `group:"Model" negatable:"" help:"Let the Gateway use only those."`
@@ -43,6 +44,9 @@ type Command struct {
 	Finish   bool    `group:"Conversation" help:"Complete its interrupted or paused turn, without a new prompt."`
 	Detach   bool    `group:"Conversation" help:"Print its id, and leave the turn running in the background."`
 	NoSave   bool    `group:"Conversation" help:"Save nothing."`
+
+	// answer is the final reply, once it has run.
+	answer string
 }
 
 // Help is shown under the summary.
@@ -93,7 +97,7 @@ func (c *Command) options(options supervisor.Options) (supervisor.Options, error
 	case !c.Finish:
 	case id == nil && !options.ResumeLatest:
 		return options, invalid("--finish needs a conversation; add -c or --resume ID")
-	case len(c.Words) > 0 || c.Stdin:
+	case len(c.Words) > 0 || c.Stdin || len(c.Image) > 0:
 		return options, invalid("--finish takes no prompt; leave out one of the two")
 	case options.Resume != "": // calls that are still open mean the paths there
 		options.Workspace = sessions.Workspace(options.Resume)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fx/fx/actors/picture"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
@@ -73,4 +74,17 @@ func approve(question messages.ApprovalNeeded) messages.Approve {
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return messages.Approve{Call: question.Call, Allowed: answer == "y" || answer == "always", Always: answer == "always"}
+}
+
+// illustrated checks every image before anything is sent.
+func (c *Command) illustrated() (prompt messages.Prompt, err error) {
+	for _, path := range c.Image {
+		image, err := picture.Read(path, path)
+		if err != nil {
+			return prompt, err
+		}
+		prompt.Images = append(prompt.Images, image)
+	}
+	prompt.Text, err = c.prompt()
+	return prompt, err
 }

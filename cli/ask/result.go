@@ -7,6 +7,7 @@ import (
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 )
 
 // result is the object that --json prints.
@@ -38,11 +39,19 @@ type subagentUsage struct {
 
 type toolCall struct {
 	id      messages.CallID
-	Name    string              `json:"name"`
-	Status  string              `json:"status"`
-	Action  string              `json:"action,omitzero"`
-	Error   *messages.ToolError `json:"error,omitzero"`
-	Command *commandResult      `json:"command_result,omitzero"`
+	Name    string                `json:"name"`
+	Status  string                `json:"status"`
+	Action  string                `json:"action,omitzero"`
+	Error   *messages.ToolError   `json:"error,omitzero"`
+	Command *commandResult        `json:"command_result,omitzero"`
+	Search  *searchResult         `json:"web_search,omitzero"`
+	Fetch   *messages.FetchResult `json:"web_fetch,omitzero"`
+}
+
+// searchResult has no duration: the search is part of a request.
+type searchResult struct {
+	Searches   int    `json:"searches"`
+	DurationMS *int64 `json:"duration_ms"`
 }
 
 // commandResult counts all output as stdout: a command's two streams share a pipe.
@@ -83,6 +92,9 @@ func (r *result) fail(err *messages.Error) {
 	r.ExitCode, r.Error, r.Message = 1, err.Code, err.Message
 	if err.AuthSource != "" {
 		r.AuthFailure = &authFailure{Source: err.AuthSource, Reason: "http_unauthorized", HTTPStatus: err.HTTPStatus}
+		if err.Code == "CredentialRefreshFailed" {
+			r.AuthFailure.Reason = "credential_refresh_failed"
+		}
 	}
 	if err.HTTPStatus != 0 {
 		r.Output += paragraphBreak(r.Output, err.Message) + err.Message + "\n"
@@ -124,7 +136,7 @@ func (t *tally) add(event messages.Event) {
 		}
 	case messages.ToolStarted:
 		if t.call(event.Call) == nil { // it starts again if the agent restarts
-			t.ToolCalls = append(t.ToolCalls, toolCall{id: event.Call, Name: event.Name, Status: "error", Action: event.Action})
+			t.ToolCalls = append(t.ToolCalls, toolCall{id: event.Call, Name: event.Name, Status: "error", Action: event.Action, Error: &messages.ToolError{Category: "runtime_failed", Code: "unfinished"}})
 		}
 	case messages.ToolFinished:
 		if call := t.call(event.Call); call != nil {
@@ -165,6 +177,9 @@ func (t *tally) call(id messages.CallID) *toolCall {
 }
 
 func (c *toolCall) finish(event messages.ToolFinished) {
+	if c.Fetch = event.Fetch; c.Name == record.WebSearch && event.Error == nil {
+		c.Search = &searchResult{Searches: 1}
+	}
 	if c.Error = event.Error; c.Error == nil {
 		c.Status = "success"
 	}

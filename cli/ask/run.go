@@ -27,8 +27,7 @@ func (c *Command) Execute(global supervisor.Options) int {
 	}
 	var command messages.Command = messages.Finish{}
 	if !c.Finish {
-		prompt, err := c.prompt()
-		if command = (messages.Prompt{Text: prompt}); err != nil {
+		if command, err = c.illustrated(); err != nil {
 			return c.Refuse(err)
 		}
 	}
@@ -62,12 +61,19 @@ func (c *Command) Execute(global supervisor.Options) int {
 	}
 	err = cmp.Or(err, tally.finish(), view.finish(), unclean)
 	signals.dieIfCaught()
-	if coded, ok := errors.AsType[*messages.Error](err); ok && tally.ended != nil && tally.ended.Outcome == messages.Paused && tally.SessionID != "" {
-		paused := *coded
-		paused.Message += ". To go on: fx ask --resume " + tally.SessionID + " --finish"
-		err = &paused
+	c.answer = tally.FinalOutput
+	if coded, ok := errors.AsType[*messages.Error](err); ok && tally.ended != nil {
+		err = withWayOn(coded, tally.ended.Outcome, tally.SessionID)
 	}
 	return c.report(&tally.result, err)
+}
+
+func withWayOn(err *messages.Error, outcome messages.Outcome, id string) error {
+	told := *err
+	if outcome == messages.Paused && id != "" {
+		told.Message += ". To go on: fx ask --resume " + id + " --finish"
+	}
+	return &told
 }
 
 // follow goes on past the end of the turn if `fx send` has given more work meanwhile.
@@ -85,7 +91,7 @@ func follow(conversation *remote.Conversation, view view, tally *tally) {
 
 func (c *Command) detach(options supervisor.Options, command messages.Command) int {
 	prompt, _ := command.(messages.Prompt)
-	started, err := remote.Detach(remote.Job{Options: options, Prompt: prompt.Text})
+	started, err := remote.Detach(remote.Job{Options: options, Prompt: prompt.Text, Images: prompt.Images})
 	for _, notice := range started.Notices {
 		output.Complain("ask", notice)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/fx/fx/cli/internal/output"
@@ -45,7 +46,7 @@ func (w *Watch) Run() error {
 	}
 	switch err = view.finish(); {
 	case ended.Error != nil:
-		return ended.Error
+		return withWayOn(ended.Error, ended.Outcome, target.ID)
 	case ended.Outcome != messages.Completed:
 		return errors.New("the turn was " + string(ended.Outcome))
 	}
@@ -65,7 +66,7 @@ func followRemote(target running.Target, view view) (ended *messages.TurnEnded, 
 			return &event, true, nil
 		case messages.SubagentProgress:
 			if remote.Ends(event) {
-				ended = &messages.TurnEnded{Outcome: event.Outcome, Answer: event.Answer}
+				ended = &messages.TurnEnded{Outcome: event.Outcome, Answer: event.Answer, Error: event.Error}
 			}
 		case messages.ApprovalNeeded, messages.QuestionsAsked:
 			if status.Detached {
@@ -87,7 +88,7 @@ func recall(target running.Target, view view, abandoned bool) (*messages.TurnEnd
 	if err != nil {
 		return nil, err
 	}
-	turns := transcript.Of(record.MainAgent, records).Turns
+	turns := transcript.Of(lastAddressed(records), records).Turns
 	if len(turns) == 0 {
 		return nil, &messages.Error{Code: "NothingToWatch", Message: "conversation " + target.ID + " has had no turn"}
 	}
@@ -106,6 +107,16 @@ func recall(target running.Target, view view, abandoned bool) (*messages.TurnEnd
 	}
 	replay(view, ended)
 	return &ended, nil
+}
+
+// lastAddressed returns a subagent if the user has written to it since the main agent's turn.
+func lastAddressed(records []record.Record) string {
+	for _, r := range slices.Backward(records) {
+		if prompt, ok := r.Body.(*record.Prompt); ok && prompt.Operation == "" || r.Agent == record.MainAgent && r.Body.Kind() != (*record.Spent)(nil).Kind() {
+			return r.Agent
+		}
+	}
+	return record.MainAgent
 }
 
 func replay(view view, ended messages.TurnEnded) {

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/term"
 
+	"github.com/fx/fx/cli/internal/accounts"
 	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/repl"
 	"github.com/fx/fx/messages"
@@ -24,10 +25,10 @@ import (
 
 // Flags are those of every way to start the shell.
 type Flags struct {
-	Provider       string   `placeholder:"NAME" help:"gateway, openrouter, ollama, llamacpp, lmstudio, or one from the settings."`
+	Provider       string   `placeholder:"NAME" help:"gateway, codex, grok, a preset such as anthropic or ollama, or one from the settings."`
 	Model          string   `placeholder:"ID" help:"The model to use."`
-	Effort         string   `placeholder:"LEVEL" help:"How hard it reasons (Gateway)."`
-	Fast           *bool    `negatable:"" help:"Use the faster, dearer tier (Gateway)."`
+	Effort         string   `placeholder:"LEVEL" help:"How hard it reasons."`
+	Fast           *bool    `negatable:"" help:"Use the faster, dearer tier."`
 	Ultrafast      *bool    `negatable:"" hidden:""`
 	ProviderOrder  []string `placeholder:"A,B" help:"Providers for the Gateway to try first."`
 	ProviderStrict *bool    `negatable:"" help:"Let the Gateway use only those."`
@@ -77,11 +78,12 @@ func (f Flags) run(options supervisor.Options, launch repl.Launch, latest bool) 
 		return errors.New("the interactive shell needs a terminal; without one, use `fx ask \"...\"`. `fx help` lists the commands")
 	}
 	options.Workspace = remote.DetachedIn(launch.Resume)
-	place, err := env.Place(options.Workspace)
+	known, err := accounts.At(options.Workspace)
+	place := known.Place
 	if err != nil {
 		return err
 	}
-	h := &host{env: env, place: place, catalog: catalog.Catalog{Profile: place.Profile, Log: zap.NewNop()}, options: f.over(options), herdr: joinHerdr(env)}
+	h := &host{accounts: known, env: env, place: place, catalog: catalog.Catalog{Profile: place.Profile, Log: zap.NewNop()}, options: f.over(options), herdr: joinHerdr(env)}
 	defer h.herdr.leave()
 	if latest {
 		summary, err := h.catalog.Latest(place.Workspace)
@@ -90,7 +92,7 @@ func (f Flags) run(options supervisor.Options, launch repl.Launch, latest bool) 
 		}
 	}
 	// Opening the conversation reports what is wrong with the settings.
-	loaded, err := h.load()
+	loaded, err := h.accounts.Load()
 	if err != nil {
 		loaded = settings.Defaults()
 	}

@@ -5,6 +5,7 @@ package interactive
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -79,6 +80,25 @@ func (h *host) Copy(text string) bool {
 	return h.env.Get("DISPLAY") != "" && (runHelper(text, "xclip", "-selection", "clipboard") || runHelper(text, "xsel", "--input", "--clipboard"))
 }
 
+func (h *host) ClipboardImage() ([]byte, error) {
+	readers := [][]string{{"wl-paste", "--type", "image/png"}, {"xclip", "-selection", "clipboard", "-target", "image/png", "-out"}}
+	if runtime.GOOS == "darwin" {
+		readers = [][]string{{"osascript", "-e", "the clipboard as «class PNGf»"}}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), helperTime)
+	defer cancel()
+	for _, line := range readers {
+		content, err := exec.CommandContext(ctx, line[0], line[1:]...).Output()
+		if digits, isAppleScript := strings.CutPrefix(string(content), "«data PNGf"); isAppleScript {
+			content, err = hex.DecodeString(strings.TrimRight(digits, "»\n"))
+		}
+		if err == nil && len(content) > 0 {
+			return content, nil
+		}
+	}
+	return nil, errors.New("the clipboard has no image, or it cannot be read (Linux needs wl-paste or xclip); /image PATH attaches a file")
+}
+
 func (h *host) Play(sound repl.Sound) bool {
 	names := [...]string{repl.TurnEnded: "Glass", repl.Attention: "Ping", repl.Action: "Tink"}
 	return runtime.GOOS == "darwin" && runHelper("", "afplay", "/System/Library/Sounds/"+names[sound]+".aiff")
@@ -92,13 +112,9 @@ func (h *host) Changes(ctx context.Context) (string, []string, error) {
 }
 
 func (h *host) Feedback() string {
-	opener := "xdg-open"
-	if runtime.GOOS == "darwin" {
-		opener = "open"
-	}
 	if feedbackAddress == "" {
 		return "this fx was built from source; open an issue where you got that source. /trace makes a report to go with it"
-	} else if h.env.Get("FX_NO_OPEN_BROWSER") == "" && runHelper("", opener, feedbackAddress) {
+	} else if h.accounts.Browse(feedbackAddress) {
 		return "opened " + feedbackAddress
 	}
 	return "the form is at " + feedbackAddress

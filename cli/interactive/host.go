@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/cli/internal/accounts"
 	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/repl"
 	"github.com/fx/fx/messages/config"
@@ -27,13 +28,10 @@ type host struct {
 	env      storage.Environment
 	place    config.Place
 	catalog  catalog.Catalog
+	accounts accounts.Accounts
 	options  supervisor.Options
 	terminal *terminal
 	herdr    *herdr
-}
-
-func (h *host) load() (*settings.Loaded, error) {
-	return settings.Load(h.place.Profile, h.place.Workspace)
 }
 
 func (h *host) with(id string, choice control.Choice) supervisor.Options {

@@ -4,91 +4,112 @@ package interactive
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"time"
 
-	"go.uber.org/zap"
-
-	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/spending"
 	"github.com/fx/fx/cli/repl"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
-	"github.com/fx/fx/supervisor"
 )
 
-const catalogTime = 20 * time.Second
-
-func (h *host) connect(name string) (*settings.Loaded, config.Connection, error) {
-	loaded, err := h.load()
-	if err != nil {
-		return nil, config.Connection{}, err
+// standing tells a credential that is absent from one that cannot be checked.
+func standing(found config.Credential, err error) (connected bool, problem string) {
+	if err != nil && output.Coded(err).Code != "MissingCredentials" {
+		return false, err.Error()
 	}
-	connection, err := loaded.Connect(name, h.env)
-	return loaded, connection, err
+	return err == nil && (found.Secret != "" || found.Source == "" || found.Source == config.HostManaged), ""
 }
 
 func (h *host) Providers() (providers []repl.Provider, err error) {
-	loaded, gateway, err := h.connect(config.Gateway)
+	loaded, err := h.accounts.Load()
 	if err != nil {
 		return nil, err
 	}
-	for _, connection := range append([]config.Connection{gateway}, loaded.Connections()...) {
-		if !slices.ContainsFunc(providers, func(p repl.Provider) bool { return p.Name == connection.Name }) {
-			_, missing := credentials.Find(connection, loaded.CredentialSource, h.env)
-			providers = append(providers, repl.Provider{
-				Name: connection.Name, Address: connection.URL, Model: loaded.ModelOf(connection.Name),
-				TakesKey: connection.Name == config.Gateway || connection.KeyVariable != "", HasKey: missing == nil,
-			})
+	names := []string{config.Gateway, config.Codex, config.Grok}
+	for _, connection := range loaded.Connections() {
+		if !slices.Contains(names, connection.Name) {
+			names = append(names, connection.Name)
 		}
 	}
+	for _, name := range names {
+		connection, err := loaded.Connect(name, h.env)
+		if err != nil {
+			return nil, err
+		}
+		p := repl.Provider{Name: name, Address: connection.URL, Model: loaded.ModelOf(name), TakesKey: connection.KeyVariable != ""}
+		if p.Connected, p.Problem = standing(credentials.Find(connection, loaded.CredentialSource, h.env)); name == config.Gateway && h.accounts.Local() == nil {
+			p.Sources = h.sources(connection, loaded.CredentialSource)
+		}
+		providers = append(providers, p)
+	}
 	return providers, nil
+}
+
+func (h *host) sources(gateway config.Connection, chosen string) (sources []repl.Source) {
+	for _, name := range []string{credentials.FromLogin, credentials.FromStoredKey, "ai_gateway_api_key", "vercel_oidc_token"} {
+		source := repl.Source{Name: name, Chosen: name == chosen}
+		source.Connected, source.Problem = standing(credentials.FromSource(gateway, name, h.env))
+		sources = append(sources, source)
+	}
+	return sources
 }
 
 func (h *host) AddProvider(address, key string) (repl.Provider, error) {
 	name, err := settings.AddProvider(h.place.Profile, h.place.Workspace, address, key != "")
 	if err == nil && key != "" {
-		err = h.StoreKey(name, key)
+		_, err = h.StoreKey(context.Background(), name, key)
 	}
 	return repl.Provider{Name: name}, err
 }
 
-func (h *host) StoreKey(provider, key string) error {
-	loaded, connection, err := h.connect(provider)
-	if err == nil {
-		err = credentials.Store(connection, h.env, key)
-	}
-	if err != nil {
-		return err
-	}
-	if found, err := credentials.Find(connection, loaded.CredentialSource, h.env); err != nil {
-		return err
-	} else if found.Secret != key {
-		return errors.New("it is saved, but " + found.Source + " is set and comes first; unset that, and start fx again")
-	}
-	return nil
+func (h *host) StoreKey(ctx context.Context, provider, key string) (unchecked, err error) {
+	return h.accounts.StoreKey(ctx, provider, key)
 }
 
-// Models asks a configured server for its list too, if the settings have none: the user has
-// just asked for it.
 func (h *host) Models(ctx context.Context, provider string) ([]config.ModelInfo, error) {
-	loaded, connection, err := h.connect(provider)
-	if err != nil {
-		return nil, err
+	return h.accounts.Models(ctx, provider)
+}
+
+func (h *host) Select(ctx context.Context, provider string) (string, error) {
+	return h.accounts.Select(ctx, provider)
+}
+
+func (h *host) UseSource(source string) error { return h.accounts.Prefer(source, "credential_source") }
+
+func (h *host) SignIn(ctx context.Context, provider string, invite func(address, code, notice string)) error {
+	if err := h.accounts.Local(); err != nil {
+		return err
 	}
-	if connection.CatalogURL == "" && len(connection.Models) == 0 {
-		connection.CatalogURL = connection.URL + "/models"
+	return h.accounts.SignIn(provider).Start(ctx, func(invitation credentials.Invitation) {
+		invite(invitation.URL, invitation.Code, invitation.Notice)
+		h.accounts.Browse(invitation.URL)
+	}, nil)
+}
+
+func (h *host) SignOut(ctx context.Context, provider, active string) ([]string, string, error) {
+	return h.accounts.Logout(ctx, provider, active)
+}
+
+func (h *host) Teams(ctx context.Context) (teams []repl.Team, err error) {
+	found, err := h.accounts.SignIn(config.Gateway).Teams(ctx)
+	for _, team := range found {
+		teams = append(teams, repl.Team(team))
 	}
-	ctx, cancel := context.WithTimeout(ctx, catalogTime)
-	defer cancel()
-	credential, _ := credentials.Find(connection, loaded.CredentialSource, h.env) // a catalog may be public
-	transport := model.NewTransport(connection.CatalogURL)
-	defer transport.CloseIdleConnections()
-	client := model.Client{Connection: connection, Credential: credential, Transport: transport, UserAgent: "fx-go/" + supervisor.Version, Log: zap.NewNop()}
-	models, refused, err := client.Catalog(ctx)
-	if err == nil && refused {
-		err = errors.New("the provider refused the key; in /provider, Tab takes another")
-	}
-	return models, err
+	return teams, err
+}
+
+func (h *host) UseTeam(team repl.Team) error {
+	return h.accounts.SignIn(config.Gateway).UseTeam(credentials.Team(team))
+}
+
+func (h *host) Usage(ctx context.Context, period string) ([]string, error) {
+	report, err := spending.Gather(ctx, h.accounts, period)
+	return report.Lines(), err
+}
+
+func (h *host) Credits(ctx context.Context, provider string) (string, error) {
+	balance, err := spending.AskBalance(ctx, h.accounts, provider)
+	return balance.Line(), err
 }

@@ -48,7 +48,7 @@ func (h *host) SaveTrace(report string) (string, error) {
 
 // secrets are fx's own, and the values of variables that are named like one.
 func (h *host) secrets() text.Secrets {
-	loaded, err := h.load()
+	loaded, err := h.accounts.Load()
 	if err != nil {
 		loaded = settings.Defaults()
 	}

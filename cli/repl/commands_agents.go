@@ -53,7 +53,7 @@ func (s *shell) detach(string) {
 	if s.own != nil {
 		s.story.Warn("", "/detach cannot take your own command along; wait, or press Esc")
 		return
-	} else if !s.turning && !s.unfinished {
+	} else if !s.turning && !s.unfinished && !s.story.Delegating() {
 		s.story.Warn("", "there is no turn to leave running; /quit leaves fx, and `fx send` can start one later")
 		return
 	}

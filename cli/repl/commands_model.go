@@ -6,11 +6,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/supervisor/control"
 )
+
+const fastCheckTime = 3 * time.Second
 
 // usualEfforts are offered for a model whose catalog entry lists none.
 var usualEfforts = []string{"low", "medium", "high"}
@@ -65,7 +68,7 @@ func (s *shell) useModel(provider string, info config.ModelInfo) {
 	if provider == s.setup.Connection.Name && s.conversation != nil {
 		choice.Provider = "" // and so stays with its server, whatever the file says by now
 	}
-	dropsEffort := s.setup.Model.Effort != "" && info.ContextWindow > 0 && !slices.Contains(info.Efforts, s.setup.Model.Effort)
+	dropsEffort := s.setup.Model.Effort != "" && info.ContextWindow > 0 && s.setup.Connection.BuiltIn() && !slices.Contains(info.Efforts, s.setup.Model.Effort)
 	if dropsEffort {
 		choice.Effort = "auto"
 	}
@@ -77,6 +80,7 @@ func (s *shell) useModel(provider string, info config.ModelInfo) {
 		return err
 	}
 	chosen := func() {
+		s.heldBack = false
 		if s.story.Notice("Model", info.ID+s.fromWhen()); len(info.Efforts) > 0 {
 			s.offerEfforts(&picker{}, info.Efforts)
 		}
@@ -127,7 +131,7 @@ func (s *shell) useEffort(level string) {
 		return
 	}
 	s.configure("Effort", control.Choice{Effort: level}, func() error { return prefer(s.host, level, "effort") }, func() {
-		s.story.Notice("Effort", level+s.fromWhen()+s.gatewayOnly())
+		s.story.Notice("Effort", level+s.fromWhen()+s.unlessIgnored(config.ChatProtocol))
 	})
 }
 
@@ -137,14 +141,30 @@ func (s *shell) fast(word string) {
 		s.usageOf("fast")
 		return
 	}
+	provider, id, known := s.setup.Connection.Name, s.setup.Model.ID, s.setup.Connection.BuiltIn() && s.setup.Connection.OwnCatalog()
+	s.chore("Fast", func() error {
+		var models []config.ModelInfo
+		ctx, cancel := context.WithTimeout(s.life, fastCheckTime)
+		defer cancel()
+		if on && known {
+			models, _ = s.host.Models(ctx, provider) // without a catalog, the provider decides
+		}
+		if slices.ContainsFunc(models, func(m config.ModelInfo) bool { return m.ID == id && !m.Fast }) {
+			return errors.New(id + " has no faster tier")
+		}
+		return nil
+	}, func() { s.useFast(on) })
+}
+
+func (s *shell) useFast(on bool) {
 	s.configure("Fast", control.Choice{Fast: &on}, func() error { return prefer(s.host, on, "fast_mode") }, func() {
-		s.story.Notice("Fast", onOff(on)+s.fromWhen()+s.gatewayOnly())
+		s.story.Notice("Fast", onOff(on)+s.fromWhen()+s.unlessIgnored(config.ChatProtocol, config.AnthropicProtocol))
 	})
 }
 
-func (s *shell) gatewayOnly() string {
-	if s.setup.Connection.Name != config.Gateway {
-		return "; only the Gateway takes this setting"
+func (s *shell) unlessIgnored(protocols ...config.Protocol) string {
+	if slices.Contains(protocols, s.setup.Connection.Protocol) {
+		return "; " + s.setup.Connection.Name + " has no such setting"
 	}
 	return ""
 }

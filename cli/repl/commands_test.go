@@ -11,8 +11,8 @@ func TestTheManualListsTheCommandsOfTheTable(t *testing.T) {
 	table := "| Command | Does |\n|---|---|\n"
 	for _, c := range commands() {
 		usage := "`" + strings.TrimSpace("/"+c.name+" "+strings.ReplaceAll(c.usage, "|", `\|`)) + "`"
-		if c.aliases != "" {
-			usage += ", `/" + c.aliases + "`"
+		for _, alias := range c.names()[1:] {
+			usage += ", `/" + alias + "`"
 		}
 		table += fmt.Sprintf("| %s | %s |\n", usage, c.about)
 	}

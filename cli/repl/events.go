@@ -30,7 +30,7 @@ func (s *shell) handle(event messages.Event) {
 	switch event := event.(type) {
 	case messages.TurnStarted:
 		s.takeIn(event.Prompts)
-		s.turning, s.unfinished = true, false
+		s.turning, s.unfinished, s.setup = true, false, s.controls.Setup() // a turn that is taken up brings its limits
 	case messages.Received:
 		s.expect(event.Text, []string{"sent from another process"})
 	case messages.SubagentProgress:
@@ -74,8 +74,8 @@ func (s *shell) turnEnded(ended messages.TurnEnded) {
 	if ended.Turn == 0 { // the engine has given up
 		s.waiting, s.compacting = nil, false
 	}
-	if ended.Error != nil && ended.Error.Code == "AuthenticationFailed" {
-		s.story.Notice("", "/provider takes another key")
+	if ended.Error != nil && ended.Error.AuthSource != "" {
+		s.story.Notice("", "/provider signs in again, or takes another key")
 	}
 	switch {
 	case s.quitting || ended.Outcome == messages.Cancelled:

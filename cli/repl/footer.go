@@ -97,6 +97,8 @@ func (s *shell) activity() []string {
 	switch {
 	case s.quitting:
 		return []string{s.palette.Dim("Closing…")}
+	case s.preparing != nil:
+		doing = "Preparing " + s.preparing.what
 	case s.own != nil:
 		doing, since, tokens = "Running", s.own.started, ""
 	case s.unfinished && !s.busy():

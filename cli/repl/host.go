@@ -113,17 +113,45 @@ type Providers interface {
 	Providers() ([]Provider, error)
 	// AddProvider saves a Chat Completions server, whose key may be empty.
 	AddProvider(address, key string) (Provider, error)
-	StoreKey(provider, key string) error
+	// StoreKey saves a key unless the provider refuses it, and says if it could not ask.
+	StoreKey(ctx context.Context, provider, key string) (unchecked, err error)
 	Models(ctx context.Context, provider string) ([]config.ModelInfo, error)
+	// Select saves the choice of a provider, and returns its model.
+	Select(ctx context.Context, provider string) (model string, err error)
+
+	// SignIn returns once the sign-in is saved.
+	SignIn(ctx context.Context, provider string, invite func(address, code, notice string)) error
+	// SignOut says what it has done, and to which provider it has moved from the active one, if any.
+	SignOut(ctx context.Context, provider, active string) (lines []string, movedTo string, err error)
+	// UseSource chooses the Gateway's credential. An empty one is automatic.
+	UseSource(source string) error
+	Teams(context.Context) ([]Team, error)
+	UseTeam(Team) error
+
+	Usage(ctx context.Context, period string) (lines []string, err error)
+	Credits(ctx context.Context, provider string) (string, error)
 }
 
 // Provider is one of them.
 type Provider struct {
 	Name, Address string
 	// Model is the one that it would use, if any.
-	Model            string
-	TakesKey, HasKey bool
+	Model               string
+	TakesKey, Connected bool
+	// Problem is why its saved credential cannot be checked.
+	Problem string
+	// Sources are the Gateway's.
+	Sources []Source
 }
+
+// Source is a place that a credential may come from, by its name in the settings.
+type Source struct {
+	Name, Problem     string
+	Connected, Chosen bool
+}
+
+// Team is one of a Vercel user's.
+type Team struct{ ID, Slug, Name string }
 
 // Terminals are the commands that have outlived their calls, in any conversation.
 type Terminals interface {
@@ -149,6 +177,7 @@ type Desktop interface {
 	// Copy puts text on the clipboard, and Play plays a sound, if there is a program for it.
 	Copy(text string) bool
 	Play(Sound) bool
+	ClipboardImage() ([]byte, error)
 	// Report tells whoever watches the terminal's pane how the shell stands. It does not block.
 	Report(State)
 	// Changes returns the uncommitted changes as a patch, and the files that git does not track.

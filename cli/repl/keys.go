@@ -60,6 +60,9 @@ func (s *shell) pressInDraft(key keys.Key) {
 	case name == keys.Pasted:
 		s.foreign = append(s.foreign, mentions(" "+key.Text)...)
 		s.draft.Paste(key.Text)
+		s.noticeImage(key.Text)
+	case name == "ctrl+v":
+		s.pasteImage("")
 	case name == "enter" && strings.HasSuffix(s.draft.Before(), `\`):
 		s.draft.Complete(1, "\n")
 	case name == "enter":
@@ -103,6 +106,8 @@ func (s *shell) escape(earlier time.Time) {
 
 func (s *shell) controlC(earlier time.Time) {
 	switch {
+	case s.preparing != nil:
+		s.cancelPreparation()
 	case !s.draft.Empty():
 		s.draft.Set("")
 	case time.Since(earlier) < secondInterrupt:

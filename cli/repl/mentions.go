@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/fx/fx/actors/picture"
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/tool/search"
@@ -79,9 +80,9 @@ func mention(path string) string {
 	return "@" + path
 }
 
-// attachments reads the small text files among some paths, and says what became of each
+// attachments adds the images and small text files among some paths, and says what became of each
 // file. To name a file that holds secrets is not to ask that they be sent.
-func attachments(setup control.Setup, paths, foreign []string) (files []messages.File, notes []string) {
+func attachments(prompt *messages.Prompt, setup control.Setup, paths, foreign []string) (notes []string) {
 	policy, room := reviewer.NewPolicy(setup.Settings, setup.Place, nil), allAttachments
 	var seen []string
 	for _, named := range paths {
@@ -102,6 +103,13 @@ func attachments(setup control.Setup, paths, foreign []string) (files []messages
 			obstacle = "it may hold credentials"
 		case err != nil:
 			obstacle = err.Error()
+		case picture.MediaType([]byte(content)) != "":
+			image, err := picture.Read(path.Real, path.Shown)
+			if err == nil {
+				prompt.Images, notes = append(prompt.Images, image), append(notes, "attached the image "+path.Shown)
+				continue
+			}
+			obstacle = err.Error()
 		case len(content) > min(largestAttachment, room):
 			obstacle = "it is too large; the model can read parts of it"
 		case !utf8.ValidString(content) || strings.ContainsRune(content, 0):
@@ -111,10 +119,10 @@ func attachments(setup control.Setup, paths, foreign []string) (files []messages
 			notes = append(notes, fmt.Sprintf("%s is not attached: %s", path.Shown, obstacle))
 			continue
 		}
-		files, room = append(files, messages.File{Path: path.Shown, Content: content}), room-len(content)
+		prompt.Files, room = append(prompt.Files, messages.File{Path: path.Shown, Content: content}), room-len(content)
 		notes = append(notes, fmt.Sprintf("attached %s, %s", path.Shown, wording.Count(strings.Count(strings.TrimSuffix(content, "\n"), "\n")+1, "line")))
 	}
-	return files, notes
+	return notes
 }
 
 func readStart(path string, size int64) (string, error) {

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 // providerNotes say what the built-in providers are.
 var providerNotes = map[string]string{
 	config.Gateway: "Vercel AI Gateway: many models, one key", "openrouter": "OpenRouter: many models, one key",
+	config.Codex: "Your ChatGPT subscription", config.Grok: "Your Grok subscription", "anthropic": "Anthropic's API", "openai": "OpenAI's API",
 	"ollama": "Ollama on this machine", "llamacpp": "llama.cpp on this machine", "lmstudio": "LM Studio on this machine",
 }
 
@@ -26,10 +28,13 @@ func (s *shell) welcome(cause error) {
 }
 
 func (s *shell) provider(name string) {
+	if s.preparing != nil {
+		s.cancelPreparation()
+	}
 	if s.refuseWhileActive("Changing the provider") {
 		return
 	}
-	p := &picker{title: "Providers", tabHint: "Tab new key", impatient: name != ""}
+	p := &picker{title: "Providers", tabHint: "Tab new key or sign-in", impatient: name != ""}
 	p.query.Set(name)
 	p.tab = func(selected item) {
 		if selected.tabbed != nil {
@@ -48,23 +53,46 @@ func (s *shell) provider(name string) {
 }
 
 func (s *shell) providerItem(provider Provider) item {
-	it := item{label: provider.Name, detail: provider.Address, do: func() { s.pickModel(provider, "") }}
-	if note := providerNotes[provider.Name]; note != "" {
-		it.detail = note
-	}
-	if provider.TakesKey {
-		it.tabbed = func() {
-			s.askKey("API key for "+provider.Name, false, func(key string) {
-				s.chore("Key", func() error { return s.host.StoreKey(provider.Name, key) }, func() { s.pickModel(provider, "") })
-			})
+	it := item{label: provider.Name, detail: cmp.Or(providerNotes[provider.Name], provider.Address), do: func() { s.pickModel(provider, "") }}
+	switch {
+	case provider.Sources != nil:
+		it.do, it.tabbed = func() { s.pickSource(provider) }, func() { s.enterKey(provider) }
+	case provider.Name == config.Codex || provider.Name == config.Grok:
+		it.do = func() { s.useSubscription(provider) }
+		it.tabbed = func() { s.closePicker(); s.useSubscription(Provider{Name: provider.Name}) }
+	case provider.TakesKey:
+		if it.tabbed = func() { s.enterKey(provider) }; !provider.Connected {
+			it.do = it.tabbed
 		}
 	}
-	if provider.TakesKey && !provider.HasKey {
-		it.do, it.tag = it.tabbed, "needs a key"
-	} else if s.conversation != nil && provider.Name == s.setup.Connection.Name {
+	switch {
+	case provider.Problem != "" && provider.Sources == nil: // a new sign-in is not the way to mend that
+		it.detail, it.do = "unavailable: its saved credential cannot be checked", func() { s.story.Warn(provider.Name, provider.Problem+"; then open /provider again") }
+	case !provider.Connected:
+	case s.conversation != nil && provider.Name == s.setup.Connection.Name:
 		it.tag = "current"
+	case it.tabbed != nil:
+		it.tag = "connected"
 	}
 	return it
+}
+
+func (s *shell) enterKey(provider Provider) {
+	s.askKey("API key for "+provider.Name, false, func(key string) {
+		s.prepare("the key", func(ctx context.Context) (func(), error) {
+			unchecked, err := s.host.StoreKey(ctx, provider.Name, key)
+			return func() {
+				if s.heldBack = len(s.typedAhead) > 0; unchecked != nil {
+					s.story.Warn("Key", "it is saved, but could not be checked: "+unchecked.Error())
+				}
+				if s.conversation != nil && provider.Name == s.setup.Connection.Name {
+					s.moveTo(provider.Name, s.setup.Model.ID)
+				} else {
+					s.pickModel(provider, "")
+				}
+			}, err
+		})
+	})
 }
 
 func (s *shell) askKey(title string, optional bool, then func(key string)) {
@@ -72,7 +100,7 @@ func (s *shell) askKey(title string, optional bool, then func(key string)) {
 	p.typed = func(key string) item {
 		switch {
 		case key != "":
-			return item{label: "Save it in a private file in " + s.homely(s.setup.Place.Profile), do: func() { then(key) }}
+			return item{label: "Check it, and keep it privately on this machine", do: func() { then(key) }}
 		case optional:
 			return item{label: "Paste it, or go on without one", do: func() { then("") }}
 		}

@@ -54,6 +54,11 @@ type shell struct {
 	draft      composer.Composer
 	history    history
 	typedAhead []submission
+	// heldBack keeps typedAhead from a provider that it may not have been meant for.
+	heldBack   bool
+	preparing  *preparation
+	images     []attachedImage
+	imagesMade int
 	completion completion
 	// foreign are mentions that came in text which the user may not have read.
 	foreign []string

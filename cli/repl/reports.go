@@ -134,3 +134,24 @@ func (s *shell) feedback(string) {
 	var said string
 	s.chore("Feedback", func() error { said = s.host.Feedback(); return nil }, func() { s.story.Notice("Feedback", said) })
 }
+
+func (s *shell) showUsage(period string) {
+	s.background(func() func() {
+		lines, err := s.host.Usage(s.life, cmp.Or(period, "month"))
+		if err != nil {
+			return func() { s.story.Warn("Usage", err.Error()) }
+		}
+		return func() { s.story.Notice("Usage", "from fx's own records", lines...) }
+	})
+}
+
+func (s *shell) credits(string) {
+	provider := s.setup.Connection.Name
+	s.background(func() func() {
+		line, err := s.host.Credits(s.life, provider)
+		if err != nil {
+			return func() { s.story.Warn("Credits", err.Error()) }
+		}
+		return func() { s.story.Notice("Credits", line) }
+	})
+}

@@ -54,7 +54,7 @@ func (s *session) busy() bool {
 	return s.turning || s.compacting || s.story.Delegating() || slices.ContainsFunc(s.waiting, func(p waitingPrompt) bool { return !p.inherited })
 }
 
-func (s *shell) active() bool { return s.busy() || s.own != nil }
+func (s *shell) active() bool { return s.busy() || s.own != nil || s.preparing != nil }
 
 func (s *shell) send(command messages.Command) bool {
 	err := s.conversation.Send(command)
@@ -138,9 +138,9 @@ func (s *shell) cannotOpen(id string, err error) {
 	case needsProvider:
 		s.wanted = id
 		s.welcome(err)
-	case code == "InvalidSettings":
+	case code == "InvalidSettings" || code == "CredentialStorageFailed":
 		s.wanted = id
-		s.story.Warn("Settings", err.Error()+". Enter tries again")
+		s.story.Warn("", err.Error()+". Enter tries again")
 	case s.Pick:
 		s.story.Warn("", err.Error())
 		s.Pick = false

@@ -31,12 +31,14 @@ func (s *shell) submit() {
 	case next.isCommand() && find(next.text) == nil:
 		s.story.Warn("", unknownCommand(next.text))
 		return
-	case s.conversation == nil && s.chores.pending == 0 && !next.isCommand():
+	case s.conversation == nil && s.chores.pending == 0 && s.preparing == nil && !next.isCommand():
 		s.open(s.wanted, control.Choice{}, nil)
-	case blank && s.unfinished && !s.busy():
+	case blank && s.unfinished && !s.heldBack && !s.busy():
 		s.turning, s.unfinished = s.send(messages.Finish{}), false
 	}
+	s.heldBack = s.heldBack && next.isCommand()
 	if s.draft.Reset(); blank {
+		s.runTypedAhead()
 		return
 	}
 	s.addToHistory(next.text)
@@ -49,7 +51,9 @@ func (s *shell) submit() {
 // is done. Only a slash command passes the user's own command or a missing conversation.
 func (s *shell) runTypedAhead() {
 	for s.chores.pending == 0 && !s.quitting {
-		i := slices.IndexFunc(s.typedAhead, func(u submission) bool { return u.isCommand() || s.conversation != nil && s.own == nil })
+		i := slices.IndexFunc(s.typedAhead, func(u submission) bool {
+			return u.isCommand() || s.conversation != nil && s.own == nil && s.preparing == nil && !s.heldBack
+		})
 		if i < 0 {
 			return
 		}
@@ -68,14 +72,33 @@ func (s *shell) runTypedAhead() {
 
 func (s *shell) attach(next submission) {
 	paths, foreign, setup := mentions(next.typed), slices.Clone(s.foreign), s.setup
-	if len(paths) == 0 {
-		s.prompt(messages.Prompt{Text: next.text}, nil)
+	prompt := messages.Prompt{Text: next.text, Images: s.imagesIn(next.typed)}
+	if len(paths)+len(prompt.Images) == 0 {
+		s.prompt(prompt, nil)
 		return
 	}
 	s.enqueue(&s.chores, func() func() {
-		files, notes := attachments(setup, paths, foreign)
-		return func() { s.prompt(messages.Prompt{Text: next.text, Files: files}, notes) }
+		notes := attachments(&prompt, setup, paths, foreign)
+		return func() {
+			conversation := s.conversation
+			if s.expect(prompt.Text, notes); len(prompt.Images) == 0 {
+				s.sendExpected(prompt, conversation.Send(prompt))
+				return
+			}
+			s.enqueue(&s.chores, func() func() { // storing images takes a while
+				err := conversation.Send(prompt)
+				return func() { s.sendExpected(prompt, err) }
+			})
+		}
 	})
+}
+
+// sendExpected gives a prompt back to its writer if it could not be sent.
+func (s *shell) sendExpected(prompt messages.Prompt, err error) {
+	if err != nil {
+		s.story.Warn("", err.Error())
+		s.withdrawn(prompt.Text)
+	}
 }
 
 // prompt sends a message. It waits on the rail only while a tool runs.
@@ -130,6 +153,10 @@ func (s *shell) stopOwn() {
 
 // interrupt stops the user's own command if one runs, and otherwise the agent.
 func (s *shell) interrupt() {
+	if s.preparing != nil {
+		s.cancelPreparation()
+		return
+	}
 	if s.own != nil {
 		s.stopOwn()
 	} else if s.busy() {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/fx/fx/messages"
@@ -56,33 +57,69 @@ type Protocol string
 
 // The wire protocols.
 const (
-	GatewayProtocol Protocol = "gateway"
-	ChatProtocol    Protocol = "openai-chat-completions"
+	GatewayProtocol   Protocol = "gateway"
+	ChatProtocol      Protocol = "openai-chat-completions"
+	ResponsesProtocol Protocol = "openai-responses"
+	AnthropicProtocol Protocol = "anthropic-messages"
 )
 
-// Gateway is the name of the default provider, Vercel AI Gateway.
-const Gateway = "gateway"
+// The built-in providers: Vercel AI Gateway, which is the default, and two subscriptions.
+const (
+	Gateway = "gateway"
+	Codex   = "codex"
+	Grok    = "grok"
+)
+
+// SignInCommand is what signs in to a built-in provider.
+func SignInCommand(provider string) string {
+	return strings.TrimSuffix("fx login "+provider, " "+Gateway)
+}
 
 // Connection says how to reach a provider.
 type Connection struct {
 	Name     string
 	Protocol Protocol
-	// URL is the base URL, or for the Gateway the whole URL of model requests.
+	// URL is the base URL, or for a built-in provider the whole URL of model requests.
 	URL string
 	// CatalogURL lists the provider's models. It is empty if Models is all there is.
-	CatalogURL     string
-	KeyVariable    string // empty if it takes no key
-	SendToolChoice bool
-	ReviewerModel  string
-	Models         []ModelInfo
+	CatalogURL string
+	// CreditsURL is the Gateway's, and ModalitiesURL Grok's.
+	CreditsURL, ModalitiesURL string
+	KeyVariable               string // empty if it takes no key
+	KeyHeader                 string // empty for a bearer token
+	SendToolChoice            bool
+	ReviewerModel             string
+	Models                    []ModelInfo
+}
+
+// BuiltIn reports whether it is one that no entry in the settings can replace.
+func (c Connection) BuiltIn() bool { return c.Name == Gateway || c.Name == Codex || c.Name == Grok }
+
+// Endpoint returns the address of model requests, given its usual path.
+func (c Connection) Endpoint(path string) string {
+	if c.BuiltIn() {
+		return c.URL
+	}
+	return c.URL + path
+}
+
+// Local reports whether it is a server of the user's own on this machine.
+func (c Connection) Local() bool {
+	address, err := url.Parse(c.URL)
+	return err == nil && !c.BuiltIn() && IsLoopback(address)
+}
+
+// IsLoopback goes by the host's spelling.
+func IsLoopback(u *url.URL) bool {
+	return slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
 }
 
 // Binding fingerprints where a configured connection sends a conversation.
 func (c Connection) Binding() string {
-	if c.Name == Gateway {
+	if c.BuiltIn() {
 		return ""
 	}
-	sum := sha256.Sum256([]byte(strings.Join([]string{c.Name, string(c.Protocol), c.URL, c.KeyVariable}, "\n")))
+	sum := sha256.Sum256([]byte(strings.Join([]string{c.Name, string(c.Protocol), c.URL, c.KeyVariable + c.KeyHeader}, "\n")))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -113,7 +150,13 @@ type ModelInfo struct {
 	NoTools         bool
 	Efforts         []string
 	Fast            bool
+	// NoImages is set only if that is known.
+	NoImages bool
+	Prices   *Prices
 }
+
+// Prices are in US dollars for a token.
+type Prices struct{ Input, Output, CacheRead, CacheWrite float64 }
 
 // UsableInput is how many tokens a request may have, or 0 if that is unknown.
 func (m ModelInfo) UsableInput() int { return max(0, m.ContextWindow-m.MaxOutputTokens) }
@@ -122,7 +165,13 @@ func (m ModelInfo) UsableInput() int { return max(0, m.ContextWindow-m.MaxOutput
 type Credential struct {
 	Source string
 	Secret string
+	// Account and Team go with the token of a sign-in, and ExpiresMS is when that runs out.
+	Account, Team string
+	ExpiresMS     int64
 }
+
+// HostManaged is the Source where a host adds the credential on the way.
+const HostManaged = "host managed"
 
 // Limit bounds a kind of context, in bytes.
 type Limit struct {
@@ -134,6 +183,7 @@ type Limit struct {
 type Limits struct {
 	InstructionFile   Limit
 	InstructionsTotal Limit
+	ImageDescription  Limit
 }
 
 // Effect is what a permission rule does.

@@ -4,8 +4,9 @@ import "github.com/fx/fx/messages"
 
 // Window is what a provider's catalog said of a model, kept so that it is asked once.
 type Window struct {
-	Origin string `json:"origin"` // as in Epoch
-	Tokens int    `json:"tokens"` // that a request may have
+	Origin   string `json:"origin"` // as in Epoch
+	Tokens   int    `json:"tokens"` // that a request may have; 0 if unknown
+	NoImages bool   `json:"no_images,omitzero"`
 }
 
 // CompactionAsked is the user's wish for a compaction. Compacted or NotCompacted meets it.

@@ -41,6 +41,9 @@ type Opened struct {
 	Model   string `json:"model"`
 	Effort  string `json:"effort,omitempty"`
 	Fast    bool   `json:"fast,omitzero"`
+	// These two are restored only for a turn that is to be finished.
+	ReadOnly       bool `json:"read_only,omitzero"`
+	MaxTokensTotal int  `json:"max_tokens_total,omitzero"`
 }
 
 // Prompt is a message from the user. It waits until a Joined record takes it in.

@@ -23,6 +23,25 @@ type Part struct {
 	Reasoning bool            `json:"reasoning,omitzero"`
 	Text      string          `json:"text"`
 	Replay    json.RawMessage `json:"replay,omitzero"`
+	// Search is set in place of text.
+	Search *Search `json:"search,omitempty"`
+}
+
+// WebSearch is the tool that a provider runs itself.
+const WebSearch = "web_search"
+
+// Search is a call of that tool, with its result.
+type Search struct {
+	WireID string          `json:"wire_id"`
+	Name   string          `json:"name"`
+	Input  string          `json:"input"` // a JSON object
+	Result json.RawMessage `json:"result"`
+	Failed bool            `json:"failed,omitzero"`
+}
+
+// EndsWithSearch reports whether the model has yet to say anything of what it found.
+func (r *Reply) EndsWithSearch() bool {
+	return r.Finish == FinishStop && len(r.Parts) > 0 && r.Parts[len(r.Parts)-1].Search != nil
 }
 
 // Call is a tool call as the model made it.
@@ -118,6 +137,8 @@ type Result struct {
 	Deferred bool                    `json:"deferred,omitzero"`
 	Diff     string                  `json:"diff,omitempty"`
 	Command  *messages.CommandResult `json:"command,omitempty"`
+	Fetch    *messages.FetchResult   `json:"fetch,omitempty"`
+	Images   []Image                 `json:"images,omitempty"`
 	// Terminal is set if the command runs on, or had outlived an earlier call.
 	Terminal *Terminal `json:"terminal,omitempty"`
 	// Blob holds all of an output that was cut.

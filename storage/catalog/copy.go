@@ -138,6 +138,9 @@ func copyFiles(from, to string, records []record.Record) (missing int, err error
 			operations = append(operations, string(body.Result.Call))
 		case *record.Result:
 			blobs = append(blobs, body.Blob)
+			for _, image := range body.Images {
+				blobs = append(blobs, image.Blob)
+			}
 		}
 	}
 	slices.Sort(blobs)

@@ -1,7 +1,9 @@
-// Package credentials finds the secret that a provider is called with. It is not an API.
+// Package credentials finds, stores and renews the secrets that providers are called with.
+// Its files are those of the original fx. It is not an API.
 package credentials
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,71 +14,120 @@ import (
 	"github.com/fx/fx/storage"
 )
 
-// gatewayVariables hold a Gateway credential, best first. In lower case, each is
-// also a value of the credential_source setting.
-var gatewayVariables = []string{"VERCEL_OIDC_TOKEN", "AI_GATEWAY_API_KEY"}
+// The values of the credential_source setting that are not a variable's name in lower case.
+const (
+	FromLogin     = "fx_login"
+	FromStoredKey = "stored_key"
+)
+
+// gatewaySources are tried in this order.
+var gatewaySources = []string{"vercel_oidc_token", "ai_gateway_api_key", FromLogin, FromStoredKey}
 
 const waysToAModel = `no model provider is set up. The shortest ways to get one:
 
   Choose one step by step   fx
+  A subscription            fx login codex, or fx login grok
   A local server, no key    fx ask --provider ollama --model MODEL "..."
                             (or --provider llamacpp, or --provider lmstudio)
-  Vercel AI Gateway         export AI_GATEWAY_API_KEY=...
-  OpenRouter                export OPENROUTER_API_KEY=...
-                            fx ask --provider openrouter --model MODEL "..."
+  Vercel AI Gateway         fx setup, or export AI_GATEWAY_API_KEY=...
+  Another API               export ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY
+                            fx ask --provider anthropic --model MODEL "..."
 
-To keep a choice, put {"provider": "ollama", "models": {"ollama": "MODEL"}} in ~/.fx/settings.json.`
+To keep a choice: fx provider NAME`
 
-// Find returns the credential of a connection, which is empty if it takes none.
-// Source is the credential_source setting; if set, no other source is tried.
-func Find(connection config.Connection, source string, env storage.Environment) (config.Credential, error) {
-	variables := gatewayVariables
-	missing := waysToAModel
-	switch {
-	case connection.Name != config.Gateway && connection.KeyVariable == "":
-		return config.Credential{}, nil
-	case connection.Name != config.Gateway:
-		variables = []string{connection.KeyVariable}
-		missing = fmt.Sprintf("provider %s takes its key from %s, which is not set; export it, or run fx and enter the key there", connection.Name, connection.KeyVariable)
-	case source != "":
-		variables = nil
-		missing = fmt.Sprintf("the setting credential_source is %q, and fx has no credential from that source; remove the setting to use AI_GATEWAY_API_KEY or VERCEL_OIDC_TOKEN, whichever is set", source)
-		for _, variable := range gatewayVariables {
-			if strings.ToLower(variable) == source {
-				variables = []string{variable}
-			}
-		}
-	}
-	for _, variable := range variables {
-		secret := env.Get(variable)
-		if strings.ContainsFunc(secret, unicode.IsControl) {
-			return config.Credential{}, &messages.Error{Code: "MissingCredentials", Message: variable + " holds a line break or another control character; set it to the key alone"}
-		}
-		if secret != "" {
-			return config.Credential{Source: variable, Secret: secret}, nil
-		}
-	}
-	if secret := stored(connection, env); secret != "" && (connection.Name != config.Gateway || source == "" || source == "stored_key") {
-		return config.Credential{Source: "stored API key (file)", Secret: secret}, nil
-	}
-	return config.Credential{}, &messages.Error{Code: "MissingCredentials", Message: missing}
+func missing(format string, arguments ...any) error {
+	return &messages.Error{Code: "MissingCredentials", Message: fmt.Sprintf(format, arguments...)}
 }
 
-// All returns every secret that fx could use, so that it can mask them.
+// HostManaged reports whether a host adds the built-in providers' credentials on the way.
+func HostManaged(env storage.Environment) (bool, error) {
+	mode := env.Get("FX_AUTH_MODE")
+	if mode != "local" && mode != "host-managed" && slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "FX_AUTH_MODE=") }) {
+		return false, &messages.Error{Code: "InvalidSettings", Message: fmt.Sprintf("FX_AUTH_MODE is %q, and must be local or host-managed; correct or unset it", mode)}
+	}
+	return mode == "host-managed", nil
+}
+
+// Find returns the credential of a connection, which is empty if it takes none. It renews
+// nothing. Source is the credential_source setting; if set, the Gateway tries no other.
+func Find(connection config.Connection, source string, env storage.Environment) (config.Credential, error) {
+	switch managed, err := HostManaged(env); {
+	case err != nil:
+		return config.Credential{}, err
+	case managed && connection.BuiltIn():
+		return config.Credential{Source: config.HostManaged}, nil
+	case connection.Name == config.Gateway:
+		return findForGateway(connection, source, env)
+	case connection.BuiltIn():
+		return signInOf(connection.Name, env).current()
+	case connection.KeyVariable == "":
+		return config.Credential{}, nil
+	default:
+		found, err := fromVariable(connection.KeyVariable, env)
+		if err == nil && found.Secret == "" && !managed {
+			found, err = storedKey(connection, env)
+		}
+		if err == nil && found.Secret == "" {
+			err = missing("provider %s takes its key from %s, which is not set; export it, or run fx and enter the key there", connection.Name, connection.KeyVariable)
+		}
+		return found, err
+	}
+}
+
+// findForGateway passes over a saved login that is unusable, and reports that only if nothing else is there.
+func findForGateway(gateway config.Connection, source string, env storage.Environment) (config.Credential, error) {
+	sources, nothing := gatewaySources, missing(waysToAModel)
+	if slices.Contains(sources, source) {
+		sources, nothing = []string{source}, missing("the setting credential_source is %q, and fx has no credential from that source; "+
+			"run `fx login` or `fx setup`, or remove the setting to use AI_GATEWAY_API_KEY or VERCEL_OIDC_TOKEN", source)
+	}
+	var unusable error
+	for _, source := range sources {
+		found, err := FromSource(gateway, source, env)
+		if found.Secret != "" || err != nil && source != FromLogin {
+			return found, err
+		}
+		unusable = cmp.Or(unusable, err)
+	}
+	return config.Credential{}, cmp.Or(unusable, nothing)
+}
+
+// FromSource returns what one source has for the Gateway, which may be nothing.
+func FromSource(gateway config.Connection, source string, env storage.Environment) (config.Credential, error) {
+	switch source {
+	case FromStoredKey:
+		return storedKey(gateway, env)
+	case FromLogin:
+		login := signInOf(config.Gateway, env)
+		saved, err := login.read()
+		return login.credential(saved), err
+	}
+	return fromVariable(strings.ToUpper(source), env)
+}
+
+func fromVariable(variable string, env storage.Environment) (config.Credential, error) {
+	if secret := env.Get(variable); !strings.ContainsFunc(secret, unicode.IsControl) {
+		return config.Credential{Source: variable, Secret: secret}, nil
+	}
+	return config.Credential{}, missing("%s holds a line break or another control character; set it to the key alone", variable)
+}
+
+// All returns every secret that fx could use, so that it can mask them. It asks no Keychain.
 func All(connections []config.Connection, env storage.Environment) []string {
-	var secrets []string
-	add := func(variable string) {
-		if secret := env.Get(variable); variable != "" && secret != "" {
-			secrets = append(secrets, secret)
-		}
-	}
-	for _, variable := range gatewayVariables {
-		add(variable)
-	}
+	secrets := []string{env.Get("VERCEL_OIDC_TOKEN"), env.Get("AI_GATEWAY_API_KEY")}
+	managed, _ := HostManaged(env)
+	env = append(slices.Clip(env), "FX_DISABLE_KEYCHAIN=1")
 	for _, connection := range append(slices.Clip(connections), config.Connection{Name: config.Gateway}) {
-		if add(connection.KeyVariable); stored(connection, env) != "" {
-			secrets = append(secrets, stored(connection, env))
+		if secrets = append(secrets, env.Get(connection.KeyVariable)); !managed {
+			key, _ := storedKey(connection, env) // one that cannot be read is not used either
+			secrets = append(secrets, key.Secret)
 		}
 	}
-	return secrets
+	for _, provider := range []string{config.Gateway, config.Codex, config.Grok} {
+		if !managed {
+			saved, _ := signInOf(provider, env).read()
+			secrets = append(secrets, saved.AccessToken, saved.RefreshToken)
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

@@ -35,6 +35,8 @@ func setLimit(limits *config.Limits, name, amount string) error {
 		limits.InstructionFile = limit
 	case "project_instructions_total_bytes":
 		limits.InstructionsTotal = limit
+	case "image_adapter_output_bytes":
+		limits.ImageDescription = limit
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func Defaults() *Loaded {
 		Settings: config.Settings{
 			MaxToolResultBytes: 64 << 10, AutoCompactPercent: 80, Instructions: true, Mode: messages.ModeAuto,
 			Interface: defaultInterface,
-			Limits:    config.Limits{InstructionFile: config.Limit{Bytes: 64 << 10}, InstructionsTotal: config.Limit{Bytes: 128 << 10}},
+			Limits:    config.Limits{InstructionFile: config.Limit{Bytes: 64 << 10}, InstructionsTotal: config.Limit{Bytes: 128 << 10}, ImageDescription: config.Limit{Bytes: 20 << 10}},
 		},
 		UpdateChannel: "stable", provider: config.Gateway, models: map[string]string{},
 	}

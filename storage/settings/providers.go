@@ -19,12 +19,18 @@ const (
 	defaultGatewayModel = "spacexai/grok-4.7"
 
 	mostProviders = 32
+	apiKeyHeader  = "x-api-key"
 )
 
-var reservedNames = []string{config.Gateway, "codex", "grok"}
+var reservedNames = []string{config.Gateway, config.Codex, config.Grok}
 
 // presets need no entry in the settings.
 var presets = []config.Connection{
+	{
+		Name: "anthropic", Protocol: config.AnthropicProtocol, KeyVariable: "ANTHROPIC_API_KEY", KeyHeader: apiKeyHeader,
+		URL: "https://api.anthropic.com/v1", CatalogURL: "https://api.anthropic.com/v1/models?limit=1000",
+	},
+	{Name: "openai", Protocol: config.ResponsesProtocol, KeyVariable: "OPENAI_API_KEY", URL: "https://api.openai.com/v1", CatalogURL: "https://api.openai.com/v1/models"},
 	preset("openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
 	preset("ollama", "http://127.0.0.1:11434/v1", ""),
 	preset("llamacpp", "http://127.0.0.1:8080/v1", ""),
@@ -50,16 +56,16 @@ func (s *Loaded) ModelOf(provider string) string {
 	return cmp.Or(s.models[provider], defaultModel(provider))
 }
 
-// Connections returns every connection but the Gateway. An entry in the settings
+// Connections returns every connection but the built-in ones. An entry in the settings
 // comes before the preset of its name.
 func (s *Loaded) Connections() []config.Connection { return slices.Concat(s.configured, presets) }
 
 // Connect returns the connection of a name.
 func (s *Loaded) Connect(name string, env storage.Environment) (config.Connection, error) {
-	if name == config.Gateway {
-		return gateway(env)
+	if slices.Contains(reservedNames, name) {
+		return builtIn(name, env)
 	}
-	names := []string{config.Gateway}
+	names := slices.Clone(reservedNames)
 	for _, connection := range s.Connections() {
 		if connection.Name == name {
 			return connection, nil
@@ -74,35 +80,30 @@ func (s *Loaded) Connect(name string, env storage.Environment) (config.Connectio
 	}
 }
 
-func gateway(env storage.Environment) (config.Connection, error) {
-	chat, chatErr := override(env, "FX_GATEWAY_CHAT_URL", "FX_TEST_GATEWAY_CHAT_URL", "FX_E2E_GATEWAY_CHAT_URL")
-	models, modelsErr := override(env, "FX_TEST_GATEWAY_MODELS_URL", "FX_E2E_GATEWAY_MODELS_URL")
-	origin, originErr := override(env, "FX_GATEWAY_BASE_URL")
-	return config.Connection{
-		Name: config.Gateway, Protocol: config.GatewayProtocol, ReviewerModel: gatewayReviewer, SendToolChoice: true,
-		URL:        cmp.Or(chat, gatewayOrigin+"/v4/ai/language-model"),
-		CatalogURL: cmp.Or(models, strings.TrimSuffix(cmp.Or(origin, gatewayOrigin), "/")+gatewayCatalogPath),
-	}, cmp.Or(chatErr, modelsErr, originErr)
-}
+// Provider is the one that the files choose.
+func (s *Loaded) Provider() string { return s.provider }
 
-// override returns the first of the variables that is set. Requests carry the
-// Gateway's key, so it may point only at this machine.
-func override(env storage.Environment, variables ...string) (string, error) {
-	for _, variable := range variables {
-		address := env.Get(variable)
-		if address == "" {
-			continue
+func builtIn(name string, env storage.Environment) (config.Connection, error) {
+	at, connection := storage.Overrides{Env: env}, config.Connection{Name: name, Protocol: config.ResponsesProtocol}
+	switch name {
+	case config.Codex:
+		const base = "https://chatgpt.com/backend-api/codex"
+		connection.URL, connection.CatalogURL = at.Of("OPENAI_CODEX_RESPONSES_URL", base+"/responses"), at.Of("OPENAI_CODEX_MODELS_URL", base+"/models")
+	case config.Grok:
+		const base = "https://cli-chat-proxy.grok.com/v1"
+		connection.URL, connection.CatalogURL = at.Of("XAI_GROK_RESPONSES_URL", base+"/responses"), at.Of("XAI_GROK_MODELS_URL", base+"/models")
+		if connection.ModalitiesURL = at.Of("XAI_GROK_MODALITIES_URL", ""); strings.HasPrefix(connection.CatalogURL, base) { // a mock's token stays with the mock
+			connection.ModalitiesURL = cmp.Or(connection.ModalitiesURL, "https://api.x.ai/v1/language-models")
 		}
-		if u, err := url.Parse(address); err != nil || u.Scheme != "http" || !isLoopback(u) || u.Port() == "" || u.User != nil {
-			return "", invalid("%s must be an http:// address with a port, on 127.0.0.1, localhost or [::1]; correct or unset it", variable)
+	default:
+		origin := strings.TrimSuffix(at.Named("FX_GATEWAY_BASE_URL", gatewayOrigin), "/")
+		connection = config.Connection{
+			Name: name, Protocol: config.GatewayProtocol, ReviewerModel: gatewayReviewer, SendToolChoice: true,
+			URL:        at.Named("FX_GATEWAY_CHAT_URL", at.Of("GATEWAY_CHAT_URL", gatewayOrigin+"/v4/ai/language-model")),
+			CatalogURL: at.Of("GATEWAY_MODELS_URL", origin+gatewayCatalogPath), CreditsURL: at.Of("GATEWAY_CREDITS_URL", origin+"/coding-agent/v1/credits"),
 		}
-		return address, nil
 	}
-	return "", nil
-}
-
-func isLoopback(u *url.URL) bool {
-	return slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, u.Hostname())
+	return connection, at.Err
 }
 
 func readProviders(s *Loaded, v value) error {
@@ -125,12 +126,12 @@ func readConnection(entry value) (config.Connection, error) {
 		var word string
 		switch field.name {
 		case "protocol":
-			err = field.choice(&word, string(config.ChatProtocol))
+			err = field.choice(&word, string(config.ChatProtocol), string(config.ResponsesProtocol), string(config.AnthropicProtocol))
 			connection.Protocol = config.Protocol(word)
 		case "base_url":
 			connection.URL, err = readBaseURL(field)
 		case "auth":
-			connection.KeyVariable, err = readAuth(field)
+			connection.KeyVariable, connection.KeyHeader, err = readAuth(field)
 		case "tool_choice_mode":
 			err = field.choice(&word, "omit", "send")
 			connection.SendToolChoice = word == "send"
@@ -150,6 +151,9 @@ func readConnection(entry value) (config.Connection, error) {
 	if err == nil && len(required) > 0 {
 		err = entry.fail("lacks %s", strings.Join(required, " and "))
 	}
+	if connection.Local() {
+		connection.CatalogURL = connection.URL + "/models"
+	}
 	return connection, err
 }
 
@@ -163,32 +167,35 @@ func readBaseURL(v value) (string, error) {
 	if err != nil || len(address) > 2048 || u.Hostname() == "" || u.User != nil || strings.ContainsAny(address, "?#") {
 		return "", v.fail("must be an address such as https://host/v1, without a user, a query or a fragment")
 	}
-	if u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u)) {
+	if u.Scheme != "https" && (u.Scheme != "http" || !config.IsLoopback(u)) {
 		return "", v.fail("must use https, or http on 127.0.0.1, localhost or [::1]")
 	}
 	return strings.TrimSuffix(address, "/"), nil
 }
 
-func readAuth(v value) (variable string, err error) {
+func readAuth(v value) (variable, header string, err error) {
 	var kind string
 	err = v.each(unbounded, func(field value) error {
 		switch field.name {
 		case "type":
-			return field.choice(&kind, "none", "bearer")
+			return field.choice(&kind, "none", "bearer", apiKeyHeader)
 		case "env":
 			return field.text(&variable)
 		}
 		return field.fail("is unknown; auth has type and env")
 	})
 	named := madeOf(variable, letters+digits+"_") && !madeOf(variable[:1], digits) && len(variable) <= 128
-	if valid := kind == "none" && variable == "" || kind == "bearer" && named; err == nil && !valid {
-		err = v.fail(`must be {"type": "none"} or {"type": "bearer", "env": "NAME_OF_A_VARIABLE"}`)
+	if valid := kind == "none" && variable == "" || kind != "none" && kind != "" && named; err == nil && !valid {
+		err = v.fail(`must be {"type": "none"} or {"type": "bearer", "env": "NAME_OF_A_VARIABLE"}, or the same with the type "x-api-key"`)
 	}
-	return variable, err
+	if kind == apiKeyHeader {
+		header = kind
+	}
+	return variable, header, err
 }
 
 func readModelInfo(v value) (config.ModelInfo, error) {
-	info, tools := config.ModelInfo{ID: v.name}, true
+	info, tools, vision := config.ModelInfo{ID: v.name}, true, true
 	if !validModelID(v.name) {
 		return info, because(badModel, v.fail("is not a model id"))
 	}
@@ -201,13 +208,13 @@ func readModelInfo(v value) (config.ModelInfo, error) {
 		case "supports_tool_use":
 			return field.flag(&tools)
 		case "supports_vision":
-			return field.flag(new(bool))
+			return field.flag(&vision)
 		}
 		return field.fail("is unknown; a model has context_window, max_output_tokens, supports_tool_use and supports_vision")
 	})
 	if err == nil && info.ContextWindow > 0 && info.MaxOutputTokens >= info.ContextWindow {
 		err = v.fail("needs a max_output_tokens below its context_window")
 	}
-	info.NoTools = !tools
+	info.NoTools, info.NoImages = !tools, !vision
 	return info, err
 }

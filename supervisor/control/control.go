@@ -53,6 +53,9 @@ type Controls interface {
 	// Deliver is a prompt from another process, for the main agent or a named one. It returns
 	// once that is on disk.
 	Deliver(name, text string) error
+	// TakeUp restores the limits of an unfinished turn, and wakes the subagents that owe the
+	// user an answer. messages.Finish does that too.
+	TakeUp()
 	// Busy reports whether any agent has work.
 	Busy() bool
 	// Tree returns the actors.

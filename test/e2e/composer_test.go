@@ -21,7 +21,9 @@ func TestALongPasteIsOneDraft(t *testing.T) {
 	}
 	r.Write("a.txt", "not attached")
 	w := r.Shell()
-	w.Type("see \x1b[200~", strings.Join(lines, "\r"), "\x1b[20")
+	w.Type("s")
+	w.Shows("┃ s") // the terminal has answered fx's query, which must not land in the paste
+	w.Type("ee \x1b[200~", strings.Join(lines, "\r"), "\x1b[20")
 	w.Shows("┃ see") // so the first read has been made
 	w.Type("1~", "!")
 	w.Shows("┃ see [Pasted text #1, 2000 lines]!")

@@ -243,7 +243,8 @@ func TestTheFirstRunEndsAtAWorkingPrompt(t *testing.T) {
 	}
 	t.Run("gateway", func(t *testing.T) {
 		r, w := start(t)
-		w.Say("gate", "API key for gateway")
+		w.Say("gate", "New API key")
+		w.Say("", "API key for gateway")
 		w.Say("pasted-key-123456", "Models of gateway", "acme/wise")
 		w.Say("wise", "Effort")
 		w.Say("high", "auto · wise · high")

@@ -177,3 +177,63 @@ func TestASandboxedCommandCannotReachAConversation(t *testing.T) {
 	r.Lacks(results[0], "working")
 	rig.Equal(r, "prompts", r.Model.Last().Texts("user"), []string{"go"})
 }
+
+func TestATurnKeepsItsLimitsInAnotherProcess(t *testing.T) {
+	r := rig.New(t)
+	plays(r, map[string][]reply{"go": {do(read("a")), do(write("file", "x")), do(read("b"))}, "now write": {do(write("file", "x"))}})
+	r.Refused("BudgetExceeded", "--full-access", "--read-only", "--max-tokens-total", "1", "go")
+	r.Contains(r.Run("watch", "last").Stderr, "cap of 1 tokens", "--finish")
+	r.Contains(r.Refused("BudgetExceeded", "-c", "--full-access", "--finish").Stderr, "goes on read-only")
+	r.Ask("-c", "--full-access", "--max-tokens-total", "0", "--finish")
+	rig.Equal(r, "written while read-only", r.Exists("file"), false)
+	r.Ask("-c", "--full-access", "now write")
+	rig.Equal(r, "written in the next turn", r.Exists("file"), true)
+}
+
+func TestAMessageSteersWhatAKillHasLeftOpen(t *testing.T) {
+	for name, to := range map[string][]string{"parent": nil, "child": {"--agent", "helper"}} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			plays(r, map[string][]reply{"go": {do(tell("helper", "help"))}, "help": {do(shell("echo ran >> log; " + gate))}})
+			fx := r.Start("ask", "--full-access", "go")
+			r.Until("the command runs", func() bool { return r.Exists("log") })
+			fx.Stop(syscall.SIGKILL)
+			r.Succeed(append([]string{"send", "last", "be brief"}, to...)...)
+			r.Write("open", "")
+			awaitRest(r)
+			rig.Equal(r, "the answer", r.Succeed("watch", "last"), "did be brief\n")
+			r.Ask("-c", "--finish")
+			r.Contains(r.Model.Last().Results()[0], `"ok":true`)
+			rig.Equal(r, "runs and turns", []int{len(r.Read("log")), len(detailOf(r, "last").History)}, []int{len("ran\n"), 1})
+		})
+	}
+}
+
+func TestAChildsOwnWorkIsHandedOver(t *testing.T) {
+	r := rig.New(t)
+	plays(r, map[string][]reply{"go": {do(tell("helper", "help"))}, "more": {do(shell("echo ran >> log; " + gate))}})
+	w := r.Shell("--full-access", "go")
+	w.Shows("did go")
+	r.Succeed("send", "last", "--agent", "helper", "more")
+	r.Until("the command runs", func() bool { return r.Exists("log") })
+	w.Shows("helper: more")
+	w.Say("/detach", "Detached")
+	w.Wait()
+	w = r.Shell("-c")
+	w.Shows("helper: ")
+	r.Write("open", "")
+	w.Shows("did more")
+	w.Quit()
+	rig.Equal(r, "runs", r.Read("log"), "ran\n")
+}
+
+func TestCancelSaysThatAWaitingMessageGoesOn(t *testing.T) {
+	r := rig.New(t)
+	plays(r, map[string][]reply{"go": {do(shell("touch started; sleep 300"))}, "next": {do(shell("sleep 300"))}})
+	id := detach(r, "--full-access", "go")
+	r.Until("the command runs", func() bool { return r.Exists("started") })
+	r.Succeed("send", id, "next")
+	r.Contains(r.Succeed("cancel", id), "has started another")
+	r.Contains(r.Succeed("cancel", id, "--json"), `"cancelled":true,"goes_on":false`)
+	awaitRest(r)
+}

@@ -117,6 +117,7 @@ func TestPresets(t *testing.T) {
 	r := rig.New(t)
 	for name, want := range map[string]string{
 		"openrouter": "https://openrouter.ai/api/v1 missing", "ollama": "http://127.0.0.1:11434/v1 none",
+		"openai": "https://api.openai.com/v1 missing", "anthropic": "https://api.anthropic.com/v1 missing",
 		"llamacpp": "http://127.0.0.1:8080/v1 none", "lmstudio": "http://127.0.0.1:1234/v1 none",
 	} {
 		got := statusOf(r, "--provider", name)
@@ -129,7 +130,7 @@ func TestEachProviderGetsOnlyItsOwnKey(t *testing.T) {
 	r.Model.Answer(func(*request) reply { return say("ok") })
 	r.Ask("go")
 	rig.Equal(r, "key of a keyless provider", r.Model.Last().Header.Get("Authorization"), "")
-	r.Write("~/.fx/settings.json", strings.Replace(r.Read("~/.fx/settings.json"), `"none"`, `"bearer", "env": "MY_KEY"`, 1))
+	r.Write("~/.fx/settings.json", strings.ReplaceAll(r.Read("~/.fx/settings.json"), `"none"`, `"bearer", "env": "MY_KEY"`))
 	r.Contains(r.Refused("MissingCredentials", "go").Message, "MY_KEY")
 	r.Setenv("MY_KEY", "my-own-key")
 	r.Refused("ProviderChanged", "-c", "go")

@@ -45,16 +45,28 @@ func sharedFolder(t *testing.T, name string) string {
 	return filepath.Join(shared, name)
 }
 
-func TestRecordedChatStreams(t *testing.T) {
+func TestRecordedStreams(t *testing.T) {
 	dir := sharedFolder(t, "cases/streams")
 	r := rig.New(t)
-	expected := rig.Decode[map[string]decoded](r, r.Read(dir+"/expected.json"))
-	streams, _ := filepath.Glob(dir + "/chat-*.sse")
-	if len(streams) == 0 {
-		t.Fatalf("%s holds no chat stream", dir)
+	expected := rig.Decode[map[string]struct {
+		decoded
+		Error string `json:"error_code"`
+	}](r, r.Read(dir+"/expected.json"))
+	streams, _ := filepath.Glob(dir + "/*.sse")
+	if len(streams) == 0 || len(streams) != len(expected) {
+		t.Fatalf("%s holds %d streams, and expects %d", dir, len(streams), len(expected))
 	}
-	for _, path := range streams {
-		checkStream(t, filepath.Base(path), rig.Chat, r.Read(path), expected[filepath.Base(path)])
+	for name, want := range expected {
+		protocol, _, _ := strings.Cut(name, "-")
+		provider, stream := map[string]string{"chat": rig.Chat, "responses": rig.Responses, "anthropic": rig.Anthropic}[protocol], r.Read(dir+"/"+name)
+		if want.Error == "" {
+			checkStream(t, name, provider, stream, want.decoded)
+			continue
+		}
+		for _, bytewise := range []bool{false, true} {
+			r.Model.Script(reply{Raw: stream, Bytewise: bytewise}) // a retry would find no reply
+			r.Contains(r.Refused("ProviderError", "--no-save", "--provider", provider, "go").Message, "quota")
+		}
 	}
 }
 

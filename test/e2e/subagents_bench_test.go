@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func Benchmark16SlowChildren(b *testing.B) {
 	delegating(r, 16, time.Second)
 	r.Binary()
 	for b.Loop() {
-		rig.Equal(r, "children", r.Ask("go").Steps, 16)
+		rig.Equal(r, "children", r.Ask("go").Statuses(), slices.Repeat([]string{"success"}, 16))
 	}
 }
 

@@ -135,6 +135,9 @@ func (p *Process) watch(drain func()) {
 // PID returns the id of the process.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
+// Output returns every byte of standard output so far.
+func (p *Process) Output() string { return p.stdout.String() }
+
 // Await waits for each text in turn to appear on standard output.
 func (p *Process) Await(texts ...string) {
 	p.rig.Helper()

@@ -16,8 +16,10 @@ const Key = "test-key-0123456789"
 
 // The providers that a rig sets up. Chat is selected.
 const (
-	Chat    = "local"
-	Gateway = "gateway"
+	Chat      = "local"
+	Gateway   = "gateway"
+	Responses = "responses"
+	Anthropic = "messages"
 )
 
 // Rig is one user's machine. When its test ends, it fails the test if the model
@@ -53,6 +55,8 @@ func Serial(t testing.TB) *Rig {
 	r.Env = []string{
 		"HOME=" + r.Home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + root + "/tmp", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 		"FX_GATEWAY_BASE_URL=" + r.Model.URL, "FX_GATEWAY_CHAT_URL=" + r.Model.URL + scripted.GatewayPath, "AI_GATEWAY_API_KEY=" + Key,
+		// The model refuses to be a proxy, so a test that would leave this machine fails.
+		"HTTPS_PROXY=" + r.Model.URL, "FX_DISABLE_KEYCHAIN=1", "FX_NO_OPEN_BROWSER=1",
 	}
 	r.Settings("")
 	t.Cleanup(func() {
@@ -70,7 +74,7 @@ func Serial(t testing.TB) *Rig {
 func EachProtocol(t *testing.T, test func(*Rig)) {
 	t.Helper()
 	t.Parallel()
-	for _, provider := range []string{Chat, Gateway} {
+	for _, provider := range []string{Chat, Gateway, Responses, Anthropic} {
 		t.Run(provider, func(t *testing.T) {
 			r := New(t)
 			r.Setenv("FX_PROVIDER", provider)
@@ -92,17 +96,20 @@ func (r *Rig) Binary() string {
 // Setenv sets a variable for fx, and not for the test.
 func (r *Rig) Setenv(name, value string) { r.Env = append(r.Env, name+"="+value) }
 
-// Settings writes the user's settings: the chat provider, and then the given members.
+// Settings writes the user's settings: a provider for each protocol, and then the given members.
 func (r *Rig) Settings(members string) { r.SettingsWithModel("{}", members) }
 
-// SettingsWithModel is Settings with the metadata of the chat provider's model.
+// SettingsWithModel is Settings with the metadata of their model.
 func (r *Rig) SettingsWithModel(metadata, members string) {
 	if members != "" {
 		members = ",\n" + members
 	}
-	r.Write("~/.fx/settings.json", fmt.Sprintf(`{"provider": %[1]q, "models": {%[1]q: "small"},
-"providers": {%[1]q: {"protocol": "openai-chat-completions", "base_url": %[2]q, "auth": {"type": "none"}, "model_metadata": {"small": %[3]s}}}%[4]s}
-`, Chat, r.Model.URL+"/v1", metadata, members))
+	provider := func(name, protocol string) string {
+		return fmt.Sprintf(`%q: {"protocol": %q, "base_url": %q, "auth": {"type": "none"}, "model_metadata": {"small": %s}}`, name, protocol, r.Model.URL+"/v1", metadata)
+	}
+	r.Write("~/.fx/settings.json", fmt.Sprintf(`{"provider": %[1]q, "models": {%[1]q: "small", %q: "small", %q: "small"},
+"providers": {%s, %s, %s}%s}
+`, Chat, Responses, Anthropic, provider(Responses, "openai-responses"), provider(Anthropic, "anthropic-messages"), provider(Chat, "openai-chat-completions"), members))
 }
 
 // Path resolves a name in the project, or in the home folder if it starts with ~/.

@@ -178,9 +178,6 @@ func (w *Window) text(scrollback bool) string {
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n") + "\n"
 }
 
-// Output returns every byte that the terminal has been sent.
-func (w *Window) Output() string { return w.stdout.String() }
-
 // Shows waits until the screen has the texts, in that order.
 func (w *Window) Shows(texts ...string) {
 	w.rig.Helper()

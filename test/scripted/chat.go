@@ -9,6 +9,27 @@ import (
 // chat is OpenAI Chat Completions.
 type chat struct{}
 
+// chatContent is a string, or parts.
+type chatContent struct{ Message }
+
+func (c *chatContent) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.Text)
+	}
+	var parts []struct {
+		Text  string
+		Image struct{ URL string } `json:"image_url"`
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		c.Text += part.Text
+		c.addImage(part.Image.URL)
+	}
+	return err
+}
+
+func (chat) around(string, bool) (before, after []string) { return nil, nil }
+
 func (chat) parse(r *Request) error {
 	type function struct{ Name, Arguments string }
 	var body struct {
@@ -16,10 +37,11 @@ func (chat) parse(r *Request) error {
 		Stream   bool
 		Tools    []struct{ Function function }
 		Messages []struct {
-			Role, Content string
-			Reasoning     string `json:"reasoning_content"`
-			CallID        string `json:"tool_call_id"`
-			Calls         []struct {
+			Role      string
+			Content   chatContent
+			Reasoning string `json:"reasoning_content"`
+			CallID    string `json:"tool_call_id"`
+			Calls     []struct {
 				ID       string
 				Function function
 			} `json:"tool_calls"`
@@ -37,12 +59,12 @@ func (chat) parse(r *Request) error {
 	}
 	for i, m := range body.Messages {
 		if m.Role == "system" && i == 0 {
-			r.System = m.Content
+			r.System = m.Content.Text
 			continue
 		} else if m.Role == "system" {
 			return errors.New("only the first message may be the system's")
 		}
-		message := Message{Role: m.Role, Text: m.Content, Reasoning: m.Reasoning, CallID: m.CallID}
+		message := Message{Role: m.Role, Text: m.Content.Text, Images: m.Content.Images, Reasoning: m.Reasoning, CallID: m.CallID}
 		for _, call := range m.Calls {
 			message.Calls = append(message.Calls, Call{call.ID, call.Function.Name, call.Function.Arguments})
 		}

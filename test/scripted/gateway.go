@@ -17,7 +17,11 @@ type gateway struct{}
 type gatewayPart struct {
 	Type, Text, ToolCallID, ToolName string
 	Input, ProviderOptions           json.RawMessage
-	Output                           struct{ Value, Reason string }
+	Output                           struct {
+		Value  json.RawMessage
+		Reason string
+	}
+	Data struct{ Data []byte }
 }
 
 func (gateway) parse(r *Request) error {
@@ -32,8 +36,8 @@ func (gateway) parse(r *Request) error {
 		return err
 	}
 	r.Model = r.Header.Get("ai-language-model-id")
-	if r.Model == "" || r.Header.Get("ai-language-model-streaming") != "true" || r.Header.Get("Authorization") == "" {
-		return errors.New("the headers must name a model, ask for a stream and carry a key")
+	if r.Model == "" || r.Header.Get("ai-language-model-streaming") != "true" {
+		return errors.New("the headers must name a model and ask for a stream")
 	}
 	for _, tool := range body.Tools {
 		r.Tools = append(r.Tools, tool.Name)
@@ -66,7 +70,11 @@ func (r *Request) addParts(role string, parts []gatewayPart) error {
 		case "tool-call":
 			message.Calls = append(message.Calls, Call{part.ToolCallID, part.ToolName, string(part.Input)})
 		case "tool-result":
-			r.Messages = append(r.Messages, Message{Role: role, CallID: part.ToolCallID, Text: part.Output.Value + part.Output.Reason})
+			value := string(part.Output.Value)
+			_ = json.Unmarshal(part.Output.Value, &value) // a search's is an object
+			r.Messages = append(r.Messages, Message{Role: role, CallID: part.ToolCallID, Text: value + part.Output.Reason})
+		case "file":
+			message.Images = append(message.Images, part.Data.Data)
 		default:
 			return fmt.Errorf("there is no part of type %q", part.Type)
 		}
@@ -84,9 +92,17 @@ func (gateway) text(piece string, reasoning bool) string {
 	return `{"type":"text-delta","id":"t","delta":` + quote(piece) + `}`
 }
 
+func (gateway) around(_ string, reasoning bool) (before, after []string) {
+	if reasoning {
+		return []string{`{"type":"reasoning-start","id":"r"}`}, []string{`{"type":"reasoning-end","id":"r"}`}
+	}
+	return []string{`{"type":"text-start","id":"t"}`}, []string{`{"type":"text-end","id":"t"}`}
+}
+
 func (gateway) call(_ int, call Call) []string {
 	first, _ := halves(call.Arguments)
 	return []string{
+		fmt.Sprintf(`{"type":"tool-input-start","id":%s,"toolName":%s}`, quote(call.ID), quote(call.Name)),
 		fmt.Sprintf(`{"type":"tool-input-delta","id":%s,"delta":%s}`, quote(call.ID), quote(first)),
 		fmt.Sprintf(`{"type":"tool-call","toolCallId":%s,"toolName":%s,"input":%s}`, quote(call.ID), quote(call.Name), quote(call.Arguments)),
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -17,8 +18,10 @@ import (
 
 // The paths below a model's URL.
 const (
-	ChatPath    = "/v1/chat/completions"
-	GatewayPath = "/v4/ai/language-model"
+	ChatPath      = "/v1/chat/completions"
+	GatewayPath   = "/v4/ai/language-model"
+	ResponsesPath = "/v1/responses"
+	AnthropicPath = "/v1/messages"
 )
 
 // Model is a running server. Any goroutine may use it.
@@ -33,7 +36,8 @@ type Model struct {
 	summarise func(*Request) Reply
 	window    int
 	summaries []*Request
-	catalog   string
+	documents map[string]string
+	fetches   []*http.Request
 	requests  []*Request
 	reviews   []*Request
 	problems  []string
@@ -43,8 +47,8 @@ type Model struct {
 
 // Start listens on a free loopback port.
 func Start() *Model {
-	m := &Model{catalog: `{"data":[]}`, review: func(*Request) Reply { return Decide("clear", "") }}
-	m.server = httptest.NewServer(http.HandlerFunc(m.serve))
+	m := &Model{documents: map[string]string{"models": `{"data":[]}`}, review: func(*Request) Reply { return Decide("clear", "") }}
+	m.server = httptest.NewServer(m)
 	m.URL = m.server.URL
 	return m
 }
@@ -90,7 +94,16 @@ func (m *Model) Titles() (count int) {
 func (m *Model) Window(tokens int) { m.locked(func() { m.window = tokens }) }
 
 // Catalog sets the JSON document that lists the models.
-func (m *Model) Catalog(document string) { m.locked(func() { m.catalog = document }) }
+func (m *Model) Catalog(document string) { m.Serve("models", document) }
+
+// Serve sets the document at every path that ends in a name.
+func (m *Model) Serve(name, document string) { m.locked(func() { m.documents[name] = document }) }
+
+// Fetches returns the requests for documents.
+func (m *Model) Fetches() (fetches []*http.Request) {
+	m.locked(func() { fetches = slices.Clone(m.fetches) })
+	return fetches
+}
 
 // Requests returns what agents have asked so far.
 func (m *Model) Requests() (requests []*Request) {
@@ -124,11 +137,13 @@ func (m *Model) locked(work func()) {
 	work()
 }
 
-func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/models") {
-		var catalog string
-		m.locked(func() { catalog = m.catalog })
-		_, _ = io.WriteString(w, catalog)
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet {
+		var document string
+		if m.locked(func() { document, m.fetches = m.documents[path.Base(r.URL.Path)], append(m.fetches, r) }); document == "" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		_, _ = io.WriteString(w, document)
 		return
 	}
 	body := make([]byte, max(r.ContentLength, 0))
@@ -139,7 +154,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	wire := dialects[r.URL.Path]
 	request := &Request{Header: r.Header, Body: body, Arrived: time.Now()}
 	if wire == nil {
-		err = fmt.Errorf("nothing is served at %s", r.URL.Path)
+		err = fmt.Errorf("nothing is served at %s", r.RequestURI)
 	} else if err = wire.parse(request); err == nil {
 		err = request.validate()
 	}

@@ -96,12 +96,14 @@ func Shell(command string) Call { return Tool("shell", "action", "run", "command
 type dialect interface {
 	parse(*Request) error
 	text(piece string, reasoning bool) (event string)
-	// call returns at least two events. The first holds half of the arguments.
+	// around returns the events that open and close the text or the reasoning.
+	around(whole string, reasoning bool) (before, after []string)
+	// call returns at least two events. Without the last two, or all but the first, the call is incomplete.
 	call(index int, call Call) (events []string)
 	finish(reason string, inputTokens, outputTokens int) (events []string)
 }
 
-var dialects = map[string]dialect{ChatPath: chat{}, GatewayPath: gateway{}}
+var dialects = map[string]dialect{ChatPath: chat{}, GatewayPath: gateway{}, ResponsesPath: responses{}, AnthropicPath: anthropic{}}
 
 func (r Reply) send(ctx context.Context, w http.ResponseWriter, wire dialect, request *Request) {
 	for name, values := range r.Header {
@@ -126,11 +128,15 @@ func (r Reply) send(ctx context.Context, w http.ResponseWriter, wire dialect, re
 		write(r.Raw)
 		return
 	}
-	for _, piece := range strings.SplitAfter(r.Reasoning, " ") {
-		if piece != "" {
+	if before, after := wire.around(r.Reasoning, true); r.Reasoning != "" {
+		emit(before...)
+		for _, piece := range strings.SplitAfter(r.Reasoning, " ") {
 			emit(wire.text(piece, true))
 		}
+		emit(after...)
 	}
+	before, after := wire.around(r.Text, false)
+	emit(before...)
 	for _, piece := range strings.SplitAfter(r.Text, " ") {
 		if emit(wire.text(piece, false)); r.Sent != nil && ctx.Err() == nil {
 			flush()
@@ -145,11 +151,12 @@ func (r Reply) send(ctx context.Context, w http.ResponseWriter, wire dialect, re
 			return
 		}
 	}
+	emit(after...)
 	reason := "stop"
 	for i, call := range r.Calls {
 		events := wire.call(i, call)
 		if r.Cut && i == len(r.Calls)-1 {
-			events = events[:1]
+			events = events[:max(1, len(events)-2)]
 		}
 		emit(events...)
 		reason = "tool_calls"

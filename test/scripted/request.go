@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -34,6 +35,29 @@ type Message struct {
 	Reasoning string
 	Calls     []Call
 	CallID    string // of a result
+	Images    [][]byte
+}
+
+func (m *Message) addImage(dataURL string) {
+	if _, encoded, found := strings.Cut(dataURL, ";base64,"); found {
+		image, _ := base64.StdEncoding.DecodeString(encoded) // a test compares it
+		m.Images = append(m.Images, image)
+	}
+}
+
+func (r *Request) lastRole() string {
+	if len(r.Messages) == 0 {
+		return ""
+	}
+	return r.Messages[len(r.Messages)-1].Role
+}
+
+// Images returns all images, in order.
+func (r *Request) Images() (images [][]byte) {
+	for _, message := range r.Messages {
+		images = append(images, message.Images...)
+	}
+	return images
 }
 
 // Texts returns the texts of the messages with a role, in order.

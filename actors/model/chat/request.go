@@ -5,7 +5,6 @@ package chat
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -82,18 +81,12 @@ func (p Protocol) Envelope(request model.Request) model.Envelope {
 	}
 	if strings.HasPrefix(p.Connection.URL, "https://api.openai.com/") {
 		fields.MaxTokens, fields.MaxCompletionTokens = 0, request.MaxOutput
-		if len(fields.Tools) > 0 && refusesToolsWithReasoning(request.Model.ID) {
+		// These refuse tools with reasoning.
+		if len(fields.Tools) > 0 && model.IsGPTFrom(request.Model.ID, 5, 6) {
 			fields.ReasoningEffort = "none"
 		}
 	}
 	return model.NewEnvelope(p.Connection.URL+"/chat/completions", fields, "messages", message{Role: "system", Content: &request.System})
-}
-
-// refusesToolsWithReasoning is true from GPT-5.6 on.
-func refusesToolsWithReasoning(id string) bool {
-	var major, minor int
-	_, _ = fmt.Sscanf(id, "gpt-%d.%d", &major, &minor) // what does not scan stays 0
-	return major > 5 || major == 5 && minor >= 6
 }
 
 // Encode implements model.Protocol.
@@ -111,7 +104,33 @@ func (Protocol) Encode(modelID string, m model.Message) []byte {
 		}
 		return bytes.Join(results, []byte(","))
 	}
+	if len(m.Pictures) > 0 {
+		return model.Marshal(illustrated(m))
+	}
 	return model.Marshal(message{Role: "user", Content: &m.User})
+}
+
+type imageURL struct {
+	URL string `json:"url"`
+}
+
+type userPart struct {
+	Type  string    `json:"type"`
+	Text  string    `json:"text,omitzero"`
+	Image *imageURL `json:"image_url,omitzero"`
+}
+
+type userMessage struct {
+	Role    string     `json:"role"`
+	Content []userPart `json:"content"`
+}
+
+func illustrated(m model.Message) userMessage {
+	user := userMessage{"user", []userPart{{Type: "text", Text: m.User}}}
+	for _, picture := range m.Pictures {
+		user.Content = append(user.Content, userPart{Type: "image_url", Image: &imageURL{picture.URL()}})
+	}
+	return user
 }
 
 func assistant(modelID string, reply *record.Reply) message {

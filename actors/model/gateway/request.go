@@ -24,6 +24,7 @@ type body struct {
 	ToolChoice      *toolChoice `json:"toolChoice,omitzero"`
 	MaxOutputTokens int         `json:"maxOutputTokens,omitzero"`
 	Reasoning       string      `json:"reasoning,omitzero"`
+	RawChunks       bool        `json:"includeRawChunks"`
 	ProviderOptions struct {
 		Gateway routing `json:"gateway"`
 	} `json:"providerOptions"`
@@ -31,9 +32,11 @@ type body struct {
 
 type tool struct {
 	Type        string         `json:"type"`
+	ID          string         `json:"id,omitzero"`
 	Name        string         `json:"name"`
-	Description string         `json:"description"`
-	InputSchema jsontext.Value `json:"inputSchema"`
+	Description string         `json:"description,omitzero"`
+	InputSchema jsontext.Value `json:"inputSchema,omitzero"`
+	Arguments   jsontext.Value `json:"args,omitzero"`
 }
 
 type toolChoice struct {
@@ -61,6 +64,8 @@ type message struct {
 type part struct {
 	Type            string         `json:"type"`
 	Text            *string        `json:"text,omitzero"`
+	MediaType       string         `json:"mediaType,omitzero"`
+	Data            *fileData      `json:"data,omitzero"`
 	ToolCallID      string         `json:"toolCallId,omitzero"`
 	ToolName        string         `json:"toolName,omitzero"`
 	Input           jsontext.Value `json:"input,omitzero"`
@@ -68,10 +73,15 @@ type part struct {
 	ProviderOptions jsontext.Value `json:"providerOptions,omitzero"`
 }
 
+type fileData struct {
+	Type string `json:"type"`
+	Data []byte `json:"data"`
+}
+
 type output struct {
-	Type   string  `json:"type"`
-	Value  *string `json:"value,omitzero"`
-	Reason string  `json:"reason,omitzero"`
+	Type   string         `json:"type"`
+	Value  jsontext.Value `json:"value,omitzero"`
+	Reason string         `json:"reason,omitzero"`
 }
 
 // Envelope implements model.Protocol.
@@ -82,7 +92,11 @@ func (p Protocol) Envelope(request model.Request) model.Envelope {
 		fields.Reasoning = "xhigh"
 	}
 	for _, t := range request.Tools {
-		fields.Tools = append(fields.Tools, tool{"function", t.Name, t.Description, jsontext.Value(t.Schema)})
+		entry := tool{Type: "function", Name: t.Name, Description: t.Description, InputSchema: jsontext.Value(t.Schema)}
+		if t.Name == record.WebSearch {
+			entry = tool{Type: "provider", ID: "gateway.exa_search", Name: "exa_search", Arguments: jsontext.Value(`{"numResults":10,"contents":{"highlights":true}}`)}
+		}
+		fields.Tools = append(fields.Tools, entry)
 		fields.ToolChoice = &toolChoice{cmp.Or(request.ToolChoice, model.AnyOrNone)}
 	}
 	route := routing{Caching: "auto", Order: choice.ProviderOrder}
@@ -96,6 +110,8 @@ func (p Protocol) Envelope(request model.Request) model.Envelope {
 	system := systemMessage{Role: "system", Content: request.System}
 	if strings.HasPrefix(choice.ID, "anthropic/") {
 		system.ProviderOptions = jsontext.Value(`{"anthropic":{"cacheControl":{"type":"ephemeral"}}}`)
+	} else if model.IsGPTFrom(choice.ID, 5, 6) {
+		system.ProviderOptions = jsontext.Value(`{"openai":{"promptCacheBreakpoint":{"mode":"explicit"}}}`)
 	}
 
 	envelope := model.NewEnvelope(p.URL, fields, "prompt", system)
@@ -118,16 +134,32 @@ func (p Protocol) Envelope(request model.Request) model.Envelope {
 func (Protocol) Encode(_ string, m model.Message) []byte {
 	switch {
 	case m.Reply != nil:
-		return model.Marshal(assistant(m.Reply))
+		array := model.Marshal(assistant(m.Reply))
+		return array[1 : len(array)-1]
 	case m.Results != nil:
 		return model.Marshal(results(m.Results))
 	}
-	return model.Marshal(message{"user", []part{{Type: "text", Text: &m.User}}})
+	user := message{"user", []part{{Type: "text", Text: &m.User}}}
+	for _, picture := range m.Pictures {
+		user.Content = append(user.Content, part{Type: "file", MediaType: picture.MediaType, Data: &fileData{"data", picture.Data}})
+	}
+	return model.Marshal(user)
 }
 
-func assistant(reply *record.Reply) message {
+// assistant gives a search back as a call and a result, before the text that came after it.
+func assistant(reply *record.Reply) (messages []message) {
 	m := message{Role: "assistant"}
 	for _, p := range reply.Parts {
+		if s := p.Search; s != nil {
+			found := &output{Type: "json", Value: jsontext.Value(s.Result)}
+			if s.Failed {
+				found.Type = "error-json"
+			}
+			m.Content = append(m.Content, part{Type: "tool-call", ToolCallID: s.WireID, ToolName: s.Name, Input: jsontext.Value(s.Input)})
+			messages = append(messages, m, message{"tool", []part{{Type: "tool-result", ToolCallID: s.WireID, ToolName: s.Name, Output: found}}})
+			m = message{Role: "assistant"}
+			continue
+		}
 		entry := part{Type: "text", Text: &p.Text, ProviderOptions: jsontext.Value(p.Replay)}
 		if p.Reasoning {
 			entry.Type = "reasoning"
@@ -140,13 +172,16 @@ func assistant(reply *record.Reply) message {
 			Input: jsontext.Value(call.Arguments), ProviderOptions: jsontext.Value(call.Replay),
 		})
 	}
-	return m
+	if len(m.Content) > 0 {
+		messages = append(messages, m)
+	}
+	return messages
 }
 
 func results(list []model.Result) message {
 	m := message{Role: "tool"}
 	for _, result := range list {
-		out := output{Type: "text", Value: &result.Output}
+		out := output{Type: "text", Value: model.Marshal(result.Output)}
 		if result.Denied {
 			out = output{Type: "execution-denied", Reason: result.Output}
 		} else if result.Failed {

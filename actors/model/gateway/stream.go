@@ -22,6 +22,9 @@ type streamPart struct {
 	ToolCallID       string         `json:"toolCallId"`
 	ToolName         string         `json:"toolName"`
 	Input            jsontext.Value `json:"input"`
+	Result           jsontext.Value `json:"result"`
+	IsError          bool           `json:"isError"`
+	Preliminary      bool           `json:"preliminary"`
 	ProviderExecuted bool           `json:"providerExecuted"`
 	ProviderMetadata jsontext.Value `json:"providerMetadata"`
 	Error            jsontext.Value `json:"error"`
@@ -33,11 +36,13 @@ type decoder struct {
 	out *model.Builder
 	// inputMetadata is what came with a call's input before the call itself, by id.
 	inputMetadata map[string]jsontext.Value
+	// searches are the calls that the provider is running.
+	searches map[string]*record.Search
 }
 
 // Decoder implements model.Protocol.
 func (Protocol) Decoder(reply *model.Builder) model.Decoder {
-	return &decoder{out: reply, inputMetadata: map[string]jsontext.Value{}}
+	return &decoder{out: reply, inputMetadata: map[string]jsontext.Value{}, searches: map[string]*record.Search{}}
 }
 
 func (d *decoder) Event(data []byte) (bool, *model.Failure) {
@@ -62,6 +67,12 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 		d.inputMetadata[id] = mergeMetadata(d.inputMetadata[id], p.ProviderMetadata)
 	case "tool-call":
 		return false, d.call(&p)
+	case "tool-result":
+		if search := d.searches[p.ToolCallID]; search != nil && !p.Preliminary && len(p.Result) > 0 {
+			search.Result, search.Failed = []byte(model.Clean(p.Result)), p.IsError
+			delete(d.searches, p.ToolCallID)
+			d.out.Searched(search)
+		}
 	case "error":
 		return false, model.ProviderFailure(0, p.Error)
 	case "finish":
@@ -72,6 +83,8 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 
 func (d *decoder) call(p *streamPart) *model.Failure {
 	if p.ProviderExecuted {
+		input, _ := model.ArgumentsObject(model.StringOrJSON(p.Input))
+		d.searches[p.ToolCallID] = &record.Search{WireID: p.ToolCallID, Name: p.ToolName, Input: input}
 		return nil
 	}
 	call := record.Call{

@@ -41,7 +41,7 @@ func (f *Files) Read() tool.Tool {
 	return tool.Tool{
 		Tool: record.Tool{
 			Name:        "read_file",
-			Description: "Read a text file, up to 2000 lines at a time. Each line comes after its number and a tab, which are not part of the file.",
+			Description: "Read an image, or a text file up to 2000 lines at a time. Each line comes after its number and a tab, which are not part of the file.",
 			Schema:      []byte(`{"type":"object","properties":{"path":{"type":"string"},"start_line":{"type":"integer","description":"From 1"},"line_count":{"type":"integer"}},"required":["path"]}`),
 		},
 		Category: reviewer.CategoryRead, ReadOnly: true, Prepare: f.prepareRead,

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/fx/fx/actors/picture"
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/text"
@@ -43,6 +44,9 @@ func (f *Files) prepareRead(call *tool.Call) (*tool.Plan, error) {
 	}
 	run := func(context.Context) (*record.Result, error) {
 		file, err := load(path)
+		if picture.MediaType([]byte(text.Prefix(file.content, 64))) != "" || err != nil && isImage(path) {
+			return f.readImage(path)
+		}
 		if err != nil {
 			return nil, err
 		} else if file.info == nil {
@@ -100,4 +104,22 @@ func view(content string, first, count, room int) string {
 		fmt.Fprintf(&rows, "... [showing %d of %d lines; this is the end]\n", shown, total)
 	}
 	return rows.String()
+}
+
+// isImage is for a file that is too large to load as text.
+func isImage(path place.Path) bool {
+	_, err := picture.Read(path.Real, path.Shown)
+	return err == nil
+}
+
+func (f *Files) readImage(path place.Path) (*record.Result, error) {
+	image, err := picture.Read(path.Real, path.Shown)
+	if err != nil {
+		return nil, err
+	}
+	blob, err := f.Blobs.Put(image.Data)
+	return &record.Result{
+		Output: fmt.Sprintf("<path>%s</path>\n[an image, which follows]", path.Shown),
+		Images: []record.Image{{Path: path.Shown, MediaType: picture.MediaType(image.Data), Blob: blob}},
+	}, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
@@ -13,6 +14,8 @@ import (
 	"github.com/fx/fx/actors/tool/results"
 	"github.com/fx/fx/actors/tool/search"
 	"github.com/fx/fx/actors/tool/shell"
+	"github.com/fx/fx/actors/tool/vision"
+	"github.com/fx/fx/actors/tool/web"
 	"github.com/fx/fx/messages/config"
 )
 
@@ -27,6 +30,10 @@ type Parts struct {
 	Terminals terminal.Terminals
 	Secrets   text.Secrets
 	Questions question.Desk
+	// Web is shared like Files.
+	Web *web.Web
+	// Client is for the tools that only the Gateway has.
+	Client *model.Client
 	// Delegation is the tools for subagents, which they do not get themselves.
 	Delegation []tool.Tool
 	// Deadline and Durable are those of shell.Shell.
@@ -40,9 +47,14 @@ func (p Parts) Tools() []tool.Tool {
 		p.Files = &files.Files{Place: p.Place}
 	}
 	most, finder := p.Settings.MaxToolResultBytes, search.Search{Place: p.Place}
+	var gateway []tool.Tool
+	if p.Settings.Connection.Name == config.Gateway {
+		gateway = []tool.Tool{web.Search(), vision.Vision{Place: p.Place, Blobs: p.Blobs, Client: p.Client, MaxBytes: p.Settings.Limits.ImageDescription.Bytes}.Tool()}
+	}
 	return slices.Concat(
 		[]tool.Tool{p.Files.Read(), finder.Glob(), finder.Grep(), p.Files.Edit(), p.Files.Write(), p.Shell().Tool()}, p.Delegation,
-		[]tool.Tool{p.Questions.Tool(), results.Results{Blobs: p.Blobs, Terminals: p.Terminals, MaxBytes: most}.Tool()},
+		[]tool.Tool{p.Questions.Tool(), p.Web.Fetch()}, gateway,
+		[]tool.Tool{results.Results{Blobs: p.Blobs, Terminals: p.Terminals, MaxBytes: most}.Tool()},
 	)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/fx/fx/pty/keeper"
 	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/catalog"
+	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
 )
 
@@ -48,6 +49,8 @@ type doctorReport struct {
 	ModelSource     string        `json:"model_source,omitzero"`
 	Auth            string        `json:"auth"`
 	AuthRefreshable bool          `json:"auth_refreshable"`
+	AuthExpired     bool          `json:"auth_expired,omitzero"`
+	Team            string        `json:"team,omitzero"`
 	PermissionMode  messages.Mode `json:"permission_mode"`
 	AgentStepLimit  int           `json:"agent_step_limit"`
 	Checks          []check       `json:"checks"`
@@ -58,6 +61,7 @@ func (c *Doctor) Run(global settings.Flags) error {
 	s, unusable := c.Flags.load(global)
 	report := doctorReport{
 		Kind: "doctor", Workspace: s.place.Workspace, Model: s.Model.ID, ModelSource: s.source(), Auth: s.auth(),
+		AuthRefreshable: credentials.Renewable(s.credential), AuthExpired: s.expired(), Team: s.credential.Team,
 		PermissionMode: s.Mode, AgentStepLimit: s.MaxSteps,
 		Checks: []check{
 			s.checkWorkspace(), s.checkConfig(unusable), s.checkAuth(unusable), s.checkStartup(unusable), s.checkState(), s.checkSessions(), s.checkSandbox(),
@@ -115,6 +119,8 @@ func (s setup) checkAuth(unusable error) check {
 		return check{"auth", warn, "not checked, because the settings are unusable"}
 	case s.noCredential != nil:
 		return check{"auth", fail, s.noCredential.Error()}
+	case s.expired():
+		return check{"auth", warn, s.credential.Source + " has expired, and is renewed at the next request"}
 	case s.credential.Source == "":
 		return check{"auth", ok, s.Connection.Name + " takes no key"}
 	}

@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	"go.uber.org/zap"
-
-	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/accounts"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage/settings"
-	"github.com/fx/fx/supervisor"
 )
 
 const catalogTime = 30 * time.Second
@@ -51,9 +48,13 @@ func (c *Models) Run(global settings.Flags) error {
 	s.printDiagnostics("models")
 	ctx, cancel := context.WithTimeout(context.Background(), catalogTime)
 	defer cancel()
-	client := model.Client{
-		Connection: s.Connection, Credential: s.credential, Transport: model.NewTransport(s.Connection.CatalogURL),
-		UserAgent: "fx-go/" + supervisor.Version, Log: zap.NewNop(),
+	a, err := accounts.At("")
+	if err != nil {
+		return err
+	}
+	client, err := a.Lister(s.Connection.Name)
+	if err != nil {
+		return err
 	}
 	models, public, err := client.Catalog(ctx)
 	if err != nil {
@@ -61,7 +62,7 @@ func (c *Models) Run(global settings.Flags) error {
 	}
 	report := modelsReport{
 		Kind: "models", Count: len(models), Shown: len(models),
-		PrivateHidden: s.Connection.Name == config.Gateway && (public || s.noCredential != nil),
+		PrivateHidden: s.Connection.Name == config.Gateway && (public || s.noCredential != nil || client.Session != nil && s.credential.Team == ""),
 	}
 	for _, info := range models {
 		report.IDs = append(report.IDs, info.ID)
@@ -73,7 +74,7 @@ func (c *Models) Run(global settings.Flags) error {
 	for _, id := range report.IDs {
 		fmt.Println(text.Line(id, 1024))
 	}
-	if len(models) == 0 && s.Connection.CatalogURL == "" {
+	if len(models) == 0 && client.Connection.CatalogURL == "" {
 		output.Complain("models", fmt.Sprintf(`the settings list no model for %s under "model_metadata"; any id that the server knows works with --model`, s.Connection.Name))
 	} else if len(models) == 0 {
 		output.Complain("models", s.Connection.Name+" has no model to offer; download or load one there")

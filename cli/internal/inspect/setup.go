@@ -4,6 +4,7 @@ package inspect
 import (
 	"cmp"
 	"os"
+	"strings"
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages/config"
@@ -67,4 +68,21 @@ func (s setup) source() string {
 		return ""
 	}
 	return s.Connection.Name
+}
+
+func (s setup) expired() bool { return s.noCredential == nil && credentials.Expired(s.credential) }
+
+// connected names the selected provider, if it can be used, and for a subscription the other
+// built-in ones that can.
+func (s setup) connected() []string {
+	names, env := []string{}, storage.Environment(os.Environ())
+	if !s.Connection.BuiltIn() && s.noCredential == nil {
+		return []string{s.Connection.Name}
+	}
+	for _, name := range []string{config.Gateway, config.Codex, config.Grok} {
+		if _, err := credentials.Find(config.Connection{Name: name}, s.CredentialSource, env); err == nil && s.Connection.BuiltIn() {
+			names = append(names, strings.Replace(name, config.Gateway, "vercel-ai-gateway", 1))
+		}
+	}
+	return names
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
 )
 
@@ -31,7 +32,9 @@ type statusReport struct {
 	Auth               string        `json:"auth"`
 	ConnectedProviders []string      `json:"connected_providers,omitzero"`
 	AuthRefreshable    bool          `json:"auth_refreshable"`
+	AuthExpired        bool          `json:"auth_expired,omitzero"`
 	AuthHelp           string        `json:"auth_help,omitzero"`
+	Team               string        `json:"team,omitzero"`
 	PermissionMode     messages.Mode `json:"permission_mode"`
 	Workspace          string        `json:"workspace"`
 	// No conversation is open, so these two are always 0.
@@ -52,17 +55,17 @@ func (c *Status) Run(global settings.Flags) error {
 	report := statusReport{
 		Kind: "status", Model: s.Model.ID, ModelOrigin: s.ModelOrigin, Effort: s.Model.Effort, ModelSource: s.source(),
 		UpdateChannel: s.UpdateChannel, BuildChannel: "source", BuildRevision: revision(),
+		AuthRefreshable: credentials.Renewable(s.credential), AuthExpired: s.expired(), Team: s.credential.Team,
 		Auth: s.auth(), PermissionMode: s.Mode, Workspace: s.place.Workspace, AgentStepLimit: s.MaxSteps, Sandbox: "none",
 	}
 	if s.Sandbox {
 		report.Sandbox = "os"
 	}
 	if report.ModelSource != "" {
-		report.ProviderEndpoint, report.ConnectedProviders = s.Connection.URL, []string{report.ModelSource}
+		report.ProviderEndpoint, report.ConnectedProviders = s.Connection.URL, s.connected()
 	}
 	if s.noCredential != nil {
 		report.AuthHelp = s.noCredential.Error()
-		report.ConnectedProviders = report.ConnectedProviders[:0]
 	}
 	if c.Flags.JSON {
 		return output.JSON(report)
@@ -73,6 +76,12 @@ func (c *Status) Run(global settings.Flags) error {
 		{"sandbox", report.Sandbox}, {"agent_step_limit", strconv.Itoa(s.MaxSteps)}, {"workspace", s.place.Workspace},
 	} {
 		fmt.Printf("[status] %s=%s\n", line[0], text.Printable(line[1]))
+	}
+	if report.Team != "" {
+		fmt.Println("[status] team=" + report.Team)
+	}
+	if report.AuthExpired {
+		fmt.Println("[status] auth_expired=true")
 	}
 	if report.AuthHelp != "" {
 		fmt.Println("\n" + report.AuthHelp)

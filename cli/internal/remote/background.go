@@ -24,6 +24,7 @@ const Flag = "--fx-internal-detached"
 type Job struct {
 	Options       supervisor.Options
 	Prompt, Agent string
+	Images        []messages.Image
 	// OnlyIfFree leaves a conversation to the detached process that has it.
 	OnlyIfFree bool
 }
@@ -110,6 +111,9 @@ func (c *Conversation) begin(job Job) error {
 		if err := c.Send(messages.Finish{}); err != nil || job.Prompt == "" {
 			return err
 		}
+	}
+	if job.Agent == "" {
+		return c.Send(messages.Prompt{Text: job.Prompt, Images: job.Images})
 	}
 	return c.Conversation.Controls().Deliver(job.Agent, job.Prompt)
 }

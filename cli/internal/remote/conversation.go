@@ -30,8 +30,8 @@ type Conversation struct {
 	serving     sync.WaitGroup
 
 	// gate is held while a message is delivered, so that none arrives after the last look.
-	gate              sync.Mutex
-	closed, delivered bool
+	gate   sync.Mutex
+	closed bool
 }
 
 // Open is supervisor.Open. It first takes a conversation back from a detached process, and
@@ -52,18 +52,21 @@ func open(job Job, detached bool) (*Conversation, error) {
 	if err != nil {
 		return nil, err
 	}
+	takenBack := false
 	if options.Resume != "" && !options.NoSave && !job.OnlyIfFree {
 		was, err := Client{place.Profile}.handOver(options.Resume)
 		if err != nil && !errors.Is(err, ErrNotRunning) {
 			return nil, err
 		}
-		if err == nil && was.Workspace == place.Workspace {
-			summary, _ := catalog.Catalog{Profile: place.Profile}.Summary(options.Resume) // opening it reports what is wrong
-			c.unfinished = summary.Unfinished
-		}
+		takenBack = err == nil && was.Workspace == place.Workspace
 	}
 	if c.Conversation, err = supervisor.Open(options); err != nil {
 		return nil, err
+	}
+	if takenBack || job.OnlyIfFree && job.Agent == "" { // a message steers a turn, also one that was killed
+		summary, _ := catalog.Catalog{Profile: place.Profile}.Summary(options.Resume) // it has just been opened
+		c.unfinished = summary.Unfinished
+		c.Conversation.Controls().TakeUp()
 	}
 	if c.ID() != "" && c.listen(folder(place.Profile)) == nil {
 		c.serving.Go(c.accept)
@@ -90,11 +93,11 @@ func (c *Conversation) listen(dir string) error {
 // Unfinished reports whether it was taken back in the middle of a turn, which is to go on.
 func (c *Conversation) Unfinished() bool { return c.unfinished }
 
-// Rest stops taking messages, unless one that was taken still needs work.
+// Rest stops taking messages, unless an agent still has work.
 func (c *Conversation) Rest() bool {
 	c.gate.Lock()
 	defer c.gate.Unlock()
-	if !c.closed && (c.delivered || c.detached) && c.Conversation.Controls().Busy() {
+	if !c.closed && c.Conversation.Controls().Busy() {
 		return false
 	}
 	c.stopListening()

@@ -62,6 +62,8 @@ type Status struct {
 	Model     string  `json:"model"`
 	StartedMS int64   `json:"started_at_ms"`
 	Actors    []Actor `json:"actors"`
+	// GoesOn says, after a cancel, that a message which was waiting has started another turn.
+	GoesOn bool `json:"goes_on,omitzero"`
 }
 
 // Actor is a node of the tree, which is listed depth first. IDs count from 1 within a listing.

@@ -59,6 +59,7 @@ func (c *Conversation) serve(conn net.Conn) {
 	case verbCancel:
 		if answer.Closing = c.Send(messages.Cancel{}) != nil; answer.Status.State != Idle && c.Conversation.Controls().Busy() {
 			follow(events, io.Discard)
+			answer.Status.GoesOn = c.Conversation.Controls().Busy()
 		}
 	case verbHandOver:
 		err = c.handOver()
@@ -109,7 +110,6 @@ func (c *Conversation) deliver(r request) (closing bool, err error) {
 	if c.closed {
 		return true, nil
 	}
-	c.delivered = true
 	return false, c.Conversation.Controls().Deliver(r.Agent, r.Text)
 }
 

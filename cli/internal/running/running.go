@@ -159,6 +159,7 @@ func (c *Send) Run() error {
 	}{"send", target.ID, effect}, map[string]string{
 		"steered": "sent to " + target.ID + ", which is at work", "started": "sent to " + target.ID + ", which starts on it",
 		"detached": target.ID + " was not running, and works on it in the background",
+		"waiting":  "saved for " + target.ID + ", which needs a person first; `fx ps` says for what",
 	}[effect])
 }
 
@@ -168,6 +169,8 @@ func (t Target) send(agent, text string) (effect string, err error) {
 	switch before, err := t.Client.Send(t.ID, agent, text); {
 	case err == nil && before.State == remote.Idle:
 		return "started", nil
+	case err == nil && before.State == remote.Paused:
+		return "waiting", nil
 	case err == nil:
 		return "steered", nil
 	case !errors.Is(err, remote.ErrNotRunning):
@@ -207,10 +210,13 @@ func (c *Cancel) Run() error {
 	cancelled, line := before.State != remote.Idle, "cancelled the turn of "+target.ID
 	if !cancelled {
 		line = target.ID + " is idle, so there is nothing to cancel"
+	} else if before.GoesOn {
+		line += "; a message that was waiting has started another, which a second cancel stops"
 	}
 	return output.Report(c.JSON, struct {
 		Kind      string `json:"kind"`
 		ID        string `json:"id"`
 		Cancelled bool   `json:"cancelled"`
-	}{"cancel", target.ID, cancelled}, line)
+		GoesOn    bool   `json:"goes_on"`
+	}{"cancel", target.ID, cancelled, before.GoesOn}, line)
 }

@@ -39,6 +39,12 @@ func Verbs(tool, action string) (doing, done, do string) {
 		return "Listing terminals", "Listed terminals", "List terminals"
 	case "read_file", "read_tool_result":
 		return "Reading", "Read", "Read"
+	case "web_fetch":
+		return "Fetching", "Fetched", "Fetch"
+	case "web_search":
+		return "Searching the web for", "Searched the web for", "Search the web for"
+	case "vision":
+		return "Looking for", "Looked for", "Look for"
 	case "glob_files":
 		return "Listing", "Listed", "List"
 	case "grep_files":

@@ -95,6 +95,17 @@ func (c *Composer) Paste(text string) {
 // Complete replaces so many bytes before the cursor.
 func (c *Composer) Complete(size int, text string) { c.replace(c.cursor-size, c.cursor, text) }
 
+// Swap replaces the last place where the draft has some text, and leaves the cursor where it was.
+func (c *Composer) Swap(old, replacement string) {
+	if at, cursor := strings.LastIndex(c.text, old), c.cursor; at >= 0 {
+		if c.replace(at, at+len(old), replacement); cursor >= at+len(old) {
+			c.cursor = cursor + len(replacement) - len(old)
+		} else if cursor <= at {
+			c.cursor = cursor
+		}
+	}
+}
+
 // Selected returns the selection as it would be sent.
 func (c *Composer) Selected() string {
 	from, to := c.selection()

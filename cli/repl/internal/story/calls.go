@@ -104,9 +104,9 @@ var categories = []string{"read", "search", "edit", "command", "subagent", "ques
 
 func category(tool string) string {
 	switch tool {
-	case "read_file", "read_tool_result":
+	case "read_file", "read_tool_result", "web_fetch":
 		return "read"
-	case "glob_files", "grep_files":
+	case "glob_files", "grep_files", "web_search":
 		return "search"
 	case "edit_file", "write_file":
 		return "edit"

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -115,6 +116,13 @@ func (r *replay) join(through record.Seq) (joined int) {
 func (r *replay) replied(reply *record.Reply) {
 	if thought := reply.Reasoning(); thought != "" {
 		r.Event(messages.Reasoning{Text: thought})
+	}
+	for i, part := range reply.Parts {
+		if part.Search != nil {
+			started, ended := tool.Searched(0, messages.CallID(fmt.Sprint(i)), part.Search)
+			r.startCall(started)
+			r.finishCall(ended)
+		}
 	}
 	r.write(reply.Text())
 	r.Event(messages.Replied{Usage: reply.Usage, Continued: reply.Finish == record.FinishLength})

@@ -1,0 +1,99 @@
+// Package picture makes an image fit for a model. It is not an API.
+package picture
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	_ "image/gif" // registers the format
+	"image/jpeg"
+	"image/png"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+
+	"golang.org/x/image/draw"
+	_ "golang.org/x/image/webp" // registers the format
+
+	"github.com/fx/fx/messages"
+)
+
+const (
+	// Largest is the most that an image file may have, and mostPixels the most that it may unpack to.
+	Largest    = 20 << 20
+	mostPixels = 80_000_000
+	// What is sent stays within the limits of the strictest provider.
+	longestSide = 2000
+	largestSent = 3750 << 10
+	jpegQuality = 85
+)
+
+// MediaType goes by the content. It is empty for what is not a PNG, JPEG, GIF or WebP image.
+func MediaType(content []byte) string {
+	if kind := http.DetectContentType(content); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return kind
+	}
+	return ""
+}
+
+func refuse(code, name, format string, arguments ...any) error {
+	return &messages.Error{Code: code + ": " + name, Message: name + " " + fmt.Sprintf(format, arguments...)}
+}
+
+// Read is Prepare for a file.
+func Read(path, name string) (messages.Image, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return messages.Image{}, refuse("FileNotFound", name, "is not a file; check its path")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return messages.Image{}, refuse("FileNotFound", name, "cannot be read: %v", err)
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, Largest+1))
+	if err != nil {
+		return messages.Image{}, refuse("FileNotFound", name, "cannot be read: %v", err)
+	}
+	return Prepare(messages.Image{Name: name, Data: content})
+}
+
+// Prepare returns the image as it is, or scaled down if it is too large. It decodes all of it,
+// since a damaged one would have every later request refused.
+func Prepare(given messages.Image) (messages.Image, error) {
+	name, kind := given.Name, MediaType(given.Data)
+	size, _, err := image.DecodeConfig(bytes.NewReader(given.Data))
+	switch {
+	case kind == "":
+		return given, refuse("UnsupportedImageType", name, "is not a PNG, JPEG, GIF or WebP image; convert it")
+	case len(given.Data) > Largest || int64(size.Width)*int64(size.Height) > mostPixels:
+		return given, refuse("ImageTooLarge", name, "has over 20 MiB or 80 megapixels; scale it down")
+	}
+	var whole image.Image
+	if err == nil {
+		whole, _, err = image.Decode(bytes.NewReader(given.Data))
+	}
+	if err != nil || whole.Bounds().Empty() {
+		return given, refuse("UnsupportedImageType", name, "is damaged, or of a kind that fx cannot decode; save it again as PNG")
+	} else if max(size.Width, size.Height) <= longestSide && len(given.Data) <= largestSent {
+		return given, nil
+	}
+	given.Data, err = shrink(whole, kind == "image/jpeg")
+	return given, err
+}
+
+// shrink keeps a screenshot as PNG, where text stays sharp, unless that is still too large.
+func shrink(whole image.Image, photo bool) ([]byte, error) {
+	bounds := whole.Bounds()
+	longest := max(bounds.Dx(), bounds.Dy(), longestSide)
+	small := image.NewRGBA(image.Rect(0, 0, max(bounds.Dx()*longestSide/longest, 1), max(bounds.Dy()*longestSide/longest, 1)))
+	draw.Draw(small, small.Bounds(), image.White, image.Point{}, draw.Src)
+	draw.BiLinear.Scale(small, small.Bounds(), whole, bounds, draw.Over, nil)
+	var out bytes.Buffer
+	if !photo && png.Encode(&out, small) == nil && out.Len() <= largestSent {
+		return out.Bytes(), nil
+	}
+	out.Reset()
+	err := jpeg.Encode(&out, small, &jpeg.Options{Quality: jpegQuality})
+	return out.Bytes(), err
+}

@@ -1,0 +1,209 @@
+// Package accounts is what the commands and the shell both do with providers: signing in and
+// out, storing keys, choosing one and listing its models.
+package accounts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage"
+	"github.com/fx/fx/storage/credentials"
+	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/supervisor"
+	"github.com/fx/fx/supervisor/providers"
+)
+
+const requestTime = 30 * time.Second
+
+// ErrHostManaged says that there is nothing for fx to do about a credential.
+var ErrHostManaged = errors.New("the host manages authentication (FX_AUTH_MODE=host-managed), so fx keeps no credential")
+
+// Accounts are the user's. Any goroutine may use it.
+type Accounts struct {
+	providers.Site
+	Place config.Place
+}
+
+// At returns those for a workspace, which is the current folder if empty.
+func At(workspace string) (Accounts, error) {
+	env := storage.Environment(os.Environ())
+	place, err := env.Place(workspace)
+	return Accounts{providers.Site{Env: env, Transport: model.NewTransport(""), UserAgent: model.App + "/" + supervisor.Version, Profile: place.Profile}, place}, err
+}
+
+// Named takes the names that people use for the Gateway too.
+func Named(name string) string {
+	if name == "" || name == "vercel" {
+		return config.Gateway
+	}
+	return name
+}
+
+// Load reads the settings as they are now.
+func (a Accounts) Load() (*settings.Loaded, error) {
+	return settings.Load(a.Place.Profile, a.Place.Workspace)
+}
+
+// Connect returns a client also beside an error about its credential.
+func (a Accounts) Connect(provider string) (*model.Client, error) {
+	loaded, err := a.Load()
+	if err != nil {
+		return nil, err
+	}
+	connection, err := loaded.Connect(provider, a.Env)
+	if err != nil {
+		return nil, err
+	}
+	return a.Client(connection, loaded.CredentialSource)
+}
+
+// Lister is Connect for a list of models. The settings' own list beats a server's, and a
+// catalog that is public needs no credential.
+func (a Accounts) Lister(provider string) (*model.Client, error) {
+	client, err := a.Connect(provider)
+	if client == nil || err != nil && provider != config.Gateway && provider != "openrouter" {
+		return nil, err
+	}
+	if connection := &client.Connection; len(connection.Models) > 0 {
+		connection.CatalogURL, client.Cache = "", nil
+	}
+	return client, nil
+}
+
+// Models returns an old list beside the error, if there is one.
+func (a Accounts) Models(ctx context.Context, provider string) ([]config.ModelInfo, error) {
+	client, err := a.Lister(provider)
+	if err != nil {
+		return nil, err
+	}
+	if connection := &client.Connection; connection.CatalogURL == "" && len(connection.Models) == 0 {
+		connection.CatalogURL = connection.URL + "/models" // the user has just asked for it
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	return client.Models(ctx, model.ListAge)
+}
+
+// Prefer saves a preference. An empty word is saved as null, which sets nothing.
+func (a Accounts) Prefer(word string, keys ...string) error {
+	value := jsontext.Value("null")
+	if word != "" {
+		value = model.Marshal(word)
+	}
+	return settings.Prefer(a.Place.Profile, a.Place.Workspace, value, keys...)
+}
+
+// Select makes a provider the one in use, and returns its model, which may be empty. A
+// subscription's is the saved one if its catalog has that, and otherwise the first.
+func (a Accounts) Select(ctx context.Context, provider string) (id string, err error) {
+	loaded, err := a.Load()
+	if err == nil {
+		_, err = loaded.Connect(provider, a.Env)
+	}
+	if err != nil {
+		return "", err
+	}
+	if id = loaded.ModelOf(provider); provider == config.Codex || provider == config.Grok {
+		models, err := a.Models(ctx, provider)
+		if managed, _ := credentials.HostManaged(a.Env); len(models) == 0 && (!managed || id == "") {
+			return "", cmp.Or(err, errors.New(provider+" lists no model for this account"))
+		} else if len(models) > 0 && !slices.ContainsFunc(models, func(m config.ModelInfo) bool { return m.ID == id }) {
+			id = models[0].ID
+		}
+		if err := ctx.Err(); err != nil {
+			return "", err
+		} else if err := a.Prefer(id, "models", provider); err != nil {
+			return "", err
+		}
+	}
+	return id, a.Prefer(provider, "provider")
+}
+
+// Local fails if the host manages credentials.
+func (a Accounts) Local() error {
+	managed, err := credentials.HostManaged(a.Env)
+	if managed {
+		return ErrHostManaged
+	}
+	return err
+}
+
+// StoreKey tries a key on the provider's catalog first. It is saved unless it is refused.
+func (a Accounts) StoreKey(ctx context.Context, provider, key string) (unchecked, err error) {
+	client, err := a.Connect(provider)
+	if client == nil {
+		return nil, err
+	} else if err := cmp.Or(a.Local(), credentials.CheckKey(key)); err != nil {
+		return nil, err
+	}
+	connection := client.Connection
+	if client.Credential, client.Session = (config.Credential{Source: "the prompt", Secret: key}), nil; connection.CatalogURL != "" {
+		timed, cancel := context.WithTimeout(ctx, requestTime)
+		defer cancel()
+		if _, failure := client.Get(timed, connection.CatalogURL); failure != nil && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden) {
+			return nil, &messages.Error{Code: "AuthenticationFailed", Message: provider + " refused that key, so it is not saved; check it and try again"}
+		} else if failure != nil {
+			unchecked = failure
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	} else if err := credentials.StoreKey(connection, a.Env, key); err != nil {
+		return nil, err
+	} else if provider == config.Gateway {
+		return unchecked, a.Prefer(credentials.FromStoredKey, "credential_source")
+	} else if a.Env.Get(connection.KeyVariable) != "" {
+		return nil, errors.New("it is saved, but " + connection.KeyVariable + " is set and comes first; unset that, and start fx again")
+	}
+	return unchecked, nil
+}
+
+// Logout removes a sign-in, or else a stored key. If that leaves the active subscription, it
+// moves to a provider that is connected, and returns its name.
+func (a Accounts) Logout(ctx context.Context, provider, active string) (lines []string, movedTo string, err error) {
+	client, err := a.Connect(provider)
+	if client == nil || a.Local() != nil {
+		return nil, "", cmp.Or(a.Local(), err)
+	}
+	var was bool
+	var unrevoked error
+	what, source := "signed out of "+provider, credentials.FromLogin
+	if err = nil; client.Connection.BuiltIn() {
+		was, unrevoked, err = a.SignIn(provider).SignOut(ctx)
+	}
+	if !was && err == nil && provider != config.Codex && provider != config.Grok {
+		what, source = "removed the stored key of "+provider, credentials.FromStoredKey
+		was, err = credentials.ForgetKey(client.Connection, a.Env)
+	}
+	if err != nil || !was {
+		return []string{"you are not signed in to " + provider}, "", err
+	}
+	if lines = []string{what}; unrevoked != nil {
+		lines = append(lines, fmt.Sprintf("its issuer could not be told (%v), so the token is valid there until it expires", unrevoked))
+	}
+	if loaded, _ := a.Load(); loaded != nil && provider == config.Gateway && loaded.CredentialSource == source {
+		err = a.Prefer("", "credential_source")
+	}
+	if provider != active || provider != config.Codex && provider != config.Grok {
+		return lines, "", err
+	}
+	for _, other := range []string{config.Gateway, config.Codex, config.Grok} {
+		if _, unusable := a.Connect(other); unusable == nil {
+			if id, err := a.Select(ctx, other); err == nil {
+				return append(lines, "now using "+id+" on "+other), other, nil
+			}
+		}
+	}
+	return append(lines, "no other provider is connected"), "", nil
+}

@@ -1,0 +1,153 @@
+// Package spending has `fx usage` and `fx credits`.
+package spending
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/cli/internal/accounts"
+	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/wording"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage/usage"
+)
+
+const pricesTime = 3 * time.Second
+
+// Usage is `fx usage`.
+type Usage struct {
+	Period string `default:"month" help:"today, 7d, 30d, or month for this calendar month."`
+	JSON   bool   `name:"json" help:"Print one JSON object."`
+}
+
+type totals struct {
+	Requests   int   `json:"requests"`
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_tokens"`
+	CacheWrite int64 `json:"cache_write_tokens"`
+	// Cost is in US dollars, for all but the Unpriced requests.
+	Cost     *float64 `json:"cost_usd"`
+	Unpriced int      `json:"unpriced_requests"`
+}
+
+type row struct {
+	Day      string `json:"day,omitzero"`
+	Provider string `json:"provider,omitzero"`
+	Model    string `json:"model,omitzero"`
+	Totals   totals `json:"totals"`
+}
+
+// Report has the keys of the original's, of which those that only a provider could fill are null.
+type Report struct {
+	Kind      string    `json:"kind"`
+	Version   int       `json:"schema_version"`
+	Source    string    `json:"source"`
+	Period    string    `json:"period"`
+	Status    string    `json:"status"`
+	Reason    *string   `json:"reason"`
+	FetchedMS int64     `json:"fetched_at_ms"`
+	Budget    *struct{} `json:"budget"`
+	Totals    totals    `json:"totals"`
+	Models    []row     `json:"models"`
+	Days      []row     `json:"days"`
+	Codex     *struct{} `json:"codex"`
+	Grok      *struct{} `json:"grok"`
+}
+
+// Run prints the report.
+func (c *Usage) Run() error {
+	a, err := accounts.At("")
+	if err != nil {
+		return err
+	}
+	report, err := Gather(context.Background(), a, c.Period)
+	if err != nil {
+		return err
+	}
+	return output.Report(c.JSON, report, report.Lines()...)
+}
+
+// Gather adds up fx's own records, at the catalogs' present prices.
+func Gather(ctx context.Context, a accounts.Accounts, period string) (Report, error) {
+	days := map[string]int{"today": 1, "24h": 1, "7d": 7, "30d": 30, "month": time.Now().Day()}[period]
+	if days == 0 {
+		return Report{}, &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf("there is no period %q; choose today, 7d, 30d or month", period)}
+	}
+	report := Report{Kind: "usage", Version: 2, Source: "local", Period: period, Status: "ok", FetchedMS: time.Now().UnixMilli()}
+	catalogs := map[string][]config.ModelInfo{}
+	for _, entry := range usage.Since(a.Place.Profile, days) {
+		if _, asked := catalogs[entry.Provider]; !asked {
+			catalogs[entry.Provider] = pricedCatalog(ctx, a, entry.Provider)
+		}
+		var prices *config.Prices
+		if i := slices.IndexFunc(catalogs[entry.Provider], func(m config.ModelInfo) bool { return m.ID == entry.Model }); i >= 0 {
+			prices = catalogs[entry.Provider][i].Prices
+		}
+		for _, into := range []*totals{&report.Totals, find(&report.Models, row{Provider: entry.Provider, Model: entry.Model}), find(&report.Days, row{Day: entry.Day})} {
+			into.add(entry.Usage, prices)
+		}
+	}
+	slices.SortStableFunc(report.Models, func(a, b row) int { return cmp.Compare(b.Totals.Input+b.Totals.Output, a.Totals.Input+a.Totals.Output) })
+	return report, nil
+}
+
+// pricedCatalog asks only those that publish prices. Without one, the tokens are still right.
+func pricedCatalog(ctx context.Context, a accounts.Accounts, provider string) []config.ModelInfo {
+	client, _ := a.Connect(provider)
+	if client == nil || provider != config.Gateway && provider != "openrouter" || !client.Connection.OwnCatalog() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, pricesTime)
+	defer cancel()
+	models, _ := client.Models(ctx, model.FactsAge)
+	return models
+}
+
+func find(rows *[]row, key row) *totals {
+	i := slices.IndexFunc(*rows, func(r row) bool { return r.Day == key.Day && r.Provider == key.Provider && r.Model == key.Model })
+	if i < 0 {
+		i, *rows = len(*rows), append(*rows, key)
+	}
+	return &(*rows)[i].Totals
+}
+
+func (t *totals) add(u messages.Usage, prices *config.Prices) {
+	none := new(int64(0))
+	input, out, read, written := *cmp.Or(u.Input, none), *cmp.Or(u.Output, none), *cmp.Or(u.CacheRead, none), *cmp.Or(u.CacheWrite, none)
+	t.Requests, t.Input, t.Output, t.CacheRead, t.CacheWrite = t.Requests+1, t.Input+input, t.Output+out, t.CacheRead+read, t.CacheWrite+written
+	if prices == nil {
+		t.Unpriced++
+		return
+	}
+	t.Cost = new(*cmp.Or(t.Cost, new(0.0)) + float64(max(input-read-written, 0))*prices.Input + float64(out)*prices.Output + float64(read)*prices.CacheRead + float64(written)*prices.CacheWrite)
+}
+
+// Lines is the report as a table.
+func (r Report) Lines() []string {
+	if r.Totals.Requests == 0 {
+		return []string{"no request was recorded in this period (" + r.Period + ")"}
+	}
+	const layout = "%-30s %8v %7s %6s %7s %9s"
+	line := func(label string, t totals) string {
+		cost := "-"
+		if t.Cost != nil {
+			cost = fmt.Sprintf("$%.2f", *t.Cost) + "+"[:min(t.Unpriced, 1)]
+		}
+		return fmt.Sprintf(layout, label, t.Requests, wording.Tokens(t.Input), fmt.Sprint(100*t.CacheRead/max(t.Input, 1), "%"), wording.Tokens(t.Output), cost)
+	}
+	lines := []string{fmt.Sprintf(layout, r.Period, "requests", "input", "cached", "output", "cost")}
+	for _, m := range r.Models {
+		lines = append(lines, line(m.Provider+" "+m.Model, m.Totals))
+	}
+	lines = append(lines, "")
+	for _, day := range r.Days {
+		lines = append(lines, line(day.Day, day.Totals))
+	}
+	return append(lines, line("total", r.Totals))
+}

@@ -1,0 +1,47 @@
+//go:build linux || darwin
+
+// Package providers joins a connection to its credential and caches. It is not an API.
+package providers
+
+import (
+	"net/http"
+
+	"go.uber.org/zap"
+
+	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage"
+	"github.com/fx/fx/storage/credentials"
+	"github.com/fx/fx/storage/modelcache"
+)
+
+// Site is what every client is made with.
+type Site struct {
+	Env       storage.Environment
+	Transport http.RoundTripper
+	UserAgent string
+	// Profile is where caches go. If it is empty there are none.
+	Profile string
+}
+
+// Client returns one without a protocol. Beside an error about the credential it returns one
+// that can ask for what is public.
+func (s Site) Client(connection config.Connection, source string) (*model.Client, error) {
+	credential, err := credentials.Find(connection, source, s.Env)
+	client := &model.Client{Connection: connection, Credential: credential, Transport: s.Transport, UserAgent: s.UserAgent, Log: zap.NewNop()}
+	if err == nil && credentials.Renewable(credential) {
+		client.Session = s.SignIn(connection.Name)
+	}
+	if client.Session != nil && connection.Name != config.Gateway {
+		client.Version = (&modelcache.Version{Provider: connection.Name, Profile: s.Profile, UserAgent: s.UserAgent, Env: s.Env, Transport: s.Transport}).Get
+	}
+	if s.Profile != "" && !connection.Local() { // a local server answers at once, and changes often
+		client.Cache = modelcache.CatalogOf(s.Profile, connection, credential)
+	}
+	return client, err
+}
+
+// SignIn returns the sign-in to a built-in provider.
+func (s Site) SignIn(provider string) *credentials.SignIn {
+	return credentials.SignInOf(provider, s.Env, s.Transport, s.UserAgent)
+}
