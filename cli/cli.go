@@ -20,6 +20,7 @@ import (
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/internal/running"
+	"github.com/fx/fx/cli/internal/servers"
 	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/cli/internal/spending"
 	"github.com/fx/fx/cli/internal/terminals"
@@ -58,6 +59,7 @@ type grammar struct {
 	Terminal    terminals.Command  `cmd:"" help:"List, read, step into or stop the terminals that agents have left running."`
 	Permissions access.Permissions `cmd:"" help:"Show the permission rules, or what they would make of a call."`
 	Workspace   access.Workspace   `cmd:"" help:"List or change the folders that count as this workspace."`
+	Mcp         servers.Command    `cmd:"" help:"Add, list, approve and sign in to MCP servers."`
 	Pr          ask.Draft          `cmd:"" help:"Draft a pull request for this branch."`
 	Issue       ask.Draft          `cmd:"" help:"Draft an issue."`
 	Login       login.Login        `cmd:"" help:"Sign in to Vercel, or to a Codex or Grok subscription."`

@@ -15,6 +15,9 @@ func wordsLast(node *kong.Node, arguments []string) []string {
 	for i := 0; i < len(arguments); i++ {
 		argument := arguments[i]
 		takesWords := len(node.Positional) == 1 && node.Positional[0].IsSlice()
+		if takesWords && node.Positional[0].Passthrough {
+			return append(others, arguments[i:]...)
+		}
 		switch {
 		case argument == "--" && takesWords:
 			words, i = append(words, arguments[i+1:]...), len(arguments)

@@ -72,6 +72,16 @@ type Answer struct {
 	Answers []string
 }
 
+// Provide answers [InputNeeded].
+type Provide struct {
+	Call CallID
+	// Action is "accept", "decline" or "cancel".
+	Action string
+	// Content is a form's values, as a JSON object.
+	Content string
+}
+
+func (Provide) isCommand()  {}
 func (Prompt) isCommand()   {}
 func (Withdraw) isCommand() {}
 func (Answer) isCommand()   {}

@@ -160,6 +160,24 @@ type Option struct {
 	Description string `json:"description,omitempty"`
 }
 
+// InputNeeded is an MCP server asking a person to fill in a form, or to open an address.
+// It waits for [Provide], or until [InputDone].
+type InputNeeded struct {
+	Call    CallID `json:"call"`
+	Server  string `json:"server"`
+	Message string `json:"message"`
+	// Schema is that of the form, in JSON. With a URL there is none.
+	Schema string `json:"schema,omitempty"`
+	URL    string `json:"url,omitempty"`
+	// Waiting says that the URL has been opened, and asks whether the person is done there.
+	Waiting bool `json:"waiting,omitzero"`
+}
+
+// InputDone reports that an [InputNeeded] wants no answer any more.
+type InputDone struct {
+	Call CallID `json:"call"`
+}
+
 // Compacting reports that the model is summarising the older part of its context.
 type Compacting struct {
 	// Cause is "requested", "threshold" or "too_long" (the provider refused a request).
@@ -177,7 +195,7 @@ type Compacted struct {
 // Notice is something that the user should know and that stops nothing.
 type Notice struct {
 	// Topic is "config" for a problem with the settings, "permissions" for a
-	// warning about them, and otherwise empty.
+	// warning about them, "skills" for those that a prompt has loaded, and otherwise empty.
 	Topic string `json:"topic,omitempty"`
 	Text  string `json:"text"`
 }
@@ -207,6 +225,8 @@ func (TurnStarted) Type() string      { return "turn_started" }
 func (Steered) Type() string          { return "steered" }
 func (Withdrawn) Type() string        { return "withdrawn" }
 func (QuestionsAsked) Type() string   { return "questions_asked" }
+func (InputNeeded) Type() string      { return "input_needed" }
+func (InputDone) Type() string        { return "input_done" }
 func (Received) Type() string         { return "received" }
 func (SubagentProgress) Type() string { return "subagent_progress" }
 func (Text) Type() string             { return "text" }

@@ -27,6 +27,7 @@ type controls struct {
 	*Conversation
 	// replacing is held from reading a setup to storing the next.
 	replacing sync.Mutex
+	reloading sync.Mutex
 }
 
 // askConversation is answered after the commands that were sent before it.
@@ -213,7 +214,9 @@ func (c *controls) Deliver(name, text string) error {
 	if err := checkPrompt(text); err != nil {
 		return err
 	} else if name == "" {
-		return c.save(&record.Prompt{Text: text})
+		prompt := &record.Prompt{Text: text}
+		c.loadSkills(prompt)
+		return c.save(prompt)
 	}
 	if !c.Busy() { // it is a turn of its own then
 		c.world.meter.Reset()

@@ -91,6 +91,7 @@ func (c *Conversation) recordOf(prompt messages.Prompt) (*record.Prompt, error) 
 	if err := checkPrompt(prompt.Text); err != nil {
 		return nil, err
 	}
+	c.loadSkills(saved)
 	for _, file := range prompt.Files {
 		saved.Files = append(saved.Files, record.File(file))
 	}

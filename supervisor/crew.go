@@ -6,6 +6,7 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/actors/mcp"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/terminal"
@@ -34,6 +35,7 @@ type crew struct {
 	terminals terminal.Terminals
 	questions question.Desk
 	subagents subagent.Group
+	hub       mcp.Hub
 	agent     actors.Ref
 }
 
@@ -61,6 +63,8 @@ func (c conversation) Receive(self *actors.Self, message actors.Message) {
 		c.reviewer.Answer(message)
 	case messages.Answer:
 		c.questions.Answer(message)
+	case messages.Provide:
+		c.hub.Provide(message)
 	case wake:
 		c.subagents.Wake(message.id)
 	case findCrew:
@@ -90,6 +94,7 @@ func (c conversation) Receive(self *actors.Self, message actors.Message) {
 func (c conversation) start(self *actors.Self) {
 	c.reviewer = reviewer.Start(self, following(c.world, c.reviewerFor), giveUp)
 	c.terminals = terminal.Start(self, c.commands, giveUp)
+	c.hub = mcp.Start(self, &c.servers, c.publish, giveUp)
 	if c.options.Questions {
 		c.questions = question.Start(self, c.publish, giveUp)
 	}
@@ -137,7 +142,7 @@ func (c *crew) subagentFor(s *setup) *agent.Config {
 	return &agent.Config{
 		Settings: s.settings, Place: c.place, Since: c.since,
 		Journal: c.journal, Publish: c.publish, Client: c.client(s), Terminals: c.terminals, AskCatalog: s.settings.Connection.OwnCatalog(),
-		Tools: &tool.Runner{Tools: c.toolbox(s).Tools(), Reviewer: c.reviewer, Blobs: c.blobs, Secrets: s.secrets, MaxBytes: s.settings.MaxToolResultBytes},
+		Tools: &tool.Runner{Tools: c.toolbox(s).Tools(), Extensions: c.extensions(s), Reviewer: c.reviewer, Blobs: c.blobs, Secrets: s.secrets, MaxBytes: s.settings.MaxToolResultBytes},
 	}
 }
 

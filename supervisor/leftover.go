@@ -15,7 +15,7 @@ type leftover struct {
 	children []string
 }
 
-// takeOver also carries the tokens of an open turn over a crash or a hand-over.
+// takeOver also carries the names of MCP tools, and the tokens of an open turn, over a crash or a hand-over.
 func (w *world) takeOver(records []record.Record) {
 	var (
 		left    leftover
@@ -42,6 +42,10 @@ func (w *world) takeOver(records []record.Record) {
 			if left.children = slices.DeleteFunc(left.children, func(id string) bool { return id == r.Agent }); main {
 				turning = body.Outcome != messages.Completed
 				w.meter.Reset()
+			}
+		case *record.Result:
+			for _, t := range body.Selected {
+				w.servers.Names.Reserve(t)
 			}
 		case *record.Reply:
 			w.meter.Add(body.Usage)

@@ -68,7 +68,7 @@ func nativeWorld(options Options) (*world, error) {
 		}
 		return err
 	}
-	for _, step := range []func() error{o.readSettings, o.resume, o.chooseModel, o.create} {
+	for _, step := range []func() error{o.readSettings, o.resume, o.chooseModel, o.create, o.extend} {
 		if err := step(); err != nil {
 			_ = o.release(context.Background()) // the first error is the one that matters
 			return nil, err

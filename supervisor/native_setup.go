@@ -22,7 +22,7 @@ import (
 )
 
 func (o *opener) chooseModel() error {
-	s, err := o.resolve(o.loaded, o.flags, o.resumed)
+	s, err := o.resolve(o.loaded, o.flags, o.resumed, false)
 	if coded, ok := errors.AsType[*messages.Error](err); ok && coded.Code == "MissingCredentials" && o.resumed != nil && o.resumed.Provider == o.loaded.Connection.Name {
 		coded.Message = fmt.Sprintf("this conversation uses provider %s, and --provider moves it to another. For that one, %s", o.resumed.Provider, coded.Message)
 	}
@@ -38,8 +38,30 @@ func (o *opener) chooseModel() error {
 	return nil
 }
 
-// resolve returns a setup that lacks its remembered rules.
-func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed *record.Opened) (*setup, error) {
+type signedOut struct{ err error }
+
+func (s signedOut) Token(context.Context, string) (config.Credential, error) {
+	return config.Credential{}, s.err
+}
+
+// masked adds renewed tokens to the secrets.
+type masked struct {
+	model.Session
+	*opener
+}
+
+func (m masked) Token(ctx context.Context, refused string) (config.Credential, error) {
+	token, err := m.Session.Token(ctx, refused)
+	for was := m.setup.Load(); err == nil && !slices.Contains(was.secrets, token.Secret); was = m.setup.Load() {
+		next := *was
+		next.secrets = slices.Concat(was.secrets, credentials.All(nil, m.env), []string{token.Secret})
+		m.setup.CompareAndSwap(was, &next)
+	}
+	return token, err
+}
+
+// resolve returns a setup that lacks its remembered rules. Staying says that the provider is not being chosen.
+func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed *record.Opened, staying bool) (*setup, error) {
 	if err := loaded.Resolve(o.env, flags, resumed); err != nil {
 		return nil, err
 	}
@@ -58,8 +80,13 @@ func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed 
 	if !o.options.NoSave {
 		site.Profile = o.place.Profile
 	}
-	if s.client, err = site.Client(connection, loaded.CredentialSource); err != nil {
+	s.client, err = site.Client(connection, loaded.CredentialSource)
+	if coded, ok := errors.AsType[*messages.Error](err); ok && coded.Code == "MissingCredentials" && staying {
+		s.client.Session = signedOut{err} // a credential that has been removed is not used again
+	} else if err != nil {
 		return nil, err
+	} else if s.client.Session != nil {
+		s.client.Session = masked{s.client.Session, o}
 	}
 	s.secrets = append(s.secrets, s.client.Credential.Secret)
 	s.client.Used = func(id string, used messages.Usage) {
@@ -91,7 +118,7 @@ func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
 	if flags.Provider == was.Connection.Name {
 		flags.Model, flags.Effort, flags.Fast = cmp.Or(flags.Model, was.Model.ID), cmp.Or(flags.Effort, was.Model.Effort, "auto"), cmp.Or(flags.Fast, &was.Model.Fast)
 	}
-	s, err := o.resolve(loaded, flags, nil)
+	s, err := o.resolve(loaded, flags, nil, choice.Provider == "")
 	if err != nil {
 		return nil, err
 	} else if choice.Provider == "" && s.settings.Connection.Binding() != was.Connection.Binding() {

@@ -63,4 +63,7 @@ type Options struct {
 	// Questions promises an answer to every [messages.QuestionsAsked]. Without it, the
 	// model is not offered a way to ask.
 	Questions bool
+	// Inputs promises an answer to each [messages.InputNeeded] of these kinds: "form" and "url".
+	// If it is nil, a call that needs one fails and says what was asked.
+	Inputs []string
 }

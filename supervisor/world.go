@@ -7,11 +7,13 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/mcp"
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/model/anthropic"
 	"github.com/fx/fx/actors/model/chat"
 	"github.com/fx/fx/actors/model/gateway"
 	"github.com/fx/fx/actors/model/responses"
+	"github.com/fx/fx/actors/skills"
 	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/terminal"
 	"github.com/fx/fx/actors/text"
@@ -54,11 +56,16 @@ type world struct {
 	// leaving lets commands run on when the world is released.
 	leaving atomic.Bool
 
-	commands  terminal.Host
-	files     *files.Files
-	web       *web.Web
-	gitStatus func(context.Context) (dirty, known bool)
-	log       *zap.Logger
+	commands terminal.Host
+	files    *files.Files
+	web      *web.Web
+	servers  mcp.Config
+	// loadServers reads their files again.
+	loadServers  func() (servers []config.Server, issues []string, err error)
+	skills       *skills.Library
+	installSkill skills.Installer
+	gitStatus    func(context.Context) (dirty, known bool)
+	log          *zap.Logger
 
 	system  func() *actors.System
 	release func(context.Context) error

@@ -36,6 +36,7 @@ type agent struct {
 	transcript     model.Transcript // the history of this epoch, encoded
 	stream         stream
 	surveyedOnce   bool
+	alwaysOffered  []record.Selected
 	imagesWarnedOf int
 	compaction     compaction
 	announced      map[messages.CallID]bool // calls whose start was published and whose end was not

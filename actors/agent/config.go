@@ -55,6 +55,8 @@ type Child struct {
 	// Turn and Requests are the main agent's. A review trusts the user's words, never the task.
 	Turn     messages.TurnID
 	Requests []string
+	// View is that of its tools' extensions when it was given the task.
+	View string
 	// Abandon, if set, has it end an open turn in this way and do nothing else.
 	Abandon messages.Outcome
 	// Idle is called when it has nothing to do, with the last record that it has been given.

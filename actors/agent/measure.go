@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/tool"
 )
 
 // Measure asks what fills the model's context.
@@ -23,7 +24,7 @@ func (c Context) Total() int { return c.Prompt + c.Instructions + c.Tools + c.Me
 func (a *agent) measure() Context {
 	epoch := a.epoch
 	if epoch == nil {
-		epoch = a.blankEpoch(a.System, a.blind())
+		epoch = a.blankEpoch(a.System, a.blind(), tool.Offer{})
 	}
 	prompt, results := min(len(cmp.Or(epoch.Own, basePrompt)), len(epoch.System)), 0
 	for _, message := range a.history.messages {

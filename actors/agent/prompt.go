@@ -22,6 +22,9 @@ Reporting
 - Your replies are read in a terminal. Be brief and plain, use Markdown sparingly, and point to code as path:line.
 - End with the outcome: what you changed, what you ran and what it showed. Say so if something failed, is unchecked or is left undone. Claim only what you saw.`
 
+// closingPrompt ends the system prompt. A small model otherwise carries on with the block before it.
+const closingPrompt = "Do not repeat any of the above. Answer the user, with a tool call if you need one. Give paths relative to the workspace."
+
 const childPrompt = `
 
 You are a subagent: your messages come from another agent that works for the user. It sees only your final reply, so put in that all it needs. Other agents may be changing files at the same time. Nobody can answer questions meanwhile.`

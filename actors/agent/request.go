@@ -165,9 +165,12 @@ func (a *agent) accept(reply *record.Reply) {
 		}
 	}
 	a.Publish(messages.Replied{Turn: a.turn.id, Usage: reply.Usage, ServedBy: reply.ServedBy, Continued: reply.Finish == record.FinishLength})
-	if reply.Finish == record.FinishLength {
+	switch {
+	case reply.Finish == record.FinishLength:
 		a.Publish(messages.Notice{Text: "the reply was cut off at the model's output limit"})
-	} else if a.turn.answered && strings.TrimSpace(a.turn.answer) == "" {
+	case a.turn.answered && strings.TrimSpace(a.turn.answer) == "":
 		a.Publish(messages.Notice{Text: "the model stopped without writing an answer"})
+	case a.turn.answered && strings.HasPrefix(strings.TrimSpace(a.turn.answer), "<tool_call>"):
+		a.Publish(messages.Notice{Text: "the model wrote a tool call as text, so nothing ran; its server needs a chat template that knows this model's tool calls"})
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/fx/fx/messages/record"
 )
 
-const keptCommands = 64
+const keptCommands, keptTools = 64, 64
 
 // state is all that an agent knows. Only apply changes it.
 type state struct {
@@ -48,6 +48,7 @@ type state struct {
 	// images are all that it has been given. An id is an index plus one.
 	images   []record.Image
 	commands []tool.PastCommand // the last keptCommands
+	selected []record.Selected  // the last keptTools; replaced, never changed
 	// requests are all of the user's words that have reached the model.
 	requests     []string
 	requestMarks []mark
@@ -229,6 +230,7 @@ func (s *state) takeResult(result *record.Result, timeMS int64) {
 	if c := s.turn.find(result.Call); c != nil && c.intent != nil {
 		s.see(result) // the model knows its own change at once
 	}
+	s.keep(result.Selected)
 	if result.Terminal != nil {
 		s.takeTerminal(*result.Terminal)
 	}
@@ -249,6 +251,18 @@ func (s *state) takeResult(result *record.Result, timeMS int64) {
 		}
 		if len(images) > 0 { // not every protocol takes them in a result
 			s.history.add(model.Message{User: note("From the results above:" + s.number(images)), Images: images})
+		}
+	}
+}
+
+// keep leaves a tool in its place, so that selecting it again starts no epoch.
+func (s *state) keep(tools []record.Selected) {
+	for _, t := range tools {
+		s.selected = slices.Clone(s.selected)
+		if i := slices.IndexFunc(s.selected, func(old record.Selected) bool { return old.Tool.Name == t.Tool.Name }); i >= 0 {
+			s.selected[i] = t
+		} else {
+			s.selected = append(s.selected[max(0, len(s.selected)+1-keptTools):], t)
 		}
 	}
 }

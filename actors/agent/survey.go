@@ -17,6 +17,7 @@ import (
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
@@ -28,6 +29,9 @@ type surveyed struct {
 	note      *record.Note
 	terminals *record.TerminalNews
 	notices   []string
+	offer     tool.Offer
+	failure   error
+	crash     error
 }
 
 // startSurvey looks at the surroundings, which takes files and so a goroutine.
@@ -41,16 +45,20 @@ func (a *agent) startSurvey() {
 		current = nil
 	}
 	terminals, resumed, blind := a.terminals, !a.surveyedOnce, a.blind()
-	a.self.Go(func(ctx context.Context) actors.Message {
+	selected, window := a.selected, a.usableInput()
+	a.spawn("survey", func(ctx context.Context) actors.Message {
+		offer, err := config.Tools.Extensions.Offer(ctx, selected, window)
 		var survey surveyed
-		if epoch := config.blankEpoch(own, blind); current == nil || current.Basis != epoch.Basis {
+		if err != nil {
+			return surveyed{failure: err}
+		} else if epoch := config.blankEpoch(own, blind, offer); current == nil || current.Basis != epoch.Basis {
 			survey = config.beginEpoch(ctx, epoch, scopes)
 		} else {
 			survey = config.findChanges(scopes, told)
 		}
-		survey.terminals = config.terminalNews(ctx, terminals, resumed || survey.epoch != nil)
+		survey.offer, survey.terminals = offer, config.terminalNews(ctx, terminals, resumed || survey.epoch != nil)
 		return survey
-	})
+	}, func(err error) actors.Message { return surveyed{crash: err} })
 	a.phase = a.surveying
 }
 
@@ -59,9 +67,15 @@ func (a *agent) surveying(message actors.Message) {
 	if !ok {
 		return
 	}
-	if a.rest(); a.turn.stopping != nil {
+	if survey.crash != nil {
+		panic(survey.crash) // the agent's restart tries again
+	} else if a.rest(); a.turn.stopping != nil {
+		return
+	} else if survey.failure != nil {
+		a.stop(messages.Paused, &messages.Error{Code: "RequiredServerFailed", Message: survey.failure.Error()})
 		return
 	}
+	a.alwaysOffered = survey.offer.Selected
 	for _, notice := range survey.notices {
 		a.Publish(messages.Notice{Text: notice})
 	}
@@ -80,7 +94,7 @@ func (a *agent) surveying(message actors.Message) {
 func (c *Config) origin() string { return c.Client.Connection.Name + " " + c.Settings.Model.ID }
 
 // blankEpoch has everything of an epoch that does not depend on the moment.
-func (c *Config) blankEpoch(own string, blind bool) *record.Epoch {
+func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Epoch {
 	connection := c.Client.Connection
 	epoch := &record.Epoch{Origin: c.origin(), System: cmp.Or(own, basePrompt), Own: own}
 	if c.Child != nil {
@@ -89,15 +103,20 @@ func (c *Config) blankEpoch(own string, blind bool) *record.Epoch {
 			epoch.System += "\n\nThat agent has set you this role, which grants no permission:\n" + text.Defuse(c.Child.Instructions)
 		}
 	}
+	epoch.System += offer.Prompt
 	var basis strings.Builder
 	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	if blind {
 		basis.WriteString("blind")
 	}
-	for _, t := range c.Tools.Tools {
+	tools := slices.Clip(c.Tools.Tools)
+	for _, extra := range offer.Tools {
+		tools = append(tools, tool.Tool{Tool: extra, Category: c.Tools.Find(extra.Name).Category})
+	}
+	for _, t := range tools {
 		hidden := t.Unlisted || t.ForTheBlind && !blind || t.RunByProvider && c.Settings.Mode != messages.ModeFullAccess && reviewer.Checked(c.Settings.Rules, t.Name) ||
 			c.Settings.Mode != messages.ModeFullAccess && reviewer.Hidden(c.Settings.Rules, t.Name, t.Category) ||
-			c.Settings.ReadOnly && t.Category == reviewer.CategoryEdit
+			c.Settings.ReadOnly && (t.Category == reviewer.CategoryEdit || t.Name == "install_skill")
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)
 			fmt.Fprintln(&basis, t.Name, t.Description, string(t.Schema))
@@ -114,7 +133,7 @@ func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []s
 	repository := place.FindRepository(c.Place.Workspace)
 	facts := surroundings.Changing(repository, c.Settings)
 	lines := surroundings.Lines(append(surroundings.Fixed(ctx, c.Place, repository, c.GitStatus), facts...))
-	epoch.System = strings.Join(slices.Concat([]string{epoch.System}, rules.Blocks, []string{"<fx-context>\n" + lines + "</fx-context>"}), "\n\n")
+	epoch.System = strings.Join(slices.Concat([]string{epoch.System}, rules.Blocks, []string{"<fx-context>\n" + lines + "</fx-context>", closingPrompt}), "\n\n")
 	epoch.Told = slices.Concat(facts, rules.Told)
 	return surveyed{epoch: epoch, notices: rules.Notices}
 }

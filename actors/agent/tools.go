@@ -74,7 +74,8 @@ func (a *agent) startCall(c *call, readOnly bool) {
 	call := &tool.Call{
 		Turn: turn, ID: id, Name: c.Name, Arguments: c.Arguments,
 		Intent: c.intent, IntendedAt: time.UnixMilli(c.intendedMS),
-		Unseen: a.unseenScopes(), Terminals: a.terminals, Images: slices.Clip(a.images), History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
+		Unseen: a.unseenScopes(), Terminals: a.terminals, Images: slices.Clip(a.images), Selected: slices.Concat(a.selected, a.alwaysOffered),
+		History: a.historyText, Requests: slices.Clip(a.requests), Results: slices.Clone(a.turn.results),
 		Print: func(text string) { publish(messages.ToolOutput{Turn: turn, Call: id, Text: text}) },
 		Save: func(ctx context.Context, intent *record.Intent) error {
 			failure, err := actors.Ask(ctx, self, func(reply actors.Reply[error]) actors.Message { return intends{intent, reply} })
@@ -82,7 +83,7 @@ func (a *agent) startCall(c *call, readOnly bool) {
 		},
 	}
 	if a.Child != nil {
-		call.Turn, call.Requests, call.Subagent = a.Child.Turn, a.Child.Requests, a.Name
+		call.Turn, call.Requests, call.Subagent, call.View = a.Child.Turn, a.Child.Requests, a.Name, a.Child.View
 	}
 	if !readOnly {
 		call.Versions, call.Commands = maps.Clone(a.versions), slices.Clip(a.commands)

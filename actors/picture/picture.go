@@ -3,7 +3,9 @@ package picture
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // registers the format
 	"image/jpeg"
@@ -62,6 +64,9 @@ func Read(path, name string) (messages.Image, error) {
 // since a damaged one would have every later request refused.
 func Prepare(given messages.Image) (messages.Image, error) {
 	name, kind := given.Name, MediaType(given.Data)
+	if kind == "image/png" {
+		given.Data = withoutBadNotes(given.Data)
+	}
 	size, _, err := image.DecodeConfig(bytes.NewReader(given.Data))
 	switch {
 	case kind == "":
@@ -88,7 +93,11 @@ func shrink(whole image.Image, photo bool) ([]byte, error) {
 	longest := max(bounds.Dx(), bounds.Dy(), longestSide)
 	small := image.NewRGBA(image.Rect(0, 0, max(bounds.Dx()*longestSide/longest, 1), max(bounds.Dy()*longestSide/longest, 1)))
 	draw.Draw(small, small.Bounds(), image.White, image.Point{}, draw.Src)
-	draw.BiLinear.Scale(small, small.Bounds(), whole, bounds, draw.Over, nil)
+	scaler := draw.Interpolator(draw.BiLinear)
+	if bounds.Dy() > 2*longestSide { // the better one takes 64 KB for each row
+		scaler = draw.ApproxBiLinear
+	}
+	scaler.Scale(small, small.Bounds(), whole, bounds, draw.Over, nil)
 	var out bytes.Buffer
 	if !photo && png.Encode(&out, small) == nil && out.Len() <= largestSent {
 		return out.Bytes(), nil
@@ -96,4 +105,19 @@ func shrink(whole image.Image, photo bool) ([]byte, error) {
 	out.Reset()
 	err := jpeg.Encode(&out, small, &jpeg.Options{Quality: jpegQuality})
 	return out.Bytes(), err
+}
+
+// withoutBadNotes drops a PNG's optional chunks whose checksum is wrong. Viewers pass over them,
+// and strict decoders do not.
+func withoutBadNotes(content []byte) []byte {
+	const signature, frame, optional = 8, 12, 0x20
+	kept, rest := slices.Clone(content[:signature]), content[signature:]
+	for len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
+		end := frame + int(binary.BigEndian.Uint32(rest))
+		if rest[4]&optional == 0 || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
 }

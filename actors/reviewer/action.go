@@ -23,6 +23,7 @@ const (
 	CategoryEdit  = "edit"
 	CategoryBash  = "bash"
 	CategoryFetch = "web_fetch"
+	CategorySkill = "skill"
 )
 
 // Action is what a call would do, with its arguments resolved.
@@ -36,6 +37,18 @@ type Action struct {
 	Command *Command
 	Change  *Change
 	Fetch   *Fetch
+	Opaque  *Opaque
+	// Target is what rules match, for a tool without paths.
+	Target string
+	// Sensitive says that it is asked about in ask mode, though it changes nothing.
+	Sensitive bool
+}
+
+// Opaque is a call whose effect fx cannot work out.
+type Opaque struct {
+	Concern string
+	// Definition is what its maker says of the tool. It is not trusted.
+	Definition string
 }
 
 // Fetch is an address that is about to be requested.

@@ -23,7 +23,12 @@ func (p Policy) examine(action Action) (findings []finding) {
 	case action.Category == CategoryBash: // watching or stopping the conversation's own commands
 		return nil
 	case len(action.Paths) == 0:
-		rule := ruleFor(p.Rules, action.Tool, action.Category, func(rule config.Rule) bool { return rule.Pattern == "*" })
+		rule := ruleFor(p.Rules, action.Tool, action.Category, func(rule config.Rule) bool {
+			return rule.Pattern == "*" || action.Target != "" && wildcard(rule.Pattern, action.Target)
+		})
+		if action.Opaque != nil {
+			return []finding{{subject: action.Tool, rule: rule, concern: action.Opaque.Concern, changes: true}}
+		}
 		return []finding{{subject: action.Tool, rule: rule, harmless: true}}
 	}
 	for _, path := range action.Paths {
@@ -200,7 +205,7 @@ func (p Policy) addPath(findings []finding, used command.Path) []finding {
 // examineFetch lets only a rule for the very host allow it: an address can carry data out.
 func (p Policy) examineFetch(fetch *Fetch) finding {
 	f := finding{subject: fetch.Host, rule: ruleFor(p.Rules, CategoryFetch, CategoryFetch, func(rule config.Rule) bool {
-		return strings.EqualFold(rule.Pattern, "domain:"+fetch.Host) || rule.Pattern == "*" && rule.Effect != config.Allow && rule.Category == CategoryFetch
+		return strings.Replace(strings.ToLower(rule.Pattern), "domain:www.", "domain:", 1) == "domain:"+strings.TrimPrefix(fetch.Host, "www.") || rule.Pattern == "*" && rule.Effect != config.Allow && rule.Category == CategoryFetch
 	})}
 	if !fetch.Familiar {
 		f.concern = "the user has not named this host"

@@ -21,10 +21,13 @@ type grant struct {
 
 // exact also depends on the shell's start-up files, which decide what a command means.
 func exact(action Action) string {
-	if action.Command != nil {
+	switch {
+	case action.Command != nil:
 		return action.Identity() + action.Command.StartUp
-	} else if action.Fetch != nil {
+	case action.Fetch != nil:
 		return "domain:" + action.Fetch.Host
+	case action.Opaque != nil:
+		return "tool:" + action.Tool + " " + action.Target + action.Opaque.Concern
 	}
 	return action.Identity()
 }
@@ -37,6 +40,8 @@ func (p Policy) grantFor(action Action) grant {
 		g.scope = "this exact command"
 	case action.Fetch != nil:
 		g.scope, g.inWords = action.Fetch.Host, CategoryFetch+" "+action.Fetch.Host
+	case action.Opaque != nil && action.Target == "":
+		g.scope, g.inWords = "this tool", action.Tool
 	case len(action.Paths) == 0:
 	case place.Within(p.Place.Workspace, action.Paths[0].Real):
 		g.dir, g.categories = p.Place.Workspace, []string{CategoryEdit, CategoryRead, CategoryGlob, CategoryGrep}
@@ -63,7 +68,7 @@ func (p Policy) granted(action Action) bool {
 	}
 	identity := exact(action)
 	return slices.ContainsFunc(p.grants, func(g grant) bool {
-		if g.identity == identity || !slices.Contains(g.categories, action.Category) || action.Tool == "vision" {
+		if g.identity == identity || !slices.Contains(g.categories, action.Category) || action.Sensitive {
 			return g.identity == identity
 		}
 		path := action.Paths[0].Real

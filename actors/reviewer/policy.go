@@ -93,7 +93,7 @@ func (p Policy) Decide(action Action) Decision {
 	if asking := ruled(config.Ask); asking != nil {
 		return asking.byRule(AskPerson)
 	}
-	open := find(func(f finding) bool { return f.rule == nil && !f.harmless })
+	open := find(func(f finding) bool { return f.rule == nil && (!f.harmless || action.Sensitive) })
 	concern := find(func(f finding) bool { return f.rule == nil && f.concern != "" })
 	switch allowed := ruled(config.Allow); {
 	case open == nil && allowed != nil:

@@ -49,7 +49,7 @@ func (g *group) spawn(c *child, brief record.Briefed) {
 	g.Publish(j.progress)
 
 	role := &agent.Child{
-		Instructions: brief.Instructions, Turn: j.turn, Requests: j.requests, Abandon: j.ending,
+		Instructions: brief.Instructions, Turn: j.turn, Requests: j.requests, Abandon: j.ending, View: g.Base().Tools.Extensions.View(),
 		Idle: func(heard record.Seq) { self.Post(rested{life: l, heard: heard}) },
 	}
 	base, journal := g.Base, ownJournal{g.Journal, c.id}

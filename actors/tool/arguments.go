@@ -81,6 +81,10 @@ func Describe(arguments string, terminals ...record.Terminal) (action, subject s
 		URL       string `json:"url"`
 		Query     string `json:"query"`
 		Focus     string `json:"focus"`
+		Location  string `json:"location"`
+		Source    string `json:"source"`
+		Name      string `json:"name"`
+		Server    string `json:"server"`
 		Agent     string `json:"agent"`
 		Task      string `json:"task"`
 		Message   string `json:"message"`
@@ -96,7 +100,7 @@ func Describe(arguments string, terminals ...record.Terminal) (action, subject s
 		return "", known.Questions[0].Question
 	}
 	t, _ := record.Terminals(terminals).Find(known.Session)
-	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle, known.URL, known.Query, known.Focus, t.Command, known.Session)
+	return known.Action, cmp.Or(known.Command, known.Pattern, known.Path, known.Handle, known.URL, known.Query, known.Focus, known.Location, known.Source, known.Name, known.Server, t.Command, known.Session)
 }
 
 // Searched returns the events of a search that the provider has run.

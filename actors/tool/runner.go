@@ -23,17 +23,20 @@ const mostTries = 64
 
 // Runner takes calls from their arguments to their results. Any goroutine may use it.
 type Runner struct {
-	Tools    []Tool
-	Reviewer reviewer.Reviewer
-	Blobs    Blobs
-	Secrets  text.Secrets
-	MaxBytes int
+	Tools      []Tool
+	Extensions Extensions // may be nil
+	Reviewer   reviewer.Reviewer
+	Blobs      Blobs
+	Secrets    text.Secrets
+	MaxBytes   int
 }
 
 // Find returns the tool of that name, or nil.
 func (r *Runner) Find(name string) *Tool {
 	if i := slices.IndexFunc(r.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
 		return &r.Tools[i]
+	} else if r.Extensions != nil {
+		return r.Extensions.Find(name)
 	}
 	return nil
 }
@@ -115,7 +118,7 @@ func (r *Runner) Prepare(call *Call) (*Plan, error) {
 	plan, err := tool.Prepare(call)
 	if err == nil {
 		fields, _ := Unwrap(arguments)
-		plan.Action.Tool, plan.Action.Category, plan.Action.Arguments = tool.Name, tool.Category, string(fields)
+		plan.Action.Tool, plan.Action.Category, plan.Action.Arguments = tool.Name, tool.Category, cmp.Or(plan.Action.Arguments, string(fields))
 	}
 	return plan, err
 }

@@ -34,6 +34,24 @@ type Tool struct {
 	Settle func(ctx context.Context, call *Call) (*record.Result, error)
 }
 
+// Extensions are the tools that depend on what the user has installed.
+type Extensions interface {
+	// Offer returns what the model gets now. It may block.
+	Offer(ctx context.Context, selected []record.Selected, window int) (Offer, error)
+	// Find returns a tool that is not known beforehand, or nil.
+	Find(name string) *Tool
+	// View changes with everything that decides what they may do.
+	View() string
+}
+
+// Offer is more tools, and more of the system prompt.
+type Offer struct {
+	Tools  []record.Tool
+	Prompt string
+	// Selected are those among Tools that no call has selected.
+	Selected []record.Selected
+}
+
 // Together reports whether adjacent calls of two tools, which may be nil, can run side by side.
 func Together(a, b *Tool) bool {
 	return a != nil && b != nil && (a.ReadOnly && b.ReadOnly || a.Name == b.Name && a.Lane != nil)
@@ -75,6 +93,10 @@ type Call struct {
 	Terminals record.Terminals
 	// Images are those that the model has been given. An id is an index plus one.
 	Images []record.Image
+	// Selected are the MCP tools that the model has been offered.
+	Selected []record.Selected
+	// View is what a subagent's parent had of MCP when it gave the task.
+	View string
 	// Unseen returns the folders, down to dir, with instructions that the model has
 	// not been given.
 	Unseen func(dir string) []string

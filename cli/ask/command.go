@@ -68,6 +68,9 @@ func (c *Command) options(options supervisor.Options) (supervisor.Options, error
 	options.ProviderOrder, options.ProviderStrict = c.ProviderOrder, c.ProviderStrict
 	options.System, options.NoSave = c.System, c.NoSave
 	options.Attended = isTerminal(os.Stdin) && (c.PromptPermissions || !c.JSON && !c.StreamJSON && !c.Quiet)
+	if isTerminal(os.Stdin) && isTerminal(os.Stdout) && isTerminal(os.Stderr) && !c.JSON && !c.StreamJSON && !c.Quiet {
+		options.Inputs = []string{"form", "url"}
+	}
 	if c.Auto {
 		options.Mode = messages.ModeAuto
 	} else if c.FullAccess {

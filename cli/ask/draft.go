@@ -47,7 +47,11 @@ func (d *Draft) Execute(kind string, global supervisor.Options) int {
 	if status := run.Execute(global); status != 0 || !d.Create {
 		return status
 	}
-	title, body, _ := strings.Cut(strings.TrimSpace(run.answer), "\n")
+	draft := strings.TrimSpace(run.answer)
+	if _, inner, _ := strings.Cut(draft, "\n"); strings.HasPrefix(draft, "```") {
+		draft = strings.TrimSpace(strings.TrimRight(inner, "`"))
+	}
+	title, body, _ := strings.Cut(draft, "\n")
 	if title = strings.TrimSpace(strings.TrimLeft(title, "# ")); title == "" {
 		return refuse(errors.New("the model gave no draft, so nothing is created"))
 	}

@@ -59,14 +59,18 @@ func inputIsWaiting() bool {
 	return err == nil && poll[0].Revents&unix.POLLIN != 0
 }
 
-// approve asks the person at the terminal. Only y or Y is a yes, and the whole word always.
-func approve(question messages.ApprovalNeeded) messages.Approve {
-	// What was typed before the question is no answer to it.
+// discardTypeAhead keeps what was typed before a question from answering it.
+func discardTypeAhead() {
 	for discard := make([]byte, 4096); inputIsWaiting(); {
 		if n, _ := os.Stdin.Read(discard); n == 0 {
 			break
 		}
 	}
+}
+
+// approve asks the person at the terminal. Only y or Y is a yes, and the whole word always.
+func approve(question messages.ApprovalNeeded) messages.Approve {
+	discardTypeAhead()
 	if question.Subagent != "" {
 		question.Name += ", by " + wording.Subagent(question.Subagent)
 	}

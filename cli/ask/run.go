@@ -39,7 +39,12 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if err != nil {
 		return c.report(&result{}, err)
 	}
-	signals.onArrival(func() { _ = conversation.Close() }) // the error is reported below
+	signals.onArrival(func(hungUp bool) {
+		if hungUp {
+			_ = conversation.Controls().HandOver()
+		}
+		_ = conversation.Close() // the error is reported below
+	})
 
 	view, tally := c.view(&stdout{closed: signals.outputClosed}), tally{result: result{Model: conversation.Model(), SessionID: conversation.ID()}}
 	if c.Ultrafast != nil && *c.Ultrafast {
@@ -83,6 +88,8 @@ func follow(conversation *remote.Conversation, view view, tally *tally) {
 		view.show(event)
 		if question, asked := event.(messages.ApprovalNeeded); asked {
 			_ = conversation.Send(approve(question)) // fails only once it is closed
+		} else if wanted, asked := event.(messages.InputNeeded); asked {
+			_ = conversation.Send(provide(wanted))
 		} else if remote.Ends(event) && tally.ended != nil && conversation.Rest() {
 			return
 		}

@@ -14,7 +14,7 @@ const lastWords = 300 * time.Millisecond
 
 // signals turns SIGINT, SIGTERM and a closed output pipe into an orderly stop,
 // after which the process dies of the signal, so that its parent can tell.
-// SIGHUP is left alone: like a crash, it lets a running command finish.
+// After SIGHUP, as after a crash, a running command finishes and the turn stays open.
 type signals struct {
 	arrivals chan os.Signal
 	caught   atomic.Int32
@@ -23,6 +23,9 @@ type signals struct {
 func catchSignals() *signals {
 	s := &signals{arrivals: make(chan os.Signal, 1)}
 	signal.Notify(s.arrivals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(s.arrivals, syscall.SIGHUP)
+	}
 	// With this, a write to a closed pipe fails instead of killing fx. The signal
 	// itself says nothing: a closed socket raises it too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -31,11 +34,11 @@ func catchSignals() *signals {
 
 // onArrival has stop called at the first signal. Later ones change nothing, since
 // timeout(1) and others send two, and stop does not take long.
-func (s *signals) onArrival(stop func()) {
+func (s *signals) onArrival(stop func(hungUp bool)) {
 	go func() {
 		number, _ := (<-s.arrivals).(syscall.Signal)
 		s.caught.Store(int32(number))
-		stop()
+		stop(number == syscall.SIGHUP)
 		time.Sleep(lastWords)
 		s.dieIfCaught()
 	}()

@@ -115,7 +115,7 @@ func (v *terminalView) show(event messages.Event) {
 		v.print(workRows, v.palette.Bold("┃ "+text.Line(event.Text, 300)))
 	case messages.ToolFinished:
 		v.finishCall(event)
-	case messages.ApprovalNeeded:
+	case messages.ApprovalNeeded, messages.InputNeeded:
 		v.busy("")
 	case messages.Notice:
 		if v.erase(); event.Topic != "" {

@@ -68,7 +68,7 @@ func followRemote(target running.Target, view view) (ended *messages.TurnEnded, 
 			if remote.Ends(event) {
 				ended = &messages.TurnEnded{Outcome: event.Outcome, Answer: event.Answer, Error: event.Error}
 			}
-		case messages.ApprovalNeeded, messages.QuestionsAsked:
+		case messages.ApprovalNeeded, messages.QuestionsAsked, messages.InputNeeded:
 			if status.Detached {
 				return nil, true, &messages.Error{Code: "NeedsAPerson", Message: "the turn is paused until a person decides; `fx --resume " + target.ID + "` takes it back"}
 			}

@@ -110,7 +110,7 @@ func (f Flags) run(options supervisor.Options, launch repl.Launch, latest bool) 
 func (f Flags) over(options supervisor.Options) supervisor.Options {
 	options.Provider, options.Model, options.Effort, options.Fast = f.Provider, f.Model, f.Effort, f.Fast
 	options.ProviderOrder, options.ProviderStrict = f.ProviderOrder, f.ProviderStrict
-	options.Attended, options.Questions, options.ResumeLatest = true, true, false
+	options.Attended, options.Questions, options.Inputs, options.ResumeLatest = true, true, []string{"form", "url"}, false
 	if f.Auto {
 		options.Mode = messages.ModeAuto
 	} else if f.FullAccess {

@@ -3,6 +3,7 @@
 package interactive
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -78,14 +79,15 @@ func (h *host) Select(ctx context.Context, provider string) (string, error) {
 
 func (h *host) UseSource(source string) error { return h.accounts.Prefer(source, "credential_source") }
 
-func (h *host) SignIn(ctx context.Context, provider string, invite func(address, code, notice string)) error {
+func (h *host) SignIn(ctx context.Context, provider string, invite repl.Invite) error {
 	if err := h.accounts.Local(); err != nil {
 		return err
 	}
+	pasted := make(chan string, 1)
 	return h.accounts.SignIn(provider).Start(ctx, func(invitation credentials.Invitation) {
-		invite(invitation.URL, invitation.Code, invitation.Notice)
+		invite(invitation.URL, cmp.Or(invitation.Notice, "It should show the code "+invitation.Code), pasted)
 		h.accounts.Browse(invitation.URL)
-	}, nil)
+	}, pasted)
 }
 
 func (h *host) SignOut(ctx context.Context, provider, active string) ([]string, string, error) {

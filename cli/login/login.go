@@ -61,7 +61,7 @@ func (c *Login) Run() error {
 	return locally(func(ctx context.Context, a accounts.Accounts) error {
 		provider, pasted := accounts.Named(c.Provider), make(chan string, 1)
 		if provider != config.Gateway {
-			go readCode(pasted)
+			go accounts.ReadCode(pasted)
 		}
 		if err := a.SignIn(provider).Start(ctx, func(invitation credentials.Invitation) { invite(a, invitation) }, pasted); err != nil {
 			return err
@@ -90,15 +90,6 @@ func invite(a accounts.Accounts, invitation credentials.Invitation) {
 		say("If the browser is on another machine, paste the code or the address of its last page here.")
 	}
 	a.Browse(invitation.URL)
-}
-
-func readCode(into chan<- string) {
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		if code := strings.TrimSpace(lines.Text()); code != "" {
-			into <- code
-			return
-		}
-	}
 }
 
 // Logout is `fx logout`.
@@ -237,6 +228,12 @@ func (c *Provider) Run() error {
 	case c.Model != "" && text.Line(c.Model, 1024) != c.Model:
 		return fmt.Errorf("%q is not a model id; `fx models --provider %s` lists them", c.Model, provider)
 	case c.Model != "":
+		if provider == config.Codex || provider == config.Grok {
+			models, _ := a.Models(context.Background(), provider) // selecting it reports a failure
+			if len(models) > 0 && !slices.ContainsFunc(models, func(m config.ModelInfo) bool { return m.ID == c.Model }) {
+				return fmt.Errorf("%s has no model %q; `fx models --provider %[1]s` lists them", provider, c.Model)
+			}
+		}
 		err = a.Prefer(c.Model, "models", provider)
 	}
 	if err == nil {

@@ -50,6 +50,8 @@ func commands() []command {
 		{"terminals", "", "[list|attach ID|stop ID]", "Work", "List, step into or stop running terminals", nothing, (*shell).terminals},
 		{"agents", "", "[NAME]", "Work", "List the subagents, and read one's transcript", aConversation, (*shell).agents},
 		{"detach", "", "", "Work", "Leave fx, with the turn running in the background", aConversation, (*shell).detach},
+		{"mcp", "", "[list|add|remove|path|reload|auth|logout|trust|resource|prompt]", "Extend", "Browse and manage the MCP servers", aConversation, (*shell).mcp},
+		{"skills", "", "[list|show NAME|add SOURCE|create NAME|remove NAME|path]", "Extend", "Browse, install or write skills", aConversation, (*shell).skillsCommand},
 		{"model", "", "[ID or query]", "Model", "Choose the model", aConversation, (*shell).model},
 		{"effort", "", "[LEVEL]", "Model", "Choose how hard the model reasons", aConversation, (*shell).effort},
 		{"fast", "", "[on|off]", "Model", "Turn the faster, dearer tier on or off", aConversation, (*shell).fast},
@@ -162,6 +164,7 @@ func (s *shell) commandItem(c command, name string) item {
 // keyHelp is the keys that nobody would guess. docs/shell.md has all.
 var keyHelp = [][2]string{
 	{"@", "Name a file, and attach it if it is small"},
+	{"$", "Name a skill, which is loaded first"},
 	{"!", "Run your own command; the model sees its output"},
 	{"Enter", "Send; during a turn, steer it"},
 	{"Shift+Enter", `New line; also Alt+Enter, Ctrl+J, or \ and Enter`},

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ type completion struct {
 
 // complete brings the menu up to date with the draft.
 func (s *shell) complete() {
-	c, word := &s.completion, mentionAtEnd(s.draft.Before())
+	c, word := &s.completion, cmp.Or(mentionAtEnd(s.draft.Before()), skillAtEnd(s.draft.Before()))
 	if draft := s.draft.Text(); draft == s.draft.Before() && (submission{typed: draft}).isCommand() && !strings.ContainsAny(draft, " \n") {
 		word = draft
 	}
@@ -49,7 +50,10 @@ func (s *shell) complete() {
 	case word == "":
 		c.list, c.listed = list{}, ""
 	case word[0] == '/':
-		c.list, c.listed = list{shown: s.commandItems(word)}, word
+		c.list, c.listed = list{shown: append(s.commandItems(word), s.skillItems(word)...)}, word
+		c.total = len(c.shown)
+	case word[0] == '$':
+		c.list, c.listed = list{shown: s.skillItems(word)}, word
 		c.total = len(c.shown)
 	default:
 		if s.searchFiles(); opened {
@@ -167,6 +171,8 @@ func (s *shell) menuRows(height int) []string {
 	title, rows, hint := "Commands", commandRows, "Tab complete"
 	if strings.HasPrefix(c.word, "@") {
 		title, rows, hint = "Files", fileRows, ""
+	} else if strings.HasPrefix(c.word, "$") {
+		title = "Skills"
 	}
 	switch {
 	case c.word != "" && c.listed == "" && len(c.shown) == 0 && c.files == nil:

@@ -48,7 +48,14 @@ func (s *shell) handle(event messages.Event) {
 		s.ask(s.approval(event))
 	case messages.QuestionsAsked:
 		s.ask(s.questions(event))
+	case messages.InputNeeded:
+		s.inquire(event)
+	case messages.InputDone:
+		s.dismiss(event.Call)
 	case messages.ToolFinished:
+		if event.Name == "install_skill" {
+			s.refreshSkills(false, func([]string) {})
+		}
 		if s.dismiss(event.Call); event.Command != nil && event.Command.Terminal != "" {
 			s.refreshTerminals()
 		}

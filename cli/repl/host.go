@@ -71,6 +71,7 @@ type Host interface {
 	Conversations
 	Settings
 	Providers
+	Extensions
 	Terminals
 	Desktop
 }
@@ -120,7 +121,7 @@ type Providers interface {
 	Select(ctx context.Context, provider string) (model string, err error)
 
 	// SignIn returns once the sign-in is saved.
-	SignIn(ctx context.Context, provider string, invite func(address, code, notice string)) error
+	SignIn(ctx context.Context, provider string, invite Invite) error
 	// SignOut says what it has done, and to which provider it has moved from the active one, if any.
 	SignOut(ctx context.Context, provider, active string) (lines []string, movedTo string, err error)
 	// UseSource chooses the Gateway's credential. An empty one is automatic.
@@ -131,6 +132,9 @@ type Providers interface {
 	Usage(ctx context.Context, period string) (lines []string, err error)
 	Credits(ctx context.Context, provider string) (string, error)
 }
+
+// Invite asks the user to open an address. Pasted, if not nil, has room for the address of the last page.
+type Invite func(address, notice string, pasted chan<- string)
 
 // Provider is one of them.
 type Provider struct {
@@ -152,6 +156,15 @@ type Source struct {
 
 // Team is one of a Vercel user's.
 type Team struct{ ID, Slug, Name string }
+
+// Extensions are the MCP servers and skills that the user has installed.
+type Extensions interface {
+	// ManageServers is `fx mcp`. It returns at least one line.
+	ManageServers(ctx context.Context, words []string, invite Invite) (lines []string, err error)
+	InstallSkills(ctx context.Context, source string) (names []string, err error)
+	CreateSkill(name string) (path string, err error)
+	RemoveSkill(folder string) error
+}
 
 // Terminals are the commands that have outlived their calls, in any conversation.
 type Terminals interface {
@@ -177,6 +190,8 @@ type Desktop interface {
 	// Copy puts text on the clipboard, and Play plays a sound, if there is a program for it.
 	Copy(text string) bool
 	Play(Sound) bool
+	// Browse opens an address, if it can. It does not block.
+	Browse(address string) bool
 	ClipboardImage() ([]byte, error)
 	// Report tells whoever watches the terminal's pane how the shell stands. It does not block.
 	Report(State)

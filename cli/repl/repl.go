@@ -89,6 +89,9 @@ func Run(terminal Terminal, host Host, launch Launch) error {
 	for !s.done {
 		s.step()
 	}
+	if end(); s.conversation != nil && !s.quitting { // it has hung up: commands run on, and MCP servers do not
+		_ = s.controls.HandOver()
+	}
 	return s.failure
 }
 

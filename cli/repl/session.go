@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/actors/skills"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/repl/internal/story"
 	"github.com/fx/fx/messages"
@@ -41,6 +42,7 @@ type session struct {
 	fill   agent.Context
 	branch string
 	live   []Running
+	skills []skills.Skill
 }
 
 func (s *shell) newSession(conversation Conversation) *session {
@@ -74,6 +76,7 @@ func (s *shell) open(id string, choice control.Choice, then func()) {
 			return func() { s.cannotOpen(id, err) }
 		}
 		next.conversation, next.controls = conversation, conversation.Controls()
+		next.skills, _ = next.controls.Skills().All()
 		past := next.story.Replay(record.MainAgent, next.controls.Past())
 		var left []Running
 		if old.conversation != nil {
@@ -124,6 +127,7 @@ func (s *shell) enter(next *session, past story.Past) {
 	s.refreshStatus()
 	s.refreshTerminals()
 	s.indexEarly()
+	s.warmServers()
 }
 
 func (s *shell) cannotOpen(id string, err error) {

@@ -1,9 +1,9 @@
 package repl
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages/config"
@@ -15,11 +15,16 @@ import (
 type preparation struct {
 	what string
 	stop context.CancelFunc
+	// pasted is set while a browser is awaited, and takes the address of its last page.
+	pasted chan<- string
 }
 
 func (s *shell) prepare(what string, work func(context.Context) (then func(), err error)) {
 	ctx, stop := context.WithCancel(s.life)
-	p := &preparation{what, stop}
+	p := &preparation{what: what, stop: stop}
+	if s.preparing != nil {
+		s.cancelPreparation()
+	}
 	s.preparing = p
 	s.background(func() func() {
 		then, err := work(ctx)
@@ -83,12 +88,28 @@ func (s *shell) useSubscription(provider Provider) {
 
 // signIn runs on a preparation's goroutine.
 func (s *shell) signIn(ctx context.Context, provider string) error {
-	return s.host.SignIn(ctx, provider, func(address, code, notice string) {
-		s.post(func() {
-			s.story.Notice("Sign in", "open this address. "+cmp.Or(notice, "It should show the code "+code))
+	return s.host.SignIn(ctx, provider, s.invite)
+}
+
+// invite is for a preparation's goroutine too.
+func (s *shell) invite(address, notice string, pasted chan<- string) {
+	s.post(func() {
+		if s.preparing != nil {
+			s.preparing.pasted = pasted
+			s.story.Notice("Sign in", "open this address. "+notice)
 			s.story.Rows(text.Line(address, 4096)) // unwrapped, so that it can be copied
-		})
+		}
 	})
+}
+
+// takesCode keeps a sign-in's code from the history and from the model.
+func (s *shell) takesCode(draft string) bool {
+	if s.preparing == nil || s.preparing.pasted == nil || !strings.Contains(draft, "code=") || !strings.Contains(draft, "state=") {
+		return false
+	}
+	s.preparing.pasted <- strings.TrimSpace(draft) // it has room for one
+	s.preparing.pasted = nil
+	return true
 }
 
 var sourceLabels = map[string]string{"fx_login": "Vercel sign-in", "stored_key": "Saved API key", "ai_gateway_api_key": "AI_GATEWAY_API_KEY", "vercel_oidc_token": "VERCEL_OIDC_TOKEN"}

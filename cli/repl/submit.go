@@ -28,6 +28,11 @@ func (s *shell) submit() {
 	case len(next.text) > keys.LargestPaste:
 		s.story.Warn("", "the draft is larger than 8 MiB; put the text in a file and name that instead")
 		return
+	case s.takesCode(next.text):
+		s.draft.Reset()
+		return
+	case next.isCommand() && find(next.text) == nil && s.namesSkill(next.text):
+		next = submission{"$" + next.text[1:], "$" + next.typed[1:]}
 	case next.isCommand() && find(next.text) == nil:
 		s.story.Warn("", unknownCommand(next.text))
 		return

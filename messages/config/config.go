@@ -184,6 +184,9 @@ type Limits struct {
 	InstructionFile   Limit
 	InstructionsTotal Limit
 	ImageDescription  Limit
+
+	SkillDescription, SkillCatalog, SkillChunk, SkillFile             Limit
+	ToolDescription, SearchResult, ServerInstructions, SelectedSchema Limit
 }
 
 // Effect is what a permission rule does.

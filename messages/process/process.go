@@ -101,3 +101,12 @@ type Output interface {
 	// File is the path of a plain file with all of the output, or empty.
 	File() string
 }
+
+// Piped is a program that fx talks to over its standard streams.
+type Piped struct {
+	Input  io.WriteCloser
+	Output io.Reader
+	Exited <-chan struct{}
+	// Stop ends it with all that it has started, and says how it ended. It may be repeated.
+	Stop func() string
+}

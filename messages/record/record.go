@@ -51,6 +51,8 @@ type Prompt struct {
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
 	Files  []File  `json:"files,omitempty"`
+	// Skills are those that it names.
+	Skills []File `json:"skills,omitempty"`
 	// Operation is that of the Intent with which a parent gave a subagent this task.
 	Operation string `json:"operation,omitempty"`
 }

@@ -147,6 +147,15 @@ type Result struct {
 	Seen *Fact `json:"seen,omitempty"`
 	// Glimpse says that it has seen only some lines, which tell it nothing of a change elsewhere.
 	Glimpse bool `json:"glimpse,omitzero"`
+	// Selected are the tools that the model is offered from here on.
+	Selected []Selected `json:"selected,omitempty"`
 	// Scopes are the folders whose instructions the call brought into play.
 	Scopes []string `json:"scopes,omitempty"`
+}
+
+// Selected is a tool of an MCP server, which knows it as Remote.
+type Selected struct {
+	Tool   Tool   `json:"tool"`
+	Server string `json:"server"`
+	Remote string `json:"remote"`
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -16,7 +14,6 @@ import (
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage"
-	"github.com/fx/fx/storage/internal/disk"
 )
 
 const (
@@ -126,22 +123,7 @@ func (s *SignIn) current() (config.Credential, error) {
 }
 
 // locked runs work while no other process renews or removes the sign-in.
-func (s *SignIn) locked(work func() error) error {
-	if s.vault.path == "" {
-		return work()
-	}
-	dir := filepath.Dir(s.vault.path)
-	_ = os.MkdirAll(dir, 0o700) // if this fails, so does the next
-	lock, err := os.OpenFile(filepath.Join(dir, s.lockName), os.O_RDWR|os.O_CREATE, 0o600)
-	if err == nil {
-		defer lock.Close()
-		err = disk.Lock(lock, lockPatience)
-	}
-	if err != nil {
-		return s.vault.fail("cannot be locked: %v", err)
-	}
-	return work()
-}
+func (s *SignIn) locked(work func() error) error { return s.vault.locked(s.lockName, work) }
 
 // Token returns a current token. It reads the file each time, so that another process's
 // renewal or logout counts at once.
@@ -179,7 +161,7 @@ func (s *SignIn) renew(ctx context.Context, old tokens) (tokens, error) {
 	}
 	form := map[string]string{"client_id": issuer.clientID, "grant_type": "refresh_token", "refresh_token": old.RefreshToken}
 	granted, err := post[grant](ctx, s.oauth, issuer.token, form, s.provider == config.Codex)
-	if refusal, refused := errors.AsType[*refusal](err); refused {
+	if refusal, refused := errors.AsType[*refusal](err); refused && (refusal.code != "" || refusal.status <= http.StatusUnauthorized) { // others may be a firewall's
 		return old, &messages.Error{Code: "CredentialRefreshFailed", Message: fmt.Sprintf("the sign-in has ended (%v); run `%s`", refusal, config.SignInCommand(s.provider))}
 	} else if err != nil {
 		return old, err

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	largestFile  = 64 << 10
+	largestFile  = 1 << 20
 	keychainTime = 30 * time.Second // it may be asking the user
 	notFound     = 44               // the exit status of security(1)
 )
@@ -100,6 +100,24 @@ func (v vault) remove() error {
 		return v.fail("cannot be removed: %v", errors.Unwrap(err))
 	}
 	return nil
+}
+
+// locked runs work under a lock whose file is beside the vault's.
+func (v vault) locked(name string, work func() error) error {
+	if v.path == "" {
+		return work()
+	}
+	dir := filepath.Dir(v.path)
+	_ = os.MkdirAll(dir, 0o700) // if this fails, so does the next
+	lock, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE, 0o600)
+	if err == nil {
+		defer lock.Close()
+		err = disk.Lock(lock, lockPatience)
+	}
+	if err != nil {
+		return v.fail("cannot be locked: %v", err)
+	}
+	return work()
 }
 
 func (v vault) keychain(input string, arguments ...string) ([]byte, error) {

@@ -2,23 +2,20 @@ package settings
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/messages/config"
 )
 
-const (
-	largestFile = 64 << 10
-	byteOrder   = "\ufeff"
-)
+const largestFile = 64 << 10
 
 // The causes that a diagnostic names.
 const (
@@ -49,13 +46,15 @@ type document struct {
 }
 
 // readDocument takes a file that is missing or blank as an empty object.
-func readDocument(layer, path string) (*document, error) {
+func readDocument(layer, path string) (*document, error) { return readUpTo(layer, path, largestFile) }
+
+func readUpTo(layer, path string, largest int) (*document, error) {
 	doc := &document{layer: layer, path: path}
-	raw, err := readSmall(path)
+	raw, err := readSmall(path, largest)
 	if err != nil {
 		return doc, err
 	}
-	return doc, doc.parse(toUTF8(raw))
+	return doc, doc.parse(config.ToUTF8(raw))
 }
 
 func (d *document) parse(text []byte) error {
@@ -77,7 +76,7 @@ func (d *document) parse(text []byte) error {
 	return nil
 }
 
-func readSmall(path string) ([]byte, error) {
+func readSmall(path string, largest int) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
@@ -88,32 +87,14 @@ func readSmall(path string) ([]byte, error) {
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return nil, &problem{unreadable, -1, "it is not a regular file"}
 	}
-	raw, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	raw, err := io.ReadAll(io.LimitReader(file, int64(largest)+1))
 	if err != nil {
 		return nil, &problem{unreadable, -1, err.Error()}
 	}
-	if len(raw) > largestFile {
-		return nil, &problem{tooLarge, -1, "it is larger than 64 KiB"}
+	if len(raw) > largest {
+		return nil, &problem{tooLarge, -1, fmt.Sprintf("it is larger than %d KiB", largest>>10)}
 	}
 	return raw, nil
-}
-
-// toUTF8 undoes what editors on Windows do to a file.
-func toUTF8(raw []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(raw, []byte(byteOrder))
-	}
-	units := make([]uint16, len(raw)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(raw[2+2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 func (d *document) syntaxProblem(err error) *problem {

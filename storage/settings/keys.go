@@ -79,10 +79,11 @@ var keys = []key{
 	{"workspaces", atTop, nil}, // Load picks the entry
 	{"ultrafast_mode", inProfile, checkFlag},
 	{"auto_upgrade", inProfile, checkFlag},
-	{"skill_symlink_authorities", inProfile, nil},
-	{"enabledMcpjsonServers", inWorkspace, nil},
-	{"disabledMcpjsonServers", inWorkspace, nil},
-	{"enableAllProjectMcpServers", inWorkspace, nil},
+	{"skill_symlink_authorities", inProfile, func(s *Loaded, v value) error { return v.words(&s.SkillAuthorities) }},
+	{approvedKey, inWorkspace, func(s *Loaded, v value) error { return v.words(&s.trust.approved) }},
+	{rejectedKey, inWorkspace, func(s *Loaded, v value) error { return v.words(&s.trust.rejected) }},
+	{approveAllKey, inWorkspace, func(s *Loaded, v value) error { return v.flag(&s.trust.all) }},
+	{fingerprintsKey, inWorkspace, func(s *Loaded, v value) error { return v.pairs(&s.trust.fingerprints) }},
 }
 
 // apply reads the keys of one layer, and returns the known keys that have no

@@ -11,17 +11,39 @@ import (
 
 const largestLimit = 64 << 20
 
-var limitNames = []string{
-	"project_instruction_file_bytes", "project_instructions_total_bytes",
-	"skill_description_bytes", "skill_catalog_bytes", "skill_chunk_bytes", "skill_file_bytes",
-	"mcp_description_bytes", "mcp_search_result_bytes", "mcp_server_instructions_bytes", "mcp_selected_schema_bytes",
-	"image_adapter_output_bytes",
+type namedLimit struct {
+	name  string
+	usual int
+	limit *config.Limit
+}
+
+func limitsIn(l *config.Limits) []namedLimit {
+	return []namedLimit{
+		{"project_instruction_file_bytes", 64 << 10, &l.InstructionFile}, {"project_instructions_total_bytes", 128 << 10, &l.InstructionsTotal},
+		{"skill_description_bytes", 1 << 10, &l.SkillDescription}, {"skill_catalog_bytes", 8000, &l.SkillCatalog},
+		{"skill_chunk_bytes", 20 << 10, &l.SkillChunk}, {"skill_file_bytes", 1 << 20, &l.SkillFile},
+		{"mcp_description_bytes", 1 << 10, &l.ToolDescription}, {"mcp_search_result_bytes", 16 << 10, &l.SearchResult},
+		{"mcp_server_instructions_bytes", 2 << 10, &l.ServerInstructions}, {"mcp_selected_schema_bytes", 64 << 10, &l.SelectedSchema},
+		{"image_adapter_output_bytes", 20 << 10, &l.ImageDescription},
+	}
+}
+
+func defaultLimits() (limits config.Limits) {
+	for _, named := range limitsIn(&limits) {
+		named.limit.Bytes = named.usual
+	}
+	return limits
 }
 
 // setLimit takes a number of bytes or "off".
 func setLimit(limits *config.Limits, name, amount string) error {
-	if !slices.Contains(limitNames, name) {
-		return fmt.Errorf("is not a context limit; they are: %s", strings.Join(limitNames, ", "))
+	var names []string
+	for _, named := range limitsIn(limits) {
+		names = append(names, named.name)
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return fmt.Errorf("is not a context limit; they are: %s", strings.Join(names, ", "))
 	}
 	size, err := strconv.ParseUint(normal(amount), 10, 63)
 	if normal(amount) == "off" {
@@ -29,15 +51,7 @@ func setLimit(limits *config.Limits, name, amount string) error {
 	} else if err != nil {
 		return fmt.Errorf("is %s, and must be a number of bytes or off", amount)
 	}
-	limit := config.Limit{Bytes: int(min(size, largestLimit)), Set: true}
-	switch name {
-	case "project_instruction_file_bytes":
-		limits.InstructionFile = limit
-	case "project_instructions_total_bytes":
-		limits.InstructionsTotal = limit
-	case "image_adapter_output_bytes":
-		limits.ImageDescription = limit
-	}
+	*limitsIn(limits)[i].limit = config.Limit{Bytes: int(min(size, largestLimit)), Set: true}
 	return nil
 }
 

@@ -24,6 +24,8 @@ type Loaded struct {
 	FullAccessAcknowledged bool
 	// SavedDirectories are as the file has them; Directories are those in effect.
 	SavedDirectories []string
+	// SkillAuthorities are the folders that a skill may link into.
+	SkillAuthorities []string
 	// Diagnostics are about settings that had no effect.
 	Diagnostics []string
 
@@ -35,6 +37,7 @@ type Loaded struct {
 	provider     string
 	models       map[string]string // by provider
 	configured   []config.Connection
+	trust        trust
 }
 
 // Defaults returns the settings of someone who has none.
@@ -43,7 +46,7 @@ func Defaults() *Loaded {
 		Settings: config.Settings{
 			MaxToolResultBytes: 64 << 10, AutoCompactPercent: 80, Instructions: true, Mode: messages.ModeAuto,
 			Interface: defaultInterface,
-			Limits:    config.Limits{InstructionFile: config.Limit{Bytes: 64 << 10}, InstructionsTotal: config.Limit{Bytes: 128 << 10}, ImageDescription: config.Limit{Bytes: 20 << 10}},
+			Limits:    defaultLimits(),
 		},
 		UpdateChannel: "stable", provider: config.Gateway, models: map[string]string{},
 	}

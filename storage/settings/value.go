@@ -37,6 +37,34 @@ func (v value) members() ([]value, error) {
 	return v.children(), nil
 }
 
+// member returns the last of a name, or the zero value.
+func (v value) member(name string) (found value) {
+	members, _ := v.members() // what is no object has none
+	for _, member := range members {
+		if member.name == name {
+			found = member
+		}
+	}
+	return found
+}
+
+// words takes a list of strings, or one.
+func (v value) words(into *[]string) error {
+	if word := ""; v.text(&word) == nil {
+		*into = []string{word}
+	} else if v.raw.Kind() != '[' || json.Unmarshal(v.raw, into) != nil {
+		return v.fail("must be a list of strings")
+	}
+	return nil
+}
+
+func (v value) pairs(into *map[string]string) error {
+	if v.raw.Kind() != '{' || json.Unmarshal(v.raw, into) != nil {
+		return v.fail("must be an object whose values are strings")
+	}
+	return nil
+}
+
 func (v value) items(most int) ([]value, error) {
 	if v.raw.Kind() != '[' {
 		return nil, v.fail("must be a list, in square brackets")

@@ -24,6 +24,10 @@ func Save[T any](profile, name string, setting T) error {
 // edited by hand and shared with other programs, so a symlink stays a symlink, and a
 // file that cannot be understood is left alone.
 func update(profile string, edit func(*document) ([]byte, error)) error {
+	return updateFile(profile, filepath.Join(profile, fileName), largestFile, edit)
+}
+
+func updateFile(profile, path string, largest int, edit func(*document) ([]byte, error)) error {
 	if profile == "" {
 		return errors.New("there is nowhere to save settings; set HOME or FX_HOME")
 	}
@@ -39,13 +43,12 @@ func update(profile string, edit func(*document) ([]byte, error)) error {
 		return fmt.Errorf("%s: %w", lock.Name(), err)
 	}
 
-	path := filepath.Join(profile, fileName)
 	if _, err := os.Readlink(path); err == nil {
 		if path, err = filepath.EvalSymlinks(path); err != nil {
 			return err
 		}
 	}
-	doc, err := readDocument("user", path)
+	doc, err := readUpTo("user", path, largest)
 	if err == nil {
 		_, err = doc.root.members()
 	}
@@ -55,8 +58,8 @@ func update(profile string, edit func(*document) ([]byte, error)) error {
 	text, err := edit(doc)
 	if err != nil || text == nil {
 		return err
-	} else if len(text) > largestFile {
-		return fmt.Errorf("%s would be larger than 64 KiB", path)
+	} else if len(text) > largest {
+		return fmt.Errorf("%s would be larger than %d KiB", path, largest>>10)
 	}
 	return disk.Replace(path, text, disk.Synced)
 }

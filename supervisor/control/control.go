@@ -7,6 +7,8 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
+	"github.com/fx/fx/actors/mcp"
+	"github.com/fx/fx/actors/skills"
 	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
@@ -45,6 +47,12 @@ type Controls interface {
 	DropGrants() error
 	// ReloadShell has the shell's start-up files read again.
 	ReloadShell()
+
+	// Servers returns the MCP servers. ReloadServers reads their files again, and starts anew those
+	// that have changed or failed, and those that are to be renewed.
+	Servers() (mcp.Hub, error)
+	ReloadServers(ctx context.Context, renew func(name string) bool) (issues []string, err error)
+	Skills() *skills.Library
 
 	// Subagents lists them, and RecordsOf returns the records of one.
 	Subagents() ([]subagent.Member, error)

@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-// Package providers joins a connection to its credential and caches. It is not an API.
+// Package providers joins providers, MCP servers and skills to what they need of the machine. It is not an API.
 package providers
 
 import (

@@ -13,6 +13,10 @@ func TestMain(m *testing.M) {
 	if os.Getenv("SERVE_HTTP") != "" {
 		serveHTTP()
 	}
+	if len(os.Args) == 3 && os.Args[1] == serveMCP {
+		(&scripted.MCP{Mode: os.Args[2]}).ServeStdio()
+		return
+	}
 	os.Exit(rig.Main(m))
 }
 

@@ -118,7 +118,7 @@ func TestDraftsGoToGh(t *testing.T) {
 	r.GitInit()
 	r.Bash(`mkdir ~/bin; printf '#!/bin/sh\nprintf "[%%s]" "$@" >> ~/gh.log' > ~/bin/gh; chmod +x ~/bin/gh`)
 	r.Setenv("PATH", r.Home+"/bin:/usr/bin:/bin")
-	r.Model.Answer(func(*request) reply { return say("# A $(title)\n\nThe body.") })
+	r.Model.Answer(func(*request) reply { return say("```markdown\n# A $(title)\n\nThe body.\n```") })
 	r.Contains(r.Succeed("pr", "stress", "speed"), "The body.")
 	r.Contains(r.Model.Last().Said(), "pull request", "stress speed")
 	r.Succeed("issue", "--create")

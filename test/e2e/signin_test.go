@@ -40,11 +40,15 @@ func withIssuer(r *rig.Rig) *scripted.Issuer {
 	return issuer
 }
 
+func signInAddress(output string) string {
+	addresses := regexp.MustCompile(`http://127\S+/authorize\?[\w%&=.+-]+`).FindAllString(output, -1)
+	return addresses[len(addresses)-1]
+}
+
 // browse does what a person does with the address in some output, and returns the last page.
 func browse(r *rig.Rig, output string) string {
 	r.Helper()
-	addresses := regexp.MustCompile(`http://127\S+/authorize\?[\w%&=.+-]+`).FindAllString(output, -1)
-	response, err := http.Get(addresses[len(addresses)-1])
+	response, err := http.Get(signInAddress(output))
 	r.Must(err)
 	defer response.Body.Close()
 	page, _ := io.ReadAll(response.Body)
@@ -86,6 +90,7 @@ func TestSigningInAndOut(t *testing.T) {
 		r.Contains(signIn(r, provider), map[string]string{"vercel": "ABCD-1234", "codex": "client id of OpenAI's", "grok": "client id of xAI's"}[provider], "Now using")
 		r.Contains(r.Bash("ls -l "+signInFiles[provider]), "-rw-------")
 		r.Setenv("FX_TRACE", "1")
+		expire(r, provider) // so that the tokens are newer than the process
 		r.Model.Script(do(shell("cat " + signInFiles[provider])))
 		r.Ask("--full-access", "hello")
 		sent, tokens := r.Model.Last(), issuer.State()
@@ -260,4 +265,25 @@ func TestTheShellChangesProvider(t *testing.T) {
 	w.Hides("Esc stops it")
 	w.Say("/logout grok", "signed out of grok", "gateway, with")
 	w.Quit()
+}
+
+func TestTheShellDropsARemovedKeyAndTakesAPastedCode(t *testing.T) {
+	r := rig.New(t)
+	withIssuer(r)
+	r.Bash("echo stored-key-123 > ~/.fx/api-key; chmod 600 ~/.fx/api-key")
+	w := r.Shell("--provider", "gateway")
+	w.Say("/logout", "removed the stored key")
+	w.Say("hello", "no model provider is set up")
+	rig.Equal(r, "requests", len(r.Model.Requests()), 0)
+	w.Hides("Esc stops it")
+
+	w.Say("/provider codex", "client id of")
+	w.Await("state=", "\n")
+	stay := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := stay.Get(signInAddress(w.Output()))
+	r.Must(err)
+	r.Must(response.Body.Close())
+	w.Say(response.Header.Get("Location"), "codex, with gpt-9")
+	w.Quit()
+	r.Lacks(r.Read("~/.fx/history.jsonl"), "code-1")
 }

@@ -47,9 +47,9 @@ func TestTheFirstRequestIsSmall(t *testing.T) {
 		if len(first.Body) > 10_000 {
 			r.Errorf("the first request has %d bytes", len(first.Body))
 		}
-		want := []string{"read_file", "glob_files", "grep_files", "edit_file", "write_file", "shell", "subagent", "web_fetch", "read_tool_result"}
+		want := []string{"read_file", "glob_files", "grep_files", "edit_file", "write_file", "shell", "subagent", "web_fetch", "read_tool_result", "install_skill"}
 		if first.Header.Get("ai-language-model-id") != "" {
-			want = slices.Insert(want, len(want)-1, "exa_search")
+			want = slices.Insert(want, len(want)-2, "exa_search")
 		}
 		rig.Equal(r, "tools", first.Tools, want)
 	})

@@ -19,8 +19,10 @@ import (
 func TestARealServer(t *testing.T) {
 	host := rig.Serial(t)
 	address := serve(host, func(port string) *exec.Cmd {
-		return exec.Command("llama-server", "--model", os.Getenv("FX_TEST_MODEL"), "--host", "127.0.0.1", "--port", port,
+		server := exec.Command("llama-server", "--model", os.Getenv("FX_TEST_MODEL"), "--host", "127.0.0.1", "--port", port,
 			"--jinja", "--ctx-size", "8192", "--parallel", "1", "--temp", "0", "--n-predict", "200")
+		server.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "LLAMA_ARG_") })
+		return server
 	})
 	host.Until("the model is loaded", func() bool {
 		response, err := http.Get(address + "/health")

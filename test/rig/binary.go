@@ -47,6 +47,9 @@ func Racing() bool {
 }
 
 func build(name string, flags ...string) (string, error) {
+	if built := os.Getenv("FX_TEST_BINARY"); built != "" && len(flags) == 0 {
+		return built, nil
+	}
 	path := filepath.Join(binaries, name)
 	if Racing() {
 		flags = append(flags, "-race")

@@ -15,7 +15,7 @@ import (
 // Account is whom an Issuer signs in.
 const Account = "account-7"
 
-// Issuer is an OAuth server with the endpoints of Vercel, Codex and Grok. It approves every
+// Issuer is an OAuth server with the endpoints of Vercel, Codex, Grok and an MCP server. It approves every
 // sign-in, and each of its refresh tokens works once. Any goroutine may use it.
 type Issuer struct {
 	*httptest.Server
@@ -66,14 +66,21 @@ func (i *Issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if wait := i.renewal; wait != nil && r.Form.Get("grant_type") == "refresh_token" {
-		i.mu.Unlock()
-		wait()
-		i.mu.Lock()
+		func() {
+			i.mu.Unlock()
+			defer i.mu.Lock()
+			wait()
+		}()
 	}
 	signedIn, answer := r.Header.Get("Authorization") == "Bearer "+i.state.Access, `{"error":"invalid_request"}`
 	switch path := r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:]; {
 	case path == "openid-configuration":
 		answer = fmt.Sprintf(`{"issuer":%q,"device_authorization_endpoint":"%[1]s/device","token_endpoint":"%[1]s/token","revocation_endpoint":"%[1]s/revoke"}`, i.URL)
+	case path == "oauth-authorization-server":
+		answer = fmt.Sprintf(`{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","revocation_endpoint":"%[1]s/revoke",
+			"registration_endpoint":"%[1]s/register","code_challenge_methods_supported":["S256"]}`, i.URL)
+	case path == "register":
+		answer = `{"client_id":"registered","token_endpoint_auth_method":"none"}`
 	case path == "device":
 		answer = fmt.Sprintf(`{"device_code":"device-1","user_code":"ABCD-1234","verification_uri":"%s/verify","expires_in":600,"interval":0}`, i.URL)
 	case path == "authorize":
@@ -89,7 +96,7 @@ func (i *Issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "teams" && signedIn:
 		answer = `{"teams":[{"id":"team_1","slug":"red","name":"Red"},{"id":"team_2","slug":"blue","name":"Blue"}]}`
 	}
-	if strings.HasPrefix(answer, `{"error"`) {
+	if w.Header().Set("Content-Type", "application/json"); strings.HasPrefix(answer, `{"error"`) {
 		w.WriteHeader(http.StatusBadRequest)
 	}
 	_, _ = w.Write([]byte(answer))

@@ -71,7 +71,7 @@ func (v Vision) prepare(call *tool.Call) (*tool.Plan, error) {
 	} else if (len(a.IDs) == 0) == (len(a.Paths) == 0) || len(a.IDs)+len(a.Paths) > mostImages || strings.TrimSpace(a.Focus) == "" || len(a.Focus) > longestFocus {
 		return nil, tool.Invalid(`vision needs "focus", and up to %d of either "image_ids" or "paths".`, mostImages)
 	}
-	plan := &tool.Plan{}
+	plan := &tool.Plan{Action: reviewer.Action{Sensitive: true}} // the images go to another company
 	for _, named := range a.Paths {
 		path, err := place.Resolve(v.Place, named)
 		if err != nil {

@@ -68,12 +68,19 @@ func sameSite(a, b *url.URL) bool {
 	return a.Port() == b.Port() && strings.TrimPrefix(hostOf(a), "www.") == strings.TrimPrefix(hostOf(b), "www.")
 }
 
-// isNamed reports whether the user's own words have the host, as a whole name.
+// plainEndings are not the extensions of files, as md, sh and rs are.
+var plainEndings = strings.Fields("com org net dev io gov edu ai co test")
+
+// isNamed reports whether the user's own words have the host: in an address, or as a name
+// that cannot be taken for a file's.
 func isNamed(host string, requests []string) bool {
-	apart := func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-_.", r) }
+	apart := func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-_./", r) }
 	return slices.ContainsFunc(requests, func(request string) bool {
 		return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(request), apart), func(word string) bool {
-			return strings.TrimPrefix(strings.TrimRight(word, "."), "www.") == strings.TrimPrefix(host, "www.")
+			word, inAddress := strings.CutPrefix(word, "//")
+			name, _, _ := strings.Cut(word, "/")
+			name, inWeb := strings.CutPrefix(strings.TrimRight(name, "."), "www.")
+			return name == strings.TrimPrefix(host, "www.") && (inAddress || inWeb || slices.Contains(plainEndings, name[strings.LastIndex(name, ".")+1:]))
 		})
 	})
 }

@@ -66,3 +66,12 @@ func TestEveryHopIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileIsNoNamedHost(t *testing.T) {
+	request := []string{"fix install.sh and docs/go.com as https://docs.rs/x, www.a.md and go.dev. say"}
+	for host, want := range map[string]bool{"install.sh": false, "go.com": false, "docs.rs": true, "a.md": true, "www.go.dev": true, "o.dev": false} {
+		if isNamed(host, request) != want {
+			t.Errorf("%s: want %v", host, want)
+		}
+	}
+}

@@ -3,14 +3,12 @@ package web
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"mime"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -21,6 +19,7 @@ import (
 	"github.com/fx/fx/actors/picture"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -66,27 +65,21 @@ func toMarkdown(html, address string) (string, error) {
 	return c.ConvertString(html, converter.WithDomain(address))
 }
 
-// decode knows UTF-8, UTF-16 and Latin-1. The tables for the other encodings would add a
+// decode knows UTF-8, UTF-16 and Windows-1252, which is what Latin-1 means on the web. The tables for the other encodings would add a
 // megabyte to the binary, so their bytes are shown as escapes.
 func decode(body []byte, mediaType, charset string) (content string, isText bool) {
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if bytes.HasPrefix(body, []byte(mark)) {
-			units := make([]uint16, len(body)/2-1)
-			for i := range units {
-				units[i] = order.Uint16(body[2+2*i:])
-			}
-			return string(utf16.Decode(units)), true
-		}
-	}
+	body = config.ToUTF8(body)
 	switch textual := strings.HasPrefix(mediaType, "text/"); {
 	case bytes.IndexByte(body, 0) >= 0 || mediaType == "application/pdf" || !textual && !utf8.Valid(body):
 		return "", false
 	case !utf8.Valid(body) && (charset == "" || charset == "iso-8859-1" || charset == "windows-1252"):
-		runes := make([]rune, len(body))
+		runes, windows := make([]rune, len(body)), []rune("€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ")
 		for i, b := range body {
-			runes[i] = rune(b)
+			if runes[i] = rune(b); b >= 0x80 && b < 0xa0 {
+				runes[i] = windows[b-0x80]
+			}
 		}
 		return string(runes), true
 	}
-	return strings.TrimPrefix(string(body), "\ufeff"), true
+	return string(body), true
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -8,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -29,7 +31,7 @@ func System() Network {
 // elsewhere a moment later. A proxy does its own lookups, and decides for itself.
 func (n Network) RoundTrip(request *http.Request) (*http.Response, error) {
 	proxy, err := n.Proxy(request)
-	if err != nil {
+	if err = cmp.Or(err, checkHost(strings.ToLower(hostOf(request.URL)))); err != nil {
 		return nil, err
 	}
 	transport := &http.Transport{DialContext: n.dialPublic, TLSHandshakeTimeout: connectTime, DisableKeepAlives: true}

@@ -192,16 +192,19 @@ func (a Accounts) Logout(ctx context.Context, provider, active string) (lines []
 	if lines = []string{what}; unrevoked != nil {
 		lines = append(lines, fmt.Sprintf("its issuer could not be told (%v), so the token is valid there until it expires", unrevoked))
 	}
-	if loaded, _ := a.Load(); loaded != nil && provider == config.Gateway && loaded.CredentialSource == source {
+	loaded, _ := a.Load()
+	if loaded != nil && provider == config.Gateway && loaded.CredentialSource == source {
 		err = a.Prefer("", "credential_source")
 	}
-	if provider != active || provider != config.Codex && provider != config.Grok {
+	if provider != active && (loaded == nil || provider != loaded.Provider()) || provider != config.Codex && provider != config.Grok {
 		return lines, "", err
 	}
 	for _, other := range []string{config.Gateway, config.Codex, config.Grok} {
 		if _, unusable := a.Connect(other); unusable == nil {
-			if id, err := a.Select(ctx, other); err == nil {
+			if id, err := a.Select(ctx, other); err == nil && provider == active {
 				return append(lines, "now using "+id+" on "+other), other, nil
+			} else if err == nil {
+				return append(lines, "new conversations use "+id+" on "+other), "", nil
 			}
 		}
 	}

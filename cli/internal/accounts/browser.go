@@ -1,6 +1,8 @@
 package accounts
 
 import (
+	"bufio"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -27,4 +29,14 @@ func (a Accounts) Browse(address string) bool {
 	}
 	go func() { _ = command.Wait() }()
 	return true
+}
+
+// ReadCode passes on the first line of standard input that is not blank.
+func ReadCode(into chan<- string) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		if code := strings.TrimSpace(lines.Text()); code != "" {
+			into <- code
+			return
+		}
+	}
 }

@@ -54,17 +54,19 @@ type doctorReport struct {
 	PermissionMode  messages.Mode `json:"permission_mode"`
 	AgentStepLimit  int           `json:"agent_step_limit"`
 	Checks          []check       `json:"checks"`
+	Servers         *serverReport `json:"mcp,omitzero"`
 }
 
 // Run prints the checks. A failed check is a finding, so the command still succeeds.
 func (c *Doctor) Run(global settings.Flags) error {
 	s, unusable := c.Flags.load(global)
+	servers := s.servers()
 	report := doctorReport{
 		Kind: "doctor", Workspace: s.place.Workspace, Model: s.Model.ID, ModelSource: s.source(), Auth: s.auth(),
 		AuthRefreshable: credentials.Renewable(s.credential), AuthExpired: s.expired(), Team: s.credential.Team,
-		PermissionMode: s.Mode, AgentStepLimit: s.MaxSteps,
+		PermissionMode: s.Mode, AgentStepLimit: s.MaxSteps, Servers: servers,
 		Checks: []check{
-			s.checkWorkspace(), s.checkConfig(unusable), s.checkAuth(unusable), s.checkStartup(unusable), s.checkState(), s.checkSessions(), s.checkSandbox(),
+			s.checkWorkspace(), s.checkConfig(unusable), servers.check(), s.checkAuth(unusable), s.checkStartup(unusable), s.checkState(), s.checkSessions(), s.checkSandbox(),
 			checkProgram("shell", keeper.LoginShell(), fail, "commands cannot run"),
 			checkProgram("git", "git", warn, "the agent cannot see the history"),
 			checkProgram("gh", "gh", warn, "only work with GitHub needs it"),

@@ -38,11 +38,19 @@ type statusReport struct {
 	PermissionMode     messages.Mode `json:"permission_mode"`
 	Workspace          string        `json:"workspace"`
 	// No conversation is open, so these two are always 0.
-	HistoryTurns       int    `json:"history_turns"`
-	Grants             int    `json:"session_permission_grants"`
-	AgentStepLimit     int    `json:"agent_step_limit"`
-	UltrafastRequested bool   `json:"ultrafast_requested"`
-	Sandbox            string `json:"sandbox"`
+	HistoryTurns       int            `json:"history_turns"`
+	Grants             int            `json:"session_permission_grants"`
+	AgentStepLimit     int            `json:"agent_step_limit"`
+	UltrafastRequested bool           `json:"ultrafast_requested"`
+	Sandbox            string         `json:"sandbox"`
+	Servers            *serverReport  `json:"mcp,omitzero"`
+	ServerError        *string        `json:"mcp_config_error,omitzero"`
+	ServerWarning      *serverWarning `json:"mcp_config_warning,omitzero"`
+}
+
+type serverWarning struct {
+	Cause string `json:"cause"`
+	Key   string `json:"key"`
 }
 
 // Run prints the status.
@@ -67,6 +75,11 @@ func (c *Status) Run(global settings.Flags) error {
 	if s.noCredential != nil {
 		report.AuthHelp = s.noCredential.Error()
 	}
+	if report.Servers = s.servers(); report.Servers != nil {
+		if report.ServerError = report.Servers.Error; report.Servers.ambiguous != "" {
+			report.ServerWarning = &serverWarning{"ambiguous_key", report.Servers.ambiguous}
+		}
+	}
 	if c.Flags.JSON {
 		return output.JSON(report)
 	}
@@ -76,6 +89,9 @@ func (c *Status) Run(global settings.Flags) error {
 		{"sandbox", report.Sandbox}, {"agent_step_limit", strconv.Itoa(s.MaxSteps)}, {"workspace", s.place.Workspace},
 	} {
 		fmt.Printf("[status] %s=%s\n", line[0], text.Printable(line[1]))
+	}
+	if report.Servers != nil {
+		fmt.Println("[status] mcp=" + text.Printable(report.Servers.check().Detail))
 	}
 	if report.Team != "" {
 		fmt.Println("[status] team=" + report.Team)

@@ -89,6 +89,9 @@ func Main() int {
 	terminated, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer release()
 	defer context.AfterFunc(terminated, func() { _ = c.Close() })()
+	hungUp, forget := signal.NotifyContext(context.Background(), syscall.SIGHUP)
+	defer forget()
+	defer context.AfterFunc(hungUp, func() { _ = c.Controls().HandOver() })()
 	started := &Started{ID: c.ID(), Model: c.Model()}
 	for event := range c.Events() {
 		if notice, isNotice := event.(messages.Notice); isNotice && started != nil {

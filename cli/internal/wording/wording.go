@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fx/fx/actors/mcp"
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/subagent"
@@ -45,6 +46,12 @@ func Verbs(tool, action string) (doing, done, do string) {
 		return "Searching the web for", "Searched the web for", "Search the web for"
 	case "vision":
 		return "Looking for", "Looked for", "Look for"
+	case "capability_search":
+		return "Looking up", "Looked up", "Look up"
+	case "skill", "mcp_select_tool":
+		return "Loading", "Loaded", "Load"
+	case "install_skill":
+		return "Installing", "Installed", "Install"
 	case "glob_files":
 		return "Listing", "Listed", "List"
 	case "grep_files":
@@ -178,4 +185,25 @@ func Doing(progress messages.SubagentProgress) string {
 	}
 	doing, _, _ := Verbs(progress.Tool, progress.Action)
 	return doing + " " + text.Line(progress.Subject, 200)
+}
+
+// Standing says in a few words how an MCP server stands.
+func Standing(status mcp.Status) string {
+	if status.State == mcp.Ready {
+		return "ready, " + Count(len(status.Tools), "tool")
+	}
+	return status.State
+}
+
+// Servers has a line for each, and one for what is wrong with it.
+func Servers(statuses []mcp.Status) (lines []string) {
+	for _, s := range statuses {
+		if lines = append(lines, fmt.Sprintf("%s (%s, %s): %s", s.Name, s.Source, s.Transport, Standing(s))); s.Problem != "" {
+			lines = append(lines, "  "+s.Problem)
+		}
+	}
+	if len(lines) == 0 {
+		return []string{"there is no MCP server; `fx mcp add NAME COMMAND` saves one"}
+	}
+	return lines
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/messages/config"
 )
 
 const largestFile = 64 << 20
@@ -76,17 +77,17 @@ func (f *file) load(limit int) error {
 		return errors.Unwrap(err)
 	}
 	defer source.Close()
-	raw, err := io.ReadAll(io.LimitReader(source, int64(limit+2*utf8.UTFMax)))
+	raw, err := io.ReadAll(io.LimitReader(source, int64(2*limit+4*utf8.UTFMax)))
 	if err != nil {
 		return err
 	}
-	whole := strings.TrimPrefix(string(raw), "\ufeff")
+	whole := string(config.ToUTF8(raw))
 	kept := text.Prefix(whole, limit)
 	if f.cut = len(kept) < len(whole); f.cut && strings.Contains(kept, "\n") {
 		kept = kept[:strings.LastIndexByte(kept, '\n')]
 	}
 	if !utf8.ValidString(kept) || strings.ContainsRune(kept, 0) {
-		return errors.New("it is not UTF-8 text; save it as UTF-8")
+		return errors.New("it is not UTF-8 or UTF-16 text; save it as UTF-8")
 	}
 	f.content = strings.TrimSpace(strings.ReplaceAll(kept, "\r\n", "\n"))
 	return nil

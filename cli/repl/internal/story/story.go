@@ -223,7 +223,7 @@ func (s *Story) Event(event messages.Event) {
 		if c := s.running(event.Call); c != nil {
 			c.live = text.Tail(c.live+event.Text, keptOutput)
 		}
-	case messages.ApprovalNeeded, messages.QuestionsAsked:
+	case messages.ApprovalNeeded, messages.QuestionsAsked, messages.InputNeeded:
 		if !s.Collapse {
 			s.closeGroup() // a dialog takes the place of the live rows
 		}
@@ -234,7 +234,11 @@ func (s *Story) Event(event messages.Event) {
 	case messages.Compacted:
 		s.Notice("Context", wording.Compaction(event))
 	case messages.Notice:
-		s.Warn("", event.Text)
+		if event.Topic == "skills" {
+			s.Notice("", event.Text)
+		} else {
+			s.Warn("", event.Text)
+		}
 	case messages.TurnEnded:
 		s.endTurn(event)
 	}

@@ -1,0 +1,282 @@
+// Package mcp is the client of MCP servers. It is not an API.
+//
+// A hub supervises one actor for each server, and that actor owns the connection. A call borrows
+// the connection on its own goroutine, so a crash fails the call and repeats nothing.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fx/fx/actors"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/process"
+)
+
+// Host is what connections are made with.
+type Host struct {
+	Launch func(words, variables []string, stderr io.Writer) (*process.Piped, error)
+	// Transport reaches servers, and Public only what is on the public internet.
+	Transport, Public http.RoundTripper
+	Logins            Logins
+	Version           string
+	// Inputs are the kinds of input that a person can give: "form" and "url". If it is nil nobody
+	// is there, and a call that needs one says so.
+	Inputs []string
+}
+
+// Logins are the saved sign-ins. Both methods may block.
+type Logins interface {
+	Get(name string) (config.Login, error)
+	// Change saves what a function makes of one, also beside an error, with no other process in between.
+	Change(name string, change func(*config.Login) error) error
+}
+
+// Config is what outlives a hub's restarts.
+type Config struct {
+	Host
+	Names Names
+	view  atomic.Pointer[view]
+}
+
+// view is the servers at one time. It is replaced, never changed.
+type view struct {
+	generation int
+	members    []member
+}
+
+type member struct {
+	config.Server
+	// ref is set if the server is usable.
+	ref actors.Ref
+}
+
+// Use sets the servers, before a hub is started.
+func (c *Config) Use(servers []config.Server) {
+	first := &view{}
+	for _, s := range servers {
+		first.members = append(first.members, member{Server: s})
+	}
+	c.view.Store(first)
+}
+
+// Hub is the address of a conversation's servers. Any goroutine may use it.
+type Hub struct {
+	*Config
+	ref actors.Ref
+}
+
+// Start spawns a hub as a child of parent. It connects to nothing.
+func Start(parent *actors.Self, c *Config, publish func(messages.Event), failed func(error) actors.Message) Hub {
+	return Hub{c, parent.Spawn(actors.Spec{
+		Kind: "mcp", Restarts: 5, Failed: failed,
+		New: func() actors.Actor {
+			return &hub{Config: c, publish: publish, open: map[messages.CallID]actors.Reply[messages.Provide]{}}
+		},
+	})}
+}
+
+// Usable returns the servers that may be started.
+func (h Hub) Usable() (servers []config.Server) {
+	for _, m := range h.view.Load().members {
+		if m.Usable() {
+			servers = append(servers, m.Server)
+		}
+	}
+	return servers
+}
+
+// Generation grows with each reload.
+func (h Hub) Generation() int { return h.view.Load().generation }
+
+// members waits for the hub to have spawned them.
+func (h Hub) members(ctx context.Context) ([]member, error) {
+	return actors.Insist(ctx, h.ref, func(reply actors.Reply[[]member]) actors.Message { return listMembers{reply} })
+}
+
+// session connects if need be. Unless insist is set, a server that has failed is not tried again.
+func (h Hub) session(ctx context.Context, name string, insist bool) (*session, error) {
+	members, err := h.members(ctx)
+	i := slices.IndexFunc(members, func(m member) bool { return m.Name == name })
+	switch {
+	case err != nil:
+		return nil, err
+	case i < 0:
+		return nil, fmt.Errorf("there is no MCP server %.80q", name)
+	case !members[i].Usable():
+		return nil, fmt.Errorf("MCP server %s is not started: it is %s", name, Idle(members[i].Server).State)
+	}
+	return members[i].session(ctx, insist)
+}
+
+func (m member) session(ctx context.Context, insist bool) (*session, error) {
+	got, err := actors.Insist(ctx, m.ref, func(reply actors.Reply[connected]) actors.Message { return acquire{insist, reply} })
+	if errors.Is(err, actors.ErrGone) {
+		return nil, fmt.Errorf("MCP server %s has been reloaded or stopped", m.Name)
+	} else if err != nil {
+		return nil, err
+	}
+	return got.session, got.err
+}
+
+// Warm has every server connect, and waits for none.
+func (h Hub) Warm() { h.ref.Send(warm{}) }
+
+// Provide passes on what a person has answered.
+func (h Hub) Provide(answer messages.Provide) { h.ref.Send(answer) }
+
+// Statuses says how each server stands.
+func (h Hub) Statuses(ctx context.Context) (statuses []Status, err error) {
+	members, err := h.members(ctx)
+	for _, m := range members {
+		status := Idle(m.Server)
+		if m.Usable() {
+			if live, err := actors.Insist(ctx, m.ref, func(reply actors.Reply[Status]) actors.Message { return report{reply} }); err == nil {
+				status = live
+			}
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, err
+}
+
+// Reload connects the new servers, and only then stops the old. If a required one fails, those
+// stay. One that is unchanged, working and not to be renewed is kept as it is.
+func (h Hub) Reload(ctx context.Context, servers []config.Server, renew func(name string) bool) error {
+	statuses, err := h.Statuses(ctx)
+	if err != nil {
+		return err
+	}
+	keep := func(s config.Server) bool {
+		return !renew(s.Name) && slices.ContainsFunc(statuses, func(old Status) bool { return old.Problem == "" && reflect.DeepEqual(old.Server, s) })
+	}
+	next, err := actors.Ask(context.WithoutCancel(ctx), h.ref, func(reply actors.Reply[[]member]) actors.Message { return stage{servers, keep, reply} })
+	failures := make([]error, len(next))
+	var connecting sync.WaitGroup
+	for i, m := range next {
+		if m.Usable() && !keep(m.Server) {
+			connecting.Go(func() {
+				if _, err := m.session(ctx, true); m.Required {
+					failures[i] = err
+				}
+			})
+		}
+	}
+	connecting.Wait()
+	err = errors.Join(append(failures, err, ctx.Err())...)
+	h.ref.Send(settle{next, err == nil})
+	_, _ = h.members(context.WithoutCancel(ctx)) // so that it is in effect
+	return err
+}
+
+type (
+	listMembers struct{ reply actors.Reply[[]member] }
+	warm        struct{}
+	stage       struct {
+		servers []config.Server
+		keep    func(config.Server) bool
+		reply   actors.Reply[[]member]
+	}
+	// settle swaps the staged servers in, or stops them.
+	settle struct {
+		members []member
+		swap    bool
+	}
+	asking struct {
+		event messages.InputNeeded
+		reply actors.Reply[messages.Provide]
+	}
+	abandon struct{ call messages.CallID }
+	gaveUp  struct{ err error }
+)
+
+type hub struct {
+	*Config
+	publish func(messages.Event)
+	open    map[messages.CallID]actors.Reply[messages.Provide]
+}
+
+func (h *hub) State() string {
+	if len(h.open) > 0 {
+		return "waiting for input"
+	}
+	return "idle"
+}
+
+func (h *hub) Receive(self *actors.Self, message actors.Message) {
+	now := h.view.Load()
+	switch message := message.(type) {
+	case actors.Started:
+		next := &view{generation: now.generation}
+		for _, m := range now.members {
+			next.members = append(next.members, h.spawn(self, m.Server))
+		}
+		h.view.Store(next)
+	case listMembers:
+		message.reply(now.members)
+	case warm:
+		for _, m := range now.members {
+			if m.Usable() {
+				m.ref.Send(acquire{reply: func(connected) {}})
+			}
+		}
+	case stage:
+		var next []member
+		for _, s := range message.servers {
+			if i := slices.IndexFunc(now.members, func(m member) bool { return m.Name == s.Name }); i >= 0 && message.keep(s) {
+				next = append(next, now.members[i])
+			} else {
+				next = append(next, h.spawn(self, s))
+			}
+		}
+		message.reply(next)
+	case settle:
+		h.settle(now, message)
+	case asking:
+		h.open[message.event.Call] = message.reply
+		h.publish(message.event)
+	case messages.Provide:
+		if reply := h.open[message.Call]; reply != nil {
+			delete(h.open, message.Call)
+			reply(message)
+		}
+	case abandon:
+		if h.open[message.call] != nil {
+			delete(h.open, message.call)
+			h.publish(messages.InputDone{Call: message.call})
+		}
+	case gaveUp:
+		panic(message.err)
+	}
+}
+
+func (h *hub) spawn(self *actors.Self, s config.Server) member {
+	if !s.Usable() {
+		return member{Server: s}
+	}
+	return member{s, self.Spawn(actors.Spec{
+		Kind: "mcp server", Name: s.Name, Restarts: 2, Failed: func(err error) actors.Message { return gaveUp{err} },
+		New: func() actors.Actor { return &server{host: &h.Host, spec: s, hub: self.Ref()} },
+	})}
+}
+
+func (h *hub) settle(now *view, s settle) {
+	stay, leave := now.members, s.members
+	if s.swap {
+		stay, leave = leave, stay
+		h.view.Store(&view{now.generation + 1, stay})
+	}
+	for _, m := range leave {
+		if m.Usable() && !slices.ContainsFunc(stay, func(other member) bool { return other.ref == m.ref }) {
+			m.ref.Stop()
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package settings
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage"
+)
+
+const (
+	largestServerFile = 1 << 20
+	mostServers       = 256
+)
+
+// Servers are the MCP servers of a workspace: the profile's, and then the project's.
+type Servers struct {
+	List []config.Server
+	// Issues are about entries that are left out, and Broken about a file that is.
+	Issues []string
+	Broken error
+	// Ambiguous is a key that seems to hold servers, and is not read.
+	Ambiguous string
+}
+
+// ServerFile returns the path of the profile's servers.
+func ServerFile(profile string) string { return filepath.Join(profile, "mcp.json") }
+
+// Find returns the server of a name.
+func (s Servers) Find(name string) (config.Server, error) {
+	if i := slices.IndexFunc(s.List, func(server config.Server) bool { return server.Name == name }); i >= 0 {
+		return s.List[i], nil
+	}
+	return config.Server{}, fmt.Errorf("there is no MCP server %q; `fx mcp list` shows them", name)
+}
+
+// LoadServers starts nothing, and reads no variable for a server that is not approved.
+func (s *Loaded) LoadServers(profile string, env storage.Environment) (servers Servers) {
+	if profile != "" {
+		doc, err := readServerFile("user", ServerFile(profile))
+		entries, _ := serverEntries(doc)
+		if servers.add(doc, err, entries, s, env); err == nil {
+			if key := ambiguousKey(doc); key != nil {
+				servers.Ambiguous = key.name
+				servers.Issues = append(servers.Issues, doc.diagnose(key.fail(`is not read; servers go under "mcp"`)))
+			}
+		}
+	}
+	doc, entries, err := projectEntries(s.workspace)
+	servers.add(doc, err, entries, s, env)
+	return servers
+}
+
+func readServerFile(layer, path string) (*document, error) {
+	doc, err := readUpTo(layer, path, largestServerFile)
+	if err == nil {
+		_, err = doc.root.members()
+	}
+	if err != nil {
+		doc.root = value{raw: []byte("{}")}
+	}
+	return doc, err
+}
+
+func projectEntries(workspace string) (*document, value, error) {
+	path := filepath.Join(workspace, ".mcp.json")
+	if _, err := os.Readlink(path); err == nil {
+		return &document{layer: "project", path: path}, value{}, &problem{unreadable, -1, "it is a symlink, and must be a regular file"}
+	}
+	doc, err := readServerFile("project", path)
+	return doc, doc.root.member("mcpServers"), err
+}
+
+// serverEntries also returns the key that they are, or would be, under.
+func serverEntries(doc *document) (value, string) {
+	if legacy := doc.root.member("mcpServers"); doc.root.member("mcp").raw == nil && legacy.raw != nil {
+		return legacy, legacy.name
+	}
+	return doc.root.member("mcp"), "mcp"
+}
+
+func ambiguousKey(doc *document) *value {
+	for _, key := range doc.root.children() {
+		plain := strings.Map(func(r rune) rune {
+			if strings.ContainsRune(letters, r) {
+				return r
+			}
+			return -1
+		}, strings.ToLower(key.name))
+		entries, _ := key.members()
+		if key.name != "mcpServers" && slices.Contains(strings.Fields("mcpserver mcpservers servers modelcontextprotocol modelcontextprotocolserver modelcontextprotocolservers"), plain) &&
+			slices.ContainsFunc(entries, func(e value) bool { return e.member("command").raw != nil || e.member("url").raw != nil }) {
+			return &key
+		}
+	}
+	return nil
+}
+
+// add lets no bad entry stop the others.
+func (servers *Servers) add(doc *document, err error, entries value, s *Loaded, env storage.Environment) {
+	if err == nil && entries.raw != nil && !entries.isNull() {
+		err = entries.each(mostServers, func(entry value) error {
+			server, err := s.readServer(doc.layer, entry, env)
+			if _, unknown := servers.Find(entry.name); err == nil && unknown == nil {
+				err = entry.fail("has the name of a server in your profile, which is used instead")
+			}
+			if err != nil {
+				servers.Issues = append(servers.Issues, doc.diagnose(err))
+			} else if servers.List = append(servers.List, server); server.Problem != "" {
+				servers.Issues = append(servers.Issues, "MCP server "+server.Name+" is skipped: "+server.Problem)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		servers.Issues = append(servers.Issues, doc.diagnose(err))
+		servers.Broken = errors.Join(servers.Broken, invalid("%s", doc.diagnose(err)))
+	}
+}
+
+func (s *Loaded) readServer(layer string, entry value, env storage.Environment) (config.Server, error) {
+	e := serverEntry{Server: config.NewServer(entry.name, config.FromProfile)}
+	owner := ""
+	if layer == "project" {
+		e.Source, e.Admission, owner = config.FromProject, s.trust.admit(entry), s.workspace
+	}
+	if err := e.read(entry); err != nil {
+		return config.Server{}, err
+	}
+	if e.Usable() {
+		if err := e.resolve(env); err != nil {
+			e.Problem = err.Error()
+		}
+	}
+	if e.URL != "" {
+		e.Login = fmt.Sprintf("%s-%.16x", e.Name, sha256.Sum256(fmt.Appendf(nil, "%q", []string{owner, e.URL})))
+	}
+	return e.Server, nil
+}
