@@ -25,6 +25,7 @@ linters:
         - (net.Conn).Close
         - (*net.UnixListener).Close
         - (*os.File).Close
+        - (*github.com/fx/fx/supervisor.Conversation).Close # in examples; the product reports it
         - (*github.com/fx/fx/pty/keeper.Attachment).Close
         - (*github.com/fx/fx/pty/internal/spool.Reader).Close
         - os.RemoveAll

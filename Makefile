@@ -1,11 +1,20 @@
 PREFIX ?= $(HOME)/.local
 GO ?= go
-GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install test race test-outside test-real-model lint cross demo run clean
+.PHONY: build wasm install test race test-outside test-real-model lint cross demo run clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
+
+# A folder for npm pack.
+wasm:
+	rm -rf bin/wasm
+	mkdir -p bin/wasm
+	GOOS=js GOARCH=wasm $(GO) build -trimpath -ldflags='-s -w' -o bin/wasm/fx.wasm ./cli/wasm
+	cp cli/wasm/sdk/index.* cli/wasm/sdk/runtime.js cli/wasm/sdk/package.json LICENSE bin/wasm/
+	cp "$$($(GO) env GOROOT)/lib/wasm/wasm_exec.js" bin/wasm/
+	cp "$$($(GO) env GOROOT)/LICENSE" bin/wasm/LICENSE-Go
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
@@ -18,7 +27,7 @@ test:
 race:
 	$(GO) test -count=1 -race -timeout 30m ./...
 
-test-outside:
+test-outside: wasm
 	test/outside/run outside $(GO_TEST_FLAGS)
 
 test-real-model:
@@ -27,12 +36,13 @@ test-real-model:
 lint:
 	$(GO) vet ./...
 	$(GO) vet -tags faults,outside,realmodel ./...
-	$(GOLANGCI_LINT) run
+	$(GO) run $(GOLANGCI_LINT) run
+	$(GO) run -exec 'env GOOS=js GOARCH=wasm' $(GOLANGCI_LINT) run ./cli/wasm ./supervisor --tests=false
 
 # macOS, and the engine and the shell without its native parts.
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
-	GOOS=js GOARCH=wasm $(GO) build ./messages/... ./actors/... ./supervisor/... ./cli/repl/...
+	GOOS=js GOARCH=wasm $(GO) vet ./cli/wasm
 
 demo: build
 	@$(GO) run ./test/demo bin/fx

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,9 @@ func NewSystem(log *zap.Logger) *System {
 		// A dead letter starts a goroutine that lives this long, Stop or no Stop.
 		actor.WithDeadLetterThrottleInterval(time.Millisecond),
 	)
+	// Its registry is laid out for millions of actors, and would keep 3 MB for each conversation.
+	registry := proto.ProcessRegistry.LocalPIDs
+	registry.LocalPIDs = slices.Clone(registry.LocalPIDs[:1])
 	return &System{root: proto.Root, log: log}
 }
 

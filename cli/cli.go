@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
+	"github.com/fx/fx/cli/acp"
 	"github.com/fx/fx/cli/ask"
 	"github.com/fx/fx/cli/interactive"
 	"github.com/fx/fx/cli/internal/access"
@@ -50,6 +51,7 @@ type grammar struct {
 	Shell       interactive.Start  `cmd:"" help:"Start the interactive shell (the default)."`
 	Resume      interactive.Resume `cmd:"" help:"Start it on a saved conversation."`
 	Ask         ask.Command        `cmd:"" help:"Give the agent one request and print its answer."`
+	Acp         acp.Command        `cmd:"" help:"Serve an editor or a harness over the Agent Client Protocol."`
 	Ps          running.List       `cmd:"" help:"List the running conversations, with their actors."`
 	Send        running.Send       `cmd:"" help:"Steer a conversation from here, or start a turn in it."`
 	Watch       ask.Watch          `cmd:"" help:"Follow a conversation until its turn ends."`

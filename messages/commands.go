@@ -18,6 +18,8 @@ type Prompt struct {
 	// Files go to the model with the text. A review never takes them for the user's words.
 	Files  []File
 	Images []Image
+	// Paths are absolute paths of files that it is about. The instructions of their folders apply.
+	Paths []string
 }
 
 // Image is a PNG, JPEG, GIF or WebP of up to 20 MiB. One that is too large for a model is

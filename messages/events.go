@@ -14,7 +14,7 @@ type TurnStarted struct {
 	Turn  TurnID `json:"turn"`
 	Model string `json:"model"`
 	// Prompts is how many waiting prompts it starts with. No [Steered] comes for them.
-	Prompts int `json:"-"`
+	Prompts int `json:"prompts"`
 }
 
 // Received reports a [Prompt] that another process has sent, as `fx send` does.
@@ -121,15 +121,18 @@ type ToolFinished struct {
 	Diff     string         `json:"diff,omitempty"` // unified, safe to print
 	Command  *CommandResult `json:"command_result,omitempty"`
 	Fetch    *FetchResult   `json:"web_fetch,omitempty"`
+	Change   *FileChange    `json:"-"`
 }
 
 // ApprovalNeeded asks a person about a tool call, which waits for [Approve].
 type ApprovalNeeded struct {
-	Turn    TurnID `json:"turn"`
-	Call    CallID `json:"call"`
-	Name    string `json:"name"`
-	Subject string `json:"subject"`
-	Diff    string `json:"diff,omitempty"`
+	Turn      TurnID      `json:"turn"`
+	Call      CallID      `json:"call"`
+	Name      string      `json:"name"`
+	Subject   string      `json:"subject"`
+	Diff      string      `json:"diff,omitempty"`
+	Arguments string      `json:"arguments"` // a JSON object
+	Change    *FileChange `json:"-"`
 	// Subagent is the ID of the one that made the call, if the main agent did not.
 	Subagent string `json:"subagent,omitempty"`
 	// Into is the running command that Subject would be typed into.

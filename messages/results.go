@@ -76,3 +76,10 @@ type FetchResult struct {
 	// Artifact names the stored copy of what is not text.
 	Artifact string `json:"artifact,omitempty"`
 }
+
+// FileChange is a file before and after a call, if neither has over 1 MiB.
+type FileChange struct {
+	Path   string
+	Before *string // nil for a new file
+	After  string
+}

@@ -92,7 +92,9 @@ func (c *controls) Context() (agent.Context, error) {
 
 func (c *controls) Run(ctx context.Context, command string, show func(string)) (*record.Result, error) {
 	crew, err := c.crew()
-	if err == nil {
+	if c.world.commands == nil {
+		return nil, errors.New("no command can be run here")
+	} else if err == nil {
 		err = c.save(nil) // its output is kept in the conversation's folder
 	}
 	if err != nil {
@@ -183,7 +185,11 @@ func (c *controls) DropGrants() error {
 	return err
 }
 
-func (c *controls) ReloadShell() { c.world.commands.Reload() }
+func (c *controls) ReloadShell() {
+	if c.world.commands != nil {
+		c.world.commands.Reload()
+	}
+}
 
 func (c *controls) Leave() error {
 	c.world.leaving.Store(true)

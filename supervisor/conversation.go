@@ -1,9 +1,12 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/picture"
+	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/supervisor/internal/eventqueue"
@@ -32,6 +36,8 @@ type Conversation struct {
 	root     actors.Ref
 	close    func() error
 	controls controls
+	open     context.Context
+	shut     context.CancelFunc
 	// handingOver leaves the turn open, for another process.
 	handingOver atomic.Bool
 }
@@ -39,26 +45,29 @@ type Conversation struct {
 // Open starts or resumes a conversation. It does nothing until it gets a command.
 // An error that a user can mend is a [*messages.Error].
 func Open(options Options) (*Conversation, error) {
-	w, err := nativeWorld(options)
+	w, err := openWorld(options)
 	if err != nil {
 		return nil, err
 	}
 	c := &Conversation{world: w, events: eventqueue.New(), system: w.system()}
 	c.close, c.controls.Conversation = sync.OnceValue(c.shutDown), c
+	c.events.Room = options.UnsampledOutput
+	c.open, c.shut = context.WithCancel(context.Background())
 	c.publishNotices()
 	// An event waits for the records before it, so a crash loses nothing that was reported.
 	c.root = c.system.Start(rootSpec(w, func(event messages.Event) {
 		w.journal.Flush(func(error) {
 			c.events.Publish(event)
 			c.watchers.Publish(event)
+			c.consultHost(event)
 		})
 	}))
 	return c, nil
 }
 
-// ID names the conversation for [Options.Resume]. It is empty if it is not saved.
+// ID names the conversation for [Options.Resume]. It is empty unless fx itself saves it.
 func (c *Conversation) ID() string {
-	if c.world.options.NoSave {
+	if c.world.passing() {
 		return ""
 	}
 	return c.world.id
@@ -92,6 +101,13 @@ func (c *Conversation) recordOf(prompt messages.Prompt) (*record.Prompt, error) 
 		return nil, err
 	}
 	c.loadSkills(saved)
+	for _, path := range prompt.Paths {
+		at, workspace := len(saved.Scopes), c.world.place.Workspace
+		path, _ = place.Disk{}.Resolve(path)
+		for dir := filepath.Dir(path); dir != workspace && place.Within(workspace, dir); dir = filepath.Dir(dir) {
+			saved.Scopes = slices.Insert(saved.Scopes, at, dir)
+		}
+	}
 	for _, file := range prompt.Files {
 		saved.Files = append(saved.Files, record.File(file))
 	}
@@ -107,6 +123,32 @@ func (c *Conversation) recordOf(prompt messages.Prompt) (*record.Prompt, error) 
 		saved.Images = append(saved.Images, record.Image{Path: image.Name, MediaType: picture.MediaType(image.Data), Blob: blob})
 	}
 	return saved, nil
+}
+
+// Ask sends a prompt and returns the final reply of its turn, passing over the events until then.
+// When ctx ends, the turn is cancelled. An error that a user can mend is a [*messages.Error].
+func (c *Conversation) Ask(ctx context.Context, prompt string) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	} else if err := c.Send(messages.Prompt{Text: prompt}); err != nil {
+		return "", err
+	}
+	stop := func() bool { return false }
+	defer func() { stop() }()
+	for event := range c.Events() {
+		switch event := event.(type) {
+		case messages.TurnStarted:
+			stop = context.AfterFunc(ctx, func() { _ = c.Send(messages.Cancel{Turn: event.Turn}) })
+		case messages.TurnEnded:
+			if event.Error != nil {
+				return "", event.Error
+			} else if event.Outcome != messages.Completed {
+				return "", cmp.Or(ctx.Err(), context.Canceled)
+			}
+			return event.Answer, nil
+		}
+	}
+	return "", errClosed
 }
 
 // Events yields what happens, until the conversation is closed and all has been
@@ -128,6 +170,7 @@ func (c *Conversation) Events() iter.Seq[messages.Event] {
 func (c *Conversation) Close() error { return c.close() }
 
 func (c *Conversation) shutDown() error {
+	c.shut()
 	defer c.events.Close()
 	defer c.watchers.Close()
 	defer c.publishNotices()

@@ -126,30 +126,34 @@ func (c *crew) reviewerFor(s *setup) *reviewer.Config {
 	return &reviewer.Config{
 		Policy:   reviewer.NewPolicy(s.settings, c.place, s.remembered),
 		Judge:    reviewer.Judge{Client: c.client(s), Selected: s.settings.Model.ID, Spent: func(spent *record.Spent) { c.journal.Append(record.MainAgent, spent) }},
-		Attended: c.options.Attended, Publish: c.publish,
+		Attended: c.options.Attended || c.options.Host.Approve != nil, Publish: c.publish,
 	}
 }
 
 func (c *crew) agentFor(s *setup) *agent.Config {
 	config, parts := c.subagentFor(s), c.toolbox(s)
 	parts.Questions, parts.Delegation = c.questions, []tool.Tool{c.subagents.Tool()}
-	config.Name, config.System, config.GitStatus, config.Tools.Tools = record.MainAgent, c.options.System, c.gitStatus, parts.Tools()
+	config.Name, config.System, config.GitStatus, config.Tools.Tools = record.MainAgent, c.options.System, c.gitStatus, c.withHostTools(parts.Tools())
+	config.AtAnswer = c.options.Host.AtAnswer
 	return config
 }
 
 // subagentFor is what all agents share. A subagent cannot delegate or ask questions.
 func (c *crew) subagentFor(s *setup) *agent.Config {
 	return &agent.Config{
-		Settings: s.settings, Place: c.place, Since: c.since,
+		Settings: s.settings, Place: c.place, Since: c.since, Append: c.options.Append, Bare: c.options.Host.OnlyTools,
 		Journal: c.journal, Publish: c.publish, Client: c.client(s), Terminals: c.terminals, AskCatalog: s.settings.Connection.OwnCatalog(),
-		Tools: &tool.Runner{Tools: c.toolbox(s).Tools(), Extensions: c.extensions(s), Reviewer: c.reviewer, Blobs: c.blobs, Secrets: s.secrets, MaxBytes: s.settings.MaxToolResultBytes},
+		Tools: &tool.Runner{
+			Tools: c.withHostTools(c.toolbox(s).Tools()), Extensions: c.extensions(s), Before: c.beforeTool,
+			Reviewer: c.reviewer, Blobs: c.blobs, Secrets: s.secrets, MaxBytes: s.settings.MaxToolResultBytes,
+		},
 	}
 }
 
 func (c *crew) toolbox(s *setup) toolbox.Parts {
 	return toolbox.Parts{
 		Place: c.place, Settings: s.settings, Files: c.files, Web: c.web, Client: c.client(s), Blobs: c.blobs, Terminals: c.terminals, Secrets: s.secrets,
-		Deadline: c.options.CommandTimeout, Durable: !c.options.NoSave,
+		Deadline: c.options.CommandTimeout, Durable: !c.passing(), Unsampled: c.options.UnsampledOutput,
 	}
 }
 

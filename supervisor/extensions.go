@@ -47,6 +47,7 @@ func (c *controls) ReloadServers(ctx context.Context, renew func(name string) bo
 	if err != nil {
 		return nil, err
 	}
+	hub.DropRevoked(ctx)
 	servers, issues, err := c.world.loadServers()
 	if err == nil {
 		err = hub.Reload(ctx, servers, renew)

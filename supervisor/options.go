@@ -2,7 +2,8 @@
 // API of fx, and the fx command uses nothing else to run an agent.
 //
 // Call [Init] first in main. Then [Open] a conversation, [Conversation.Send] it
-// commands, and read [Conversation.Events].
+// commands, and read [Conversation.Events]; or just [Conversation.Ask]. A [Host] replaces
+// what fx would take from the machine. Conversations share nothing, so a process may have many.
 package supervisor
 
 import (
@@ -42,10 +43,15 @@ type Options struct {
 
 	// System replaces the base prompt. Project instructions and context stay.
 	System string
+	// Append follows the base prompt. It is saved with the conversation.
+	Append string
 	// ContextLimits are written NAME=BYTES or NAME=off.
 	ContextLimits []string
 	// CommandTimeout is the most that any one shell command may take.
 	CommandTimeout time.Duration
+
+	// UnsampledOutput is how many bytes of each command reach [messages.ToolOutput] whole, however fast they come.
+	UnsampledOutput int
 
 	// MaxTokensTotal caps the input and output of one turn: of all agents, reviews and
 	// compactions together. Zero is no cap.
@@ -66,4 +72,6 @@ type Options struct {
 	// Inputs promises an answer to each [messages.InputNeeded] of these kinds: "form" and "url".
 	// If it is nil, a call that needs one fails and says what was asked.
 	Inputs []string
+
+	Host Host `json:"-"`
 }

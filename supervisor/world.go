@@ -83,6 +83,9 @@ type setup struct {
 	tokenCap int
 }
 
+// passing reports whether the conversation leaves nothing on this machine.
+func (w *world) passing() bool { return w.options.NoSave || w.options.Host.Journal != nil }
+
 func (w *world) notify(topic, text string) {
 	w.notices = append(w.notices, messages.Notice{Topic: topic, Text: text})
 }
@@ -92,7 +95,7 @@ func (w *world) opening(s *setup) *record.Opened {
 	connection, choice := s.settings.Connection, s.settings.Model
 	return &record.Opened{
 		Workspace: w.place.Workspace, Provider: connection.Name, Binding: connection.Binding(), Model: choice.ID, Effort: choice.Effort, Fast: choice.Fast,
-		ReadOnly: s.settings.ReadOnly, MaxTokensTotal: s.tokenCap,
+		ReadOnly: s.settings.ReadOnly, MaxTokensTotal: s.tokenCap, Append: w.options.Append,
 	}
 }
 

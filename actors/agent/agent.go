@@ -95,6 +95,8 @@ func (a *agent) advance() bool {
 		a.startTools() // then runningTools
 	case turn.stopping != nil:
 		a.endTurn((*record.TurnEnded)(turn.stopping)) // then saving
+	case turn.answered && len(a.waiting) == 0 && a.AtAnswer != nil && !turn.accepted:
+		a.submitAnswer()
 	case turn.answered && len(a.waiting) == 0:
 		a.endTurn(&record.TurnEnded{Outcome: messages.Completed})
 	case a.Settings.MaxSteps > 0 && turn.steps-turn.stepsBefore >= a.Settings.MaxSteps:

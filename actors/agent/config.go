@@ -30,6 +30,12 @@ type Config struct {
 	Place    config.Place
 	// System replaces the base prompt, if set.
 	System string
+	// Append follows it.
+	Append string
+	// Bare says that the model is told nothing of a workspace.
+	Bare bool
+	// AtAnswer, if set, may return words with which a turn goes on. It may block.
+	AtAnswer func(ctx context.Context, answer string) string
 	// Since is the last record from before this process. Work that is open or
 	// waiting at that point is taken up only when the user says so.
 	Since record.Seq

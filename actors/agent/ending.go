@@ -1,9 +1,12 @@
 package agent
 
 import (
+	"context"
 	"fmt"
+	"strings"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
@@ -16,6 +19,27 @@ func (a *agent) endTurn(end *record.TurnEnded) {
 		event.Answer = a.turn.answer
 	}
 	a.announceEnd(end, event)
+}
+
+type hostsWord struct {
+	text  string
+	crash error
+}
+
+// submitAnswer lets the host say that the turn is not over.
+func (a *agent) submitAnswer() {
+	hook, answer := a.AtAnswer, a.turn.answer
+	a.spawn("hook", func(ctx context.Context) actors.Message { return hostsWord{text: hook(ctx, answer)} }, func(err error) actors.Message { return hostsWord{crash: err} })
+	a.phase = func(message actors.Message) {
+		word, ok := message.(hostsWord)
+		if !ok {
+			return
+		} else if a.rest(); word.crash != nil {
+			a.stop(messages.Failed, &messages.Error{Code: "InternalError", Message: word.crash.Error()})
+		} else if a.turn.stopping == nil {
+			a.commit(&record.Continued{Text: text.Valid(strings.TrimSpace(word.text))})
+		}
+	}
 }
 
 // suspend leaves the turn as a kill would, so that Finish takes up its open calls, and its

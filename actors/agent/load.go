@@ -39,7 +39,7 @@ func (a *agent) loading(self *actors.Self, message actors.Message) {
 			a.Receive(self, postponed)
 		}
 		a.postponed = nil
-	case *record.Result, progress, surveyed, lookedUp, summarised:
+	case *record.Result, progress, surveyed, lookedUp, summarised, hostsWord:
 		// From a task of the agent that panicked. That work is settled or done anew.
 	default:
 		a.postponed = append(a.postponed, message)

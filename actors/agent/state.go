@@ -82,6 +82,7 @@ func (s *state) apply(r record.Record) {
 	case *record.Suspended:
 		s.turn.takenUp, s.turn.suspended, s.finishAsked = 0, r.Seq, 0
 	case *record.Prompt:
+		s.bringIn(body.Scopes)
 		s.waiting = append(s.waiting, waitingPrompt{r.Seq, promptText(body), attachedFiles(body), body.Images})
 	case *record.Withdrawn:
 		s.waiting = slices.DeleteFunc(s.waiting, func(p waitingPrompt) bool { return p.Seq == body.Prompt })
@@ -129,6 +130,11 @@ func (s *state) apply(r record.Record) {
 		s.compactionAsked, s.compactedFor = 0, cmp.Or(s.compactedFor, threshold)
 	case *record.TerminalNews:
 		s.takeTerminalNews(body)
+	case *record.Continued:
+		if s.turn.accepted = body.Text == ""; !s.turn.accepted {
+			s.history.addNote(text.Defuse(body.Text))
+			s.turn.answered = false
+		}
 	case *record.Undone:
 		s.news = append(s.news, undoNote(body))
 	case *record.Ran:
@@ -237,11 +243,7 @@ func (s *state) takeResult(result *record.Result, timeMS int64) {
 	if result.Command != nil {
 		s.commands = append(s.commands[max(0, len(s.commands)+1-keptCommands):], tool.PastCommand{Text: result.Command.Command, Ended: time.UnixMilli(timeMS + 1)})
 	}
-	for _, dir := range result.Scopes {
-		if !slices.Contains(s.scopes, dir) {
-			s.scopes = append(s.scopes, dir)
-		}
-	}
+	s.bringIn(result.Scopes)
 	if step := s.turn.finished(result); step != nil {
 		s.history.addResults(step)
 		var images []record.Image
@@ -251,6 +253,14 @@ func (s *state) takeResult(result *record.Result, timeMS int64) {
 		}
 		if len(images) > 0 { // not every protocol takes them in a result
 			s.history.add(model.Message{User: note("From the results above:" + s.number(images)), Images: images})
+		}
+	}
+}
+
+func (s *state) bringIn(scopes []string) {
+	for _, dir := range scopes {
+		if !slices.Contains(s.scopes, dir) {
+			s.scopes = append(s.scopes, dir)
 		}
 	}
 }

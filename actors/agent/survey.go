@@ -97,6 +97,12 @@ func (c *Config) origin() string { return c.Client.Connection.Name + " " + c.Set
 func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Epoch {
 	connection := c.Client.Connection
 	epoch := &record.Epoch{Origin: c.origin(), System: cmp.Or(own, basePrompt), Own: own}
+	if c.Bare {
+		epoch.System = cmp.Or(own, barePrompt)
+	}
+	if c.Append != "" {
+		epoch.System += "\n\n" + c.Append
+	}
 	if c.Child != nil {
 		epoch.System += childPrompt
 		if c.Child.Instructions != "" {
@@ -129,6 +135,9 @@ func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Ep
 
 // beginEpoch orders the system prompt from the most shared part to the least.
 func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []string) surveyed {
+	if c.Bare {
+		return surveyed{epoch: epoch}
+	}
 	rules := c.source().News(scopes, nil)
 	repository := place.FindRepository(c.Place.Workspace)
 	facts := surroundings.Changing(repository, c.Settings)
@@ -139,6 +148,9 @@ func (c *Config) beginEpoch(ctx context.Context, epoch *record.Epoch, scopes []s
 }
 
 func (c *Config) findChanges(scopes []string, told map[string]string) surveyed {
+	if c.Bare {
+		return surveyed{}
+	}
 	rules := c.source().News(scopes, told)
 	facts := surroundings.Changing(place.FindRepository(c.Place.Workspace), c.Settings)
 	facts = slices.DeleteFunc(facts, func(fact record.Fact) bool { return told[fact.Name] == fact.Value })

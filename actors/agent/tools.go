@@ -137,12 +137,14 @@ func (a *agent) runningTools(b *batch) func(actors.Message) {
 }
 
 func (a *agent) finishCall(name string, result *record.Result) {
+	change := result.Change
+	result.Change = nil // a journal in memory would keep it
 	a.commit(result)
 	if a.announced[result.Call] {
 		delete(a.announced, result.Call)
 		a.Publish(messages.ToolFinished{
 			Turn: a.turn.id, Call: result.Call, Name: name, Output: result.Output,
-			Error: result.Error, Deferred: result.Deferred, Diff: result.Diff, Command: result.Command, Fetch: result.Fetch,
+			Error: result.Error, Deferred: result.Deferred, Diff: result.Diff, Command: result.Command, Fetch: result.Fetch, Change: change,
 		})
 	}
 }

@@ -31,6 +31,8 @@ type turn struct {
 	// answered says that the last reply needs no other after it.
 	answered bool
 	answer   string
+	// accepted says that the host has seen the answer, and wants no more.
+	accepted bool
 	results  []string
 
 	guard
@@ -54,7 +56,7 @@ func (t *turn) unfinished() bool {
 }
 
 func (t *turn) replied(reply *record.Reply) {
-	if t.cuts == 0 {
+	if t.accepted = false; t.cuts == 0 {
 		t.answer = ""
 	}
 	t.answer += reply.Text() // a reply that the output limit cut goes on in the next

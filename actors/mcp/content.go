@@ -1,9 +1,11 @@
 package mcp
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fx/fx/actors/model"
@@ -51,9 +53,9 @@ func (c *Content) add(piece sdk.Content) {
 		c.Blobs = append(c.Blobs, Blob{piece.MIMEType, piece.Data})
 	case *sdk.EmbeddedResource:
 		c.takeBlob(piece.Resource)
-		c.Texts = append(c.Texts, string(model.Marshal(piece)))
+		c.Texts = append(c.Texts, string(encode(piece)))
 	default:
-		c.Texts = append(c.Texts, string(model.Marshal(piece)))
+		c.Texts = append(c.Texts, string(encode(piece)))
 	}
 }
 
@@ -62,4 +64,13 @@ func (c *Content) takeBlob(resource *sdk.ResourceContents) {
 	if resource != nil && resource.Blob != nil {
 		c.Blobs, resource.Blob = append(c.Blobs, Blob{resource.MIMEType, resource.Blob}), nil
 	}
+}
+
+// encode writes the library's types as it has read them: their tags are for package encoding/json.
+func encode[T any](value T) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return []byte("null")
+	}
+	return model.Marshal(jsontext.Value(encoded)) // without its escapes for HTML
 }

@@ -65,7 +65,7 @@ func (h Hub) Feature(ctx context.Context, caller Caller, f Feature) (content Con
 
 func listed[T any](page func(cursor string) ([]T, string, error)) ([]byte, error) {
 	all, err := paged(mostItems, page)
-	return model.Marshal(all), err
+	return encode(all), err
 }
 
 func (s *session) feature(ctx context.Context, f Feature, content *Content) ([]byte, error) {
@@ -95,10 +95,10 @@ func (s *session) feature(ctx context.Context, f Feature, content *Content) ([]b
 			parts = append(parts, new(*cmp.Or(read.Contents[i], new(sdk.ResourceContents)))) // the library may keep the original
 			content.takeBlob(parts[i])
 		}
-		return model.Marshal(parts), err
+		return encode(parts), err
 	case "prompt_get":
 		prompt, err := s.GetPrompt(ctx, &sdk.GetPromptParams{Name: f.Prompt, Arguments: f.Arguments})
-		return model.Marshal(cmp.Or(prompt, new(sdk.GetPromptResult)).Messages), err
+		return encode(cmp.Or(prompt, new(sdk.GetPromptResult)).Messages), err
 	}
 	about := &sdk.CompleteReference{Type: "ref/prompt", Name: f.Prompt}
 	if f.Action == "resource_complete" {

@@ -44,6 +44,8 @@ type Logins interface {
 type Config struct {
 	Host
 	Names Names
+	// Admit says what the user has decided about a project's server by now, in any process. It may block.
+	Admit func(config.Server) string
 	view  atomic.Pointer[view]
 }
 
@@ -84,14 +86,29 @@ func Start(parent *actors.Self, c *Config, publish func(messages.Event), failed 
 	})}
 }
 
-// Usable returns the servers that may be started.
-func (h Hub) Usable() (servers []config.Server) {
-	for _, m := range h.view.Load().members {
-		if m.Usable() {
-			servers = append(servers, m.Server)
-		}
+// All returns the servers.
+func (c *Config) All() (servers []config.Server) {
+	for _, m := range c.view.Load().members {
+		servers = append(servers, m.Server)
 	}
 	return servers
+}
+
+// Usable returns those that may be started.
+func (c *Config) Usable() []config.Server {
+	return slices.DeleteFunc(c.All(), func(s config.Server) bool { return !s.Usable() })
+}
+
+// DropRevoked stops the project's servers whose approval has been taken back.
+func (h Hub) DropRevoked(ctx context.Context) {
+	for _, s := range h.Usable() {
+		if s.Source != config.FromProject {
+			continue
+		} else if s.Admission = h.Admit(s); !s.Usable() {
+			h.ref.Send(revoke{s})
+			_, _ = h.members(ctx) // so that it is in effect
+		}
+	}
 }
 
 // Generation grows with each reload.
@@ -104,6 +121,7 @@ func (h Hub) members(ctx context.Context) ([]member, error) {
 
 // session connects if need be. Unless insist is set, a server that has failed is not tried again.
 func (h Hub) session(ctx context.Context, name string, insist bool) (*session, error) {
+	h.DropRevoked(ctx)
 	members, err := h.members(ctx)
 	i := slices.IndexFunc(members, func(m member) bool { return m.Name == name })
 	switch {
@@ -111,6 +129,8 @@ func (h Hub) session(ctx context.Context, name string, insist bool) (*session, e
 		return nil, err
 	case i < 0:
 		return nil, fmt.Errorf("there is no MCP server %.80q", name)
+	case members[i].Problem != "":
+		return nil, fmt.Errorf("MCP server %s cannot be started: %s", name, members[i].Problem)
 	case !members[i].Usable():
 		return nil, fmt.Errorf("MCP server %s is not started: it is %s", name, Idle(members[i].Server).State)
 	}
@@ -162,7 +182,9 @@ func (h Hub) Reload(ctx context.Context, servers []config.Server, renew func(nam
 	failures := make([]error, len(next))
 	var connecting sync.WaitGroup
 	for i, m := range next {
-		if m.Usable() && !keep(m.Server) {
+		if m.Required && m.Problem != "" {
+			failures[i] = fmt.Errorf("MCP server %s cannot be started: %s", m.Name, m.Problem)
+		} else if m.Usable() && !keep(m.Server) {
 			connecting.Go(func() {
 				if _, err := m.session(ctx, true); m.Required {
 					failures[i] = err
@@ -180,6 +202,7 @@ func (h Hub) Reload(ctx context.Context, servers []config.Server, renew func(nam
 type (
 	listMembers struct{ reply actors.Reply[[]member] }
 	warm        struct{}
+	revoke      struct{ config.Server }
 	stage       struct {
 		servers []config.Server
 		keep    func(config.Server) bool
@@ -240,6 +263,12 @@ func (h *hub) Receive(self *actors.Self, message actors.Message) {
 		message.reply(next)
 	case settle:
 		h.settle(now, message)
+	case revoke:
+		next := slices.Clone(now.members)
+		if i := slices.IndexFunc(next, func(m member) bool { return m.Name == message.Name && m.Fingerprint == message.Fingerprint }); i >= 0 {
+			next[i] = member{Server: message.Server}
+			h.settle(now, settle{next, true})
+		}
 	case asking:
 		h.open[message.event.Call] = message.reply
 		h.publish(message.event)

@@ -24,6 +24,7 @@ import (
 const (
 	inputTime              = 30 * time.Minute
 	mostInputs, mostVisits = 32 * 10, 3
+	stuckTime              = time.Second
 	largestForm            = 64 << 10
 )
 
@@ -40,7 +41,7 @@ type InputRequired struct {
 	Requests map[string]*sdk.ElicitParams `json:"inputRequests"`
 }
 
-func (i *InputRequired) Error() string { return string(model.Marshal(*i)) }
+func (i *InputRequired) Error() string { return string(encode(*i)) }
 
 // operation is a request, with what the server asks back during it.
 type operation struct {
@@ -71,7 +72,7 @@ func do[R any](ctx context.Context, s *session, caller Caller, request func(cont
 	defer op.deadline.Stop()
 	defer s.track(op)()
 	for visits := 0; ; visits++ {
-		result, err = request(context.WithValue(timed, operationKey{}, op))
+		result, err = unstuck(context.WithValue(timed, operationKey{}, op), s, request)
 		if visits == mostVisits || !s.visit(op, err) {
 			break
 		}
@@ -93,6 +94,20 @@ func do[R any](ctx context.Context, s *session, caller Caller, request func(cont
 		return result, fmt.Errorf("%w. The request may have partly run, and is not repeated", s.explain(context.Cause(s.life)))
 	}
 	return result, s.explain(cmp.Or(cause, err))
+}
+
+// unstuck ends a connection on which a request cannot even be given up, as when a program has stopped reading.
+func unstuck[R any](ctx context.Context, s *session, request func(context.Context) (R, error)) (R, error) {
+	returned := make(chan struct{})
+	defer close(returned)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-returned:
+		case <-time.After(stuckTime):
+			s.end(errors.New("it has stopped reading requests"))
+		}
+	})()
+	return request(ctx)
 }
 
 func (s *session) track(op *operation) (forget func()) {

@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages/config"
 )
@@ -69,8 +70,10 @@ func (h *Host) connect(ctx context.Context, spec config.Server, hub actors.Ref, 
 	}
 	transport, err := s.transport(authorise)
 	if err == nil {
-		s.ClientSession, err = sdk.NewClient(&sdk.Implementation{Name: "fx-go", Version: h.Version}, s.options()).
-			Connect(s.life, transport, &sdk.ClientSessionOptions{ProtocolVersion: s.version()})
+		client := sdk.NewClient(&sdk.Implementation{Name: model.App, Version: h.Version}, s.options())
+		client.AddReceivingMiddleware(surviving)
+		client.AddSendingMiddleware(surviving)
+		s.ClientSession, err = client.Connect(s.life, transport, &sdk.ClientSessionOptions{ProtocolVersion: s.version()})
 	}
 	if err == nil {
 		err = s.listTools(s.life)
@@ -88,6 +91,18 @@ func (h *Host) connect(ctx context.Context, spec config.Server, hub actors.Ref, 
 		s.end(errEnded)
 	}()
 	return s, nil
+}
+
+// surviving keeps a malformed message from ending fx on a goroutine of the library's.
+func surviving(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
+		defer func() {
+			if recover() != nil {
+				result, err = nil, errors.New("a message of "+method+" is malformed")
+			}
+		}()
+		return next(ctx, method, request)
+	}
 }
 
 func (s *session) transport(authorise func(*http.Request, *http.Response) error) (sdk.Transport, error) {
@@ -164,7 +179,7 @@ func (s *session) explain(err error) error {
 			said += ". It printed: " + printed
 		}
 	}
-	secrets := text.Secrets{s.spec.OAuth.ClientSecret}
+	secrets := text.Secrets(slices.Clone(s.spec.Secrets))
 	for _, values := range []map[string]string{s.spec.Environment, s.spec.Headers} {
 		for _, value := range values {
 			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))

@@ -167,7 +167,7 @@ func (h Hub) Call(ctx context.Context, caller Caller, t record.Selected, argumen
 type Names struct {
 	mu    sync.Mutex
 	given map[[2]string]string
-	taken map[string]bool
+	taken map[string][2]string
 }
 
 // Reserve keeps a name that an earlier process has given.
@@ -179,9 +179,9 @@ func (n *Names) Reserve(t record.Selected) {
 
 func (n *Names) give(key [2]string, name string) {
 	if n.given == nil {
-		n.given, n.taken = map[[2]string]string{}, map[string]bool{}
+		n.given, n.taken = map[[2]string]string{}, map[string][2]string{}
 	}
-	n.given[key], n.taken[name] = name, true
+	n.given[key], n.taken[name] = name, key
 }
 
 func (n *Names) of(server, remote string) string {
@@ -193,7 +193,7 @@ func (n *Names) of(server, remote string) string {
 	}
 	plain := Plain(Prefix + server + "_" + remote)
 	name := text.Prefix(plain, longestName)
-	for count := 2; n.taken[name] || name == "mcp_select_tool"; count++ {
+	for count := 2; n.taken[name][0] != "" || name == "mcp_select_tool"; count++ {
 		suffix := fmt.Sprint("_", count)
 		name = text.Prefix(plain, longestName-len(suffix)) + suffix
 	}
@@ -210,4 +210,11 @@ func Plain(name string) string {
 		}
 	}
 	return string(plain)
+}
+
+// Owner returns the server of a tool, and its name there.
+func (n *Names) Owner(name string) (server, remote string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.taken[name][0], n.taken[name][1]
 }

@@ -27,6 +27,5 @@ func NewTransport(url string) *http.Transport {
 		IdleConnTimeout:     90 * time.Second,
 		MaxIdleConnsPerHost: 16,
 		DisableCompression:  true,
-		WriteBufferSize:     64 << 10,
 	}
 }

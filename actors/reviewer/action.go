@@ -85,6 +85,7 @@ type Terminal struct {
 type Change struct {
 	Exists bool
 	Diff   string
+	File   *messages.FileChange
 	// Versions tells this change from any other of the same file.
 	Versions string
 }

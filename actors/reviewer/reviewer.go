@@ -193,7 +193,10 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 		s.reply(Verdict{Reason: PermissionRequired, Detail: decision.Why})
 	case decision.Step == AskPerson:
 		r.open[s.Call] = s
-		question := messages.ApprovalNeeded{Turn: s.Turn, Call: s.Call, Subagent: s.Subagent, Name: s.Action.Tool, Subject: s.Action.Subject(), Reason: decision.Why, Always: policy.grantFor(s.Action).scope}
+		question := messages.ApprovalNeeded{
+			Turn: s.Turn, Call: s.Call, Subagent: s.Subagent, Name: s.Action.Tool, Arguments: s.Action.Arguments,
+			Subject: s.Action.Subject(), Reason: decision.Why, Always: policy.grantFor(s.Action).scope,
+		}
 		if c := s.Action.Command; c != nil && c.Dir != policy.Place.Workspace {
 			question.Dir = c.Dir
 		}
@@ -201,7 +204,7 @@ func (r *reviewer) consider(self *actors.Self, s submission) {
 			question.Into = c.Into.Command
 		}
 		if s.Action.Change != nil {
-			question.Diff = s.Action.Change.Diff
+			question.Diff, question.Change = s.Action.Change.Diff, s.Action.Change.File
 		}
 		r.Publish(question)
 	default:

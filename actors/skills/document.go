@@ -83,8 +83,12 @@ func frontMatter(content string) (map[string]string, error) {
 		case again:
 			return nil, fmt.Errorf("its front matter has %s twice", name)
 		default:
-			if key, value = name, strings.TrimSpace(value); strings.Trim(value, ">|+-12") == "" { // a block follows
+			key, value = name, strings.TrimSpace(value)
+			bare, _, _ := strings.Cut(value, " #")                                  // in a description, that is rather an issue's number than a comment
+			if bare = strings.TrimSpace(bare); strings.Trim(bare, ">|+-12") == "" { // a block follows
 				value = ""
+			} else if key == "name" || len(bare) > 1 && bare[0] == bare[len(bare)-1] && strings.ContainsAny(bare[:1], `"'`) {
+				value = bare
 			}
 			fields[key] = value
 		}
@@ -120,7 +124,7 @@ func (s Skill) Read(resource string, limit int) (string, error) {
 		}
 	}
 	content, err := "", errors.New("it does not exist, or a link leads to it")
-	if real(path) == path {
+	if realPath(path) == path {
 		content, err = readText(path, limit)
 	}
 	switch {

@@ -44,6 +44,8 @@ type Library struct {
 	Place config.Place
 	// Authorities are more folders that links may lead into.
 	Authorities []string
+	// Off has it find none.
+	Off bool
 
 	mu       sync.Mutex
 	scanned  bool
@@ -56,7 +58,7 @@ func Managed(at config.Place) string { return filepath.Join(at.Profile, "skills"
 
 // Roots returns them in the order in which their skills are listed.
 func Roots(at config.Place) (roots []Root) {
-	home := real(at.Home)
+	home := realPath(at.Home)
 	for dir := at.Workspace; dir != "" && dir != home; dir = filepath.Dir(dir) {
 		for _, name := range projectRoots {
 			roots = append(roots, Root{filepath.Join(dir, name), "workspace", dir})
@@ -74,7 +76,7 @@ func Roots(at config.Place) (roots []Root) {
 	return roots
 }
 
-func real(path string) string {
+func realPath(path string) string {
 	resolved, _ := filepath.EvalSymlinks(path)
 	if path == "" {
 		return ""
@@ -86,7 +88,7 @@ func real(path string) string {
 func (l *Library) All() ([]Skill, []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.scanned {
+	if !l.scanned && !l.Off {
 		l.scanned, l.skills, l.warnings = true, nil, nil
 		for _, root := range Roots(l.Place) {
 			l.scan(root)
@@ -107,7 +109,7 @@ func (l *Library) scan(root Root) {
 	if len(entries) == 0 {
 		return
 	}
-	top := real(root.Path)
+	top := realPath(root.Path)
 	for _, entry := range entries {
 		if !entry.IsDir() && entry.Type() != fs.ModeSymlink || strings.HasPrefix(entry.Name(), ".") {
 			continue
@@ -131,7 +133,7 @@ func (l *Library) scan(root Root) {
 func (l *Library) resolve(skill *Skill, root Root, linked bool) error {
 	errBroken := errors.New("it is a broken link; repair or remove it")
 	if linked {
-		if skill.dir = real(skill.dir); skill.dir == "" {
+		if skill.dir = realPath(skill.dir); skill.dir == "" {
 			return errBroken
 		} else if info, err := os.Stat(skill.dir); err != nil || !info.IsDir() {
 			return fs.ErrNotExist
@@ -142,7 +144,7 @@ func (l *Library) resolve(skill *Skill, root Root, linked bool) error {
 	if err != nil {
 		return err
 	} else if info.Mode().Type() == fs.ModeSymlink {
-		if skill.file, linked = real(skill.file), true; skill.file == "" {
+		if skill.file, linked = realPath(skill.file), true; skill.file == "" {
 			return errBroken
 		}
 	}
@@ -150,7 +152,7 @@ func (l *Library) resolve(skill *Skill, root Root, linked bool) error {
 		return errors.New("links are not followed there; copy it with /skills add")
 	}
 	for _, path := range []string{skill.dir, skill.file} {
-		if root.owner != "" && !place.Within(root.owner, path) && !slices.ContainsFunc(l.Authorities, func(dir string) bool { return real(dir) != "" && place.Within(real(dir), path) }) {
+		if root.owner != "" && !place.Within(root.owner, path) && !slices.ContainsFunc(l.Authorities, func(dir string) bool { return realPath(dir) != "" && place.Within(realPath(dir), path) }) {
 			return fmt.Errorf("it is a link to %s; to allow that, add its folder to skill_symlink_authorities", path)
 		}
 	}

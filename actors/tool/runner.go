@@ -29,6 +29,8 @@ type Runner struct {
 	Blobs      Blobs
 	Secrets    text.Secrets
 	MaxBytes   int
+	// Before, if set, may refuse a call ahead of the reviewer.
+	Before func(context.Context, *Call) error
 }
 
 // Find returns the tool of that name, or nil.
@@ -82,6 +84,11 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 			"They follow. Read them, then repeat the call or adjust it."}, nil
 	}
 
+	if r.Before != nil {
+		if err := r.Before(ctx, call); err != nil {
+			return nil, Rejected("host_denied", "Not run: "+err.Error())
+		}
+	}
 	call.Policy = r.Reviewer.Policy()
 	verdict := r.Reviewer.Decide(ctx, reviewer.Case{Turn: call.Turn, Call: call.ID, Subagent: call.Subagent, Action: plan.Action, Requests: call.Requests, Results: call.Results})
 	if ctx.Err() != nil {

@@ -20,12 +20,19 @@ import (
 
 const shownAnswer = 32 << 10
 
-// warmServers has them connect while the user is still typing.
+// warmServers has them connect while the user is still typing, and asks about the project's.
 func (s *shell) warmServers() {
 	controls := s.controls
 	s.background(func() func() {
 		if hub, err := controls.Servers(); err == nil {
 			hub.Warm()
+			return func() {
+				for _, server := range hub.All() {
+					if server.Admission == config.Pending && !server.Disabled && s.controls == controls {
+						s.askTrust(server)
+					}
+				}
+			}
 		}
 		return nil
 	})
@@ -97,10 +104,6 @@ func (s *shell) manageServers(words []string) {
 			lines = append(lines, issues...)
 		}
 		return func() {
-			if err != nil {
-				s.story.Warn("MCP", err.Error())
-				return
-			}
 			s.story.Notice("MCP", lines[0], lines[1:]...)
 			s.withStatuses(func(statuses []mcp.Status) {
 				for _, status := range statuses {
@@ -109,7 +112,7 @@ func (s *shell) manageServers(words []string) {
 					}
 				}
 			})
-		}, nil
+		}, err
 	})
 }
 
@@ -126,66 +129,29 @@ func (s *shell) feature(kind, line string) {
 			`/mcp prompt list SERVER, get SERVER NAME [{"argument": "text"}], complete SERVER NAME ARGUMENT [VALUE]`)
 		return
 	}
-	controls := s.controls
+	fetch := s.fetcher(f)
 	s.prepare(f.Server, func(ctx context.Context) (func(), error) {
+		result, err := fetch(ctx)
+		_ = result.Indent(jsontext.WithIndent("  ")) // it is valid, or empty beside an error
+		return func() { s.story.Notice(f.Server, kind+" "+action, text.Shorten(string(result), shownAnswer)) }, err
+	})
+}
+
+// fetcher returns a function for another goroutine.
+func (s *shell) fetcher(f mcp.Feature) func(context.Context) (jsontext.Value, error) {
+	controls := s.controls
+	return func(ctx context.Context) (jsontext.Value, error) {
 		hub, err := controls.Servers()
 		var content mcp.Content
 		if err == nil {
 			content, err = hub.Feature(ctx, mcp.Caller{Call: messages.CallID(actors.NewID())}, f)
 		}
-		if err != nil {
-			return func() { s.story.Warn("", err.Error()) }, nil
-		}
 		var answer struct {
 			Result jsontext.Value `json:"result"`
 		}
-		_ = model.Unmarshal([]byte(content.Texts[0]), &answer) // it is fx's own
-		_ = answer.Result.Indent(jsontext.WithIndent("  "))
-		return func() { s.story.Notice(f.Server, kind+" "+action, text.Shorten(string(answer.Result), shownAnswer)) }, nil
-	})
-}
-
-func (s *shell) browseServers() {
-	p, controls := &picker{title: "MCP servers", enter: "open", empty: "there is none; /mcp add NAME COMMAND saves one"}, s.controls
-	s.load(p, func(ctx context.Context) (func(), error) {
-		hub, err := controls.Servers()
-		var statuses []mcp.Status
 		if err == nil {
-			statuses, err = hub.Statuses(ctx)
+			err = model.Unmarshal([]byte(content.Texts[0]), &answer)
 		}
-		return func() {
-			for _, status := range statuses {
-				p.items = append(p.items, item{label: status.Name, detail: wording.Standing(status), tag: status.Source + " · " + status.Transport, do: func() { s.browseServer(status) }})
-			}
-		}, err
-	})
-}
-
-func (s *shell) browseServer(status mcp.Status) {
-	p, name := &picker{title: status.Name + " · " + wording.Standing(status), cancelled: s.browseServers}, status.Name
-	offer := func(when bool, label, detail, command string) {
-		if when {
-			p.items = append(p.items, item{label: label, detail: detail, do: func() { s.mcp(command) }})
-		}
+		return answer.Result, err
 	}
-	if status.Admission != config.Approved {
-		p.items = append(p.items, item{label: "Approve…", detail: status.Written, do: func() { s.confirmServer(status) }})
-	}
-	offer(status.Source == config.FromProject && status.Admission != config.Rejected, "Reject", "", "trust reject "+name)
-	offer(status.Usable() && status.Login != "", "Sign in", "", "auth "+name+" --open")
-	offer(status.State == mcp.Ready, "Resources", "", "resource list "+name)
-	offer(status.State == mcp.Ready, "Prompts", "", "prompt list "+name)
-	offer(status.Usable(), "Restart", status.Problem, "reload "+name)
-	for _, t := range status.Tools {
-		p.items = append(p.items, item{label: t.Name, detail: t.Description, tag: "tool", do: func() { s.browseServer(status) }})
-	}
-	s.offer(p)
-}
-
-// confirmServer prints all of the command first, which a row may have cut.
-func (s *shell) confirmServer(status mcp.Status) {
-	s.story.Notice("MCP", status.Name+" is "+status.Written)
-	s.offer(&picker{title: "Let fx start " + status.Name + " with your rights?", items: []item{
-		{label: "Not now", do: s.browseServers}, {label: "Approve", do: func() { s.mcp("trust approve " + status.Name) }},
-	}})
 }

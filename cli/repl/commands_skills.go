@@ -67,10 +67,7 @@ func (s *shell) skillsCommand(line string) {
 func (s *shell) changeSkills(change func(context.Context) (done string, err error)) {
 	s.prepare("the skills", func(ctx context.Context) (func(), error) {
 		done, err := change(ctx)
-		if err != nil {
-			return func() { s.story.Warn("Skills", err.Error()) }, nil
-		}
-		return func() { s.refreshSkills(true, func([]string) { s.story.Notice("Skills", done) }) }, nil
+		return func() { s.refreshSkills(true, func([]string) { s.story.Notice("Skills", done) }) }, err
 	})
 }
 

@@ -29,6 +29,8 @@ type dialog struct {
 	call messages.CallID
 	// subagent is the id of the one that waits, if the main agent does not.
 	subagent string
+	// own says that no turn waits for it.
+	own bool
 	// reason is "permission" or "question".
 	reason           string
 	arrived, shownAt time.Time
@@ -62,7 +64,7 @@ func (s *shell) dialogIsHidden() bool { return len(s.dialogs) > 0 && s.shownDial
 
 // revealDialog is called just before a frame is painted.
 func (s *shell) revealDialog() {
-	if s.dialogIsHidden() && s.pager == nil && !s.stopping && s.decoder.Patience() == 0 &&
+	if s.dialogIsHidden() && s.pager == nil && !s.stopping && (!s.dialogs[0].own || s.preparing == nil) && s.decoder.Patience() == 0 &&
 		time.Since(s.presses.last) > typingPause && time.Since(s.dialogs[0].arrived) > settleTime {
 		if s.dialogs[0].shownAt = time.Now(); !s.draft.Empty() {
 			s.dialogs[0].strayed = s.presses.last
@@ -202,4 +204,25 @@ func (s *shell) optionRows(index int, option messages.Option, selected, roomy bo
 		rows[i], mark = mark+rows[i], "     "
 	}
 	return rows[:min(len(rows), optionHeight)]
+}
+
+// choose is a dialog of the shell's own. Esc chooses -1.
+func (s *shell) choose(id messages.CallID, title, body string, labels []string, then func(chosen int)) {
+	f := &form{title: title, body: func(width int) []string { return story.Wrap(body, width) }}
+	for _, label := range labels {
+		f.options = append(f.options, messages.Option{Label: label})
+	}
+	s.ask(&dialog{
+		call: id, reason: "question", own: true, form: func() *form { return f },
+		frame: func(height int) paint.Frame { return s.formFrame(f, height, "Enter pick", "Esc close") },
+		press: func(key keys.Key) {
+			if key.Name == "esc" || key.Name == "ctrl+c" {
+				f.selected = -1
+			} else if !f.press(key) {
+				return
+			}
+			s.dismiss(id)
+			then(f.selected)
+		},
+	})
 }

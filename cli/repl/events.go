@@ -73,7 +73,7 @@ func (s *shell) handle(event messages.Event) {
 
 func (s *shell) turnEnded(ended messages.TurnEnded) {
 	s.turning, s.stopping = false, false
-	s.dialogs = slices.DeleteFunc(s.dialogs, func(d *dialog) bool { return d.subagent == "" })
+	s.dialogs = slices.DeleteFunc(s.dialogs, func(d *dialog) bool { return d.subagent == "" && !d.own })
 	for i := 0; i < len(s.waiting) && ended.Error != nil && ended.Error.Code == "BudgetExceeded"; i++ {
 		s.waiting[i].inherited = true
 	}

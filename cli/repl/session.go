@@ -196,7 +196,7 @@ func (s *shell) windUp() {
 			for _, note := range notes {
 				s.story.Notice("", note)
 			}
-			if current.conversation != nil && current.controls.Setup().Saved {
+			if current.conversation != nil && current.conversation.ID() != "" && current.controls.Setup().Saved {
 				s.story.Rows(s.palette.Dim("To go on: ") + "fx --resume " + current.conversation.ID())
 			}
 			s.done, s.failure = true, errors.Join(s.failure, err)

@@ -10,7 +10,7 @@ import (
 	"github.com/fx/fx/supervisor/control"
 )
 
-// preparation is a provider on its way: a sign-in, a key being checked, a catalog loading.
+// preparation is slow work that the next prompt may depend on: a sign-in, a catalog, MCP servers.
 // Prompts wait for it, and nothing has changed until it succeeds.
 type preparation struct {
 	what string
@@ -33,7 +33,7 @@ func (s *shell) prepare(what string, work func(context.Context) (then func(), er
 				return
 			}
 			if s.preparing = nil; err != nil {
-				s.story.Warn("Provider", err.Error())
+				s.story.Warn("", err.Error())
 				s.holdBack()
 			} else {
 				then()
@@ -45,7 +45,7 @@ func (s *shell) prepare(what string, work func(context.Context) (then func(), er
 func (s *shell) cancelPreparation() {
 	s.preparing.stop()
 	s.preparing = nil
-	s.story.Notice("Provider", "cancelled")
+	s.story.Notice("", "cancelled")
 	s.holdBack()
 }
 

@@ -33,6 +33,10 @@ type Server struct {
 	Problem string
 	// Written is its command or address as its file has it, for a person to approve.
 	Written string
+	// Fingerprint is that of a project's entry, and is what an approval is for.
+	Fingerprint string
+	// Secrets are the values of the variables that it names.
+	Secrets []string
 
 	Command     []string
 	Environment map[string]string

@@ -9,7 +9,7 @@ var kinds = []Body{
 	(*Reply)(nil), (*Intent)(nil), (*Result)(nil), (*TurnStopping)(nil), (*TurnEnded)(nil),
 	(*Window)(nil), (*CompactionAsked)(nil), (*Compacted)(nil), (*NotCompacted)(nil), (*Titled)(nil),
 	(*Copied)(nil), (*Imported)(nil), (*Undone)(nil), (*TerminalNews)(nil),
-	(*Remembered)(nil), (*Revoked)(nil), (*Ran)(nil), (*Briefed)(nil), (*Suspended)(nil), (*Spent)(nil),
+	(*Remembered)(nil), (*Revoked)(nil), (*Ran)(nil), (*Briefed)(nil), (*Suspended)(nil), (*Spent)(nil), (*Continued)(nil),
 }
 
 func (*Opened) Kind() string          { return "opened" }
@@ -41,6 +41,7 @@ func (*Revoked) Kind() string         { return "revoked" }
 func (*Ran) Kind() string             { return "ran" }
 func (*Briefed) Kind() string         { return "briefed" }
 func (*Suspended) Kind() string       { return "suspended" }
+func (*Continued) Kind() string       { return "continued" }
 func (*Spent) Kind() string           { return "spent" }
 
 // New returns an empty body of a stored kind, or nil if the kind is unknown.

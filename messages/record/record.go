@@ -41,6 +41,8 @@ type Opened struct {
 	Model   string `json:"model"`
 	Effort  string `json:"effort,omitempty"`
 	Fast    bool   `json:"fast,omitzero"`
+	// Append follows the base prompt.
+	Append string `json:"append,omitempty"`
 	// These two are restored only for a turn that is to be finished.
 	ReadOnly       bool `json:"read_only,omitzero"`
 	MaxTokensTotal int  `json:"max_tokens_total,omitzero"`
@@ -51,6 +53,8 @@ type Prompt struct {
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
 	Files  []File  `json:"files,omitempty"`
+	// Scopes are folders whose instructions it brings into play.
+	Scopes []string `json:"scopes,omitempty"`
 	// Skills are those that it names.
 	Skills []File `json:"skills,omitempty"`
 	// Operation is that of the Intent with which a parent gave a subagent this task.
@@ -143,6 +147,11 @@ type Partial struct {
 // Suspended sets the turn aside as it is, open calls included, until TurnResumed.
 type Suspended struct {
 	Error *messages.Error `json:"error"`
+}
+
+// Continued is a host's word on a final reply. Without a text, the turn may end.
+type Continued struct {
+	Text string `json:"text"`
 }
 
 // Spent is the tokens of a request that leaves no other record, such as a review.

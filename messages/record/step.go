@@ -147,6 +147,8 @@ type Result struct {
 	Seen *Fact `json:"seen,omitempty"`
 	// Glimpse says that it has seen only some lines, which tell it nothing of a change elsewhere.
 	Glimpse bool `json:"glimpse,omitzero"`
+	// Change is for the event alone.
+	Change *messages.FileChange `json:"-"`
 	// Selected are the tools that the model is offered from here on.
 	Selected []Selected `json:"selected,omitempty"`
 	// Scopes are the folders whose instructions the call brought into play.

@@ -57,6 +57,8 @@ func (v vault) fail(format string, arguments ...any) error {
 func (v vault) read() ([]byte, error) {
 	if v.service != "" {
 		return v.keychain("", "find-generic-password", "-s", v.service, "-a", v.account, "-w")
+	} else if v.path == "" {
+		return nil, nil
 	}
 	switch info, err := os.Stat(v.path); {
 	case errors.Is(err, fs.ErrNotExist):

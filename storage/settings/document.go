@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage/internal/disk"
 )
 
 const largestFile = 64 << 10
@@ -77,7 +78,7 @@ func (d *document) parse(text []byte) error {
 }
 
 func readSmall(path string, largest int) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
+	file, err := os.OpenFile(path, os.O_RDONLY|disk.NoWait, 0)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	} else if err != nil {

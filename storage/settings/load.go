@@ -74,6 +74,20 @@ func Load(profile, workspace string) (*Loaded, error) {
 	return s, nil
 }
 
+// Parse is Load for a document that stands for all files.
+func Parse(text []byte, workspace string) (*Loaded, error) {
+	s, doc := Defaults(), &document{layer: "host", path: "settings"}
+	s.workspace = workspace
+	err := doc.parse(config.ToUTF8(text))
+	if err == nil {
+		err = s.applyProfile(doc, workspace)
+	}
+	if err != nil {
+		return nil, invalid("%s", doc.diagnose(err))
+	}
+	return s, nil
+}
+
 func loadProject(workspace string) *Loaded {
 	s := Defaults()
 	doc, err := readDocument("project", filepath.Join(workspace, ".fx.json"))

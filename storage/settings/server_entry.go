@@ -152,7 +152,7 @@ func CheckRemote(address string, headers ...map[string]string) error {
 
 // resolve reads the variables. Its errors name them, and never a value.
 func (e *serverEntry) resolve(env storage.Environment) error {
-	x := expansion{env: env}
+	x := expansion{env: env, secrets: &e.Secrets}
 	if e.Source == config.FromProject {
 		for i := range e.Command {
 			e.Command[i] = x.expand(e.Command[i])
@@ -186,14 +186,15 @@ func (e *serverEntry) resolve(env storage.Environment) error {
 }
 
 type expansion struct {
-	env  storage.Environment
-	size int
-	err  error
+	env     storage.Environment
+	secrets *[]string
+	size    int
+	err     error
 }
 
 func (x *expansion) need(variable string) string {
 	found := x.env.Get(variable)
-	if found == "" {
+	if *x.secrets = append(*x.secrets, found); found == "" {
 		x.err = cmp.Or(x.err, fmt.Errorf("the variable %.80q is not set", variable))
 	}
 	return found
@@ -209,8 +210,8 @@ func (x *expansion) expand(s string) string {
 			break
 		}
 		name, fallback, optional := strings.Cut(inside, ":-")
-		found := cmp.Or(x.env.Get(name), fallback)
-		if !optional {
+		found := fallback
+		if !optional || x.env.Get(name) != "" {
 			found = x.need(name)
 		}
 		if x.size += len(found); x.size > largestServerFile {

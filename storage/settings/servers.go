@@ -2,7 +2,6 @@ package settings
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,14 +15,16 @@ import (
 const (
 	largestServerFile = 1 << 20
 	mostServers       = 256
+	serversKey        = "mcp"
 )
 
 // Servers are the MCP servers of a workspace: the profile's, and then the project's.
 type Servers struct {
 	List []config.Server
-	// Issues are about entries that are left out, and Broken about a file that is.
+	// Issues are about entries that are left out, or a file that is.
 	Issues []string
-	Broken error
+	// Broken is why the profile's file cannot be used, and BrokenProject why the project's cannot.
+	Broken, BrokenProject error
 	// Ambiguous is a key that seems to hold servers, and is not read.
 	Ambiguous string
 }
@@ -32,9 +33,9 @@ type Servers struct {
 func ServerFile(profile string) string { return filepath.Join(profile, "mcp.json") }
 
 // Find returns the server of a name.
-func (s Servers) Find(name string) (config.Server, error) {
-	if i := slices.IndexFunc(s.List, func(server config.Server) bool { return server.Name == name }); i >= 0 {
-		return s.List[i], nil
+func (servers Servers) Find(name string) (config.Server, error) {
+	if i := slices.IndexFunc(servers.List, func(server config.Server) bool { return server.Name == name }); i >= 0 {
+		return servers.List[i], nil
 	}
 	return config.Server{}, fmt.Errorf("there is no MCP server %q; `fx mcp list` shows them", name)
 }
@@ -43,8 +44,8 @@ func (s Servers) Find(name string) (config.Server, error) {
 func (s *Loaded) LoadServers(profile string, env storage.Environment) (servers Servers) {
 	if profile != "" {
 		doc, err := readServerFile("user", ServerFile(profile))
-		entries, _ := serverEntries(doc)
-		if servers.add(doc, err, entries, s, env); err == nil {
+		entries := serverEntries(doc)
+		if servers.Broken = servers.add(doc, err, entries, s, env); err == nil {
 			if key := ambiguousKey(doc); key != nil {
 				servers.Ambiguous = key.name
 				servers.Issues = append(servers.Issues, doc.diagnose(key.fail(`is not read; servers go under "mcp"`)))
@@ -52,7 +53,7 @@ func (s *Loaded) LoadServers(profile string, env storage.Environment) (servers S
 		}
 	}
 	doc, entries, err := projectEntries(s.workspace)
-	servers.add(doc, err, entries, s, env)
+	servers.BrokenProject = servers.add(doc, err, entries, s, env)
 	return servers
 }
 
@@ -76,12 +77,11 @@ func projectEntries(workspace string) (*document, value, error) {
 	return doc, doc.root.member("mcpServers"), err
 }
 
-// serverEntries also returns the key that they are, or would be, under.
-func serverEntries(doc *document) (value, string) {
-	if legacy := doc.root.member("mcpServers"); doc.root.member("mcp").raw == nil && legacy.raw != nil {
-		return legacy, legacy.name
+func serverEntries(doc *document) value {
+	if entries := doc.root.member(serversKey); entries.raw != nil {
+		return entries
 	}
-	return doc.root.member("mcp"), "mcp"
+	return doc.root.member("mcpServers")
 }
 
 func ambiguousKey(doc *document) *value {
@@ -102,7 +102,7 @@ func ambiguousKey(doc *document) *value {
 }
 
 // add lets no bad entry stop the others.
-func (servers *Servers) add(doc *document, err error, entries value, s *Loaded, env storage.Environment) {
+func (servers *Servers) add(doc *document, err error, entries value, s *Loaded, env storage.Environment) error {
 	if err == nil && entries.raw != nil && !entries.isNull() {
 		err = entries.each(mostServers, func(entry value) error {
 			server, err := s.readServer(doc.layer, entry, env)
@@ -119,17 +119,21 @@ func (servers *Servers) add(doc *document, err error, entries value, s *Loaded, 
 	}
 	if err != nil {
 		servers.Issues = append(servers.Issues, doc.diagnose(err))
-		servers.Broken = errors.Join(servers.Broken, invalid("%s", doc.diagnose(err)))
+		return invalid("%s", doc.diagnose(err))
 	}
+	return nil
 }
 
 func (s *Loaded) readServer(layer string, entry value, env storage.Environment) (config.Server, error) {
 	e := serverEntry{Server: config.NewServer(entry.name, config.FromProfile)}
 	owner := ""
 	if layer == "project" {
-		e.Source, e.Admission, owner = config.FromProject, s.trust.admit(entry), s.workspace
+		e.Source, e.Fingerprint, owner = config.FromProject, fingerprint(entry), s.workspace
+		e.Admission = s.Admit(e.Server)
 	}
-	if err := e.read(entry); err != nil {
+	if err := e.read(entry); err != nil && owner == "" && entry.member("required").raw.Kind() == 't' { // nothing may go on without it
+		e.Required, e.Problem = true, err.Error()
+	} else if err != nil {
 		return config.Server{}, err
 	}
 	if e.Usable() {

@@ -32,34 +32,27 @@ func fingerprint(entry value) string {
 	return fmt.Sprintf("%x", sha256.Sum256(canonical))
 }
 
-func (t trust) admit(entry value) string {
-	switch was, pinned := t.fingerprints[entry.name]; {
-	case slices.Contains(t.rejected, entry.name):
+// Admit says what the user has decided about a project's server.
+func (s *Loaded) Admit(server config.Server) string {
+	switch was, pinned := s.trust.fingerprints[server.Name]; {
+	case slices.Contains(s.trust.rejected, server.Name):
 		return config.Rejected
-	case t.all, slices.Contains(t.approved, entry.name) && (!pinned || was == fingerprint(entry)):
+	case s.trust.all, slices.Contains(s.trust.approved, server.Name) && (!pinned || was == server.Fingerprint):
 		return config.Approved
 	}
 	return config.Pending
 }
 
-// Trust approves or rejects the project's servers of some names, as its file has them now.
-func Trust(profile, workspace string, approve bool, names ...string) error {
-	project, entries, err := projectEntries(workspace)
-	if err != nil {
-		return errors.New(project.diagnose(err))
-	}
-	return amend(profile, workspace, func(doc *document, s *Loaded) ([]byte, error) {
-		t, named := s.trust, func(name string) bool { return slices.Contains(names, name) }
-		t.approved, t.rejected = slices.DeleteFunc(t.approved, named), slices.DeleteFunc(t.rejected, named)
-		var err error
-		for _, name := range names {
-			switch entry := entries.member(name); {
-			case entry.raw == nil:
-				return nil, fmt.Errorf("%s has no server %q; `fx mcp list` shows them", project.path, name)
-			case approve:
-				t.approved, err = append(t.approved, name), errors.Join(err, set(doc, fingerprint(entry), s.local(fingerprintsKey, name)...))
-			default:
-				t.rejected = append(t.rejected, name)
+// Trust approves or rejects servers of the project, as they were read.
+func Trust(profile, workspace string, approve bool, servers ...config.Server) error {
+	return amend(profile, workspace, func(doc *document, s *Loaded) (_ []byte, err error) {
+		t := s.trust
+		for _, server := range servers {
+			named := func(name string) bool { return name == server.Name }
+			if t.approved, t.rejected = slices.DeleteFunc(t.approved, named), slices.DeleteFunc(t.rejected, named); approve {
+				t.approved, err = append(t.approved, server.Name), errors.Join(err, set(doc, server.Fingerprint, s.local(fingerprintsKey, server.Name)...))
+			} else {
+				t.rejected = append(t.rejected, server.Name)
 			}
 		}
 		err = errors.Join(err, set(doc, t.approved, s.local(approvedKey)...), set(doc, t.rejected, s.local(rejectedKey)...))

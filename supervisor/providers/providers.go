@@ -1,5 +1,3 @@
-//go:build linux || darwin
-
 // Package providers joins providers, MCP servers and skills to what they need of the machine. It is not an API.
 package providers
 

@@ -28,6 +28,36 @@ func guarded(r *rig.Rig, issuer string, admits func(*http.Request) bool) (addres
 	return site.URL + "/mcp"
 }
 
+func bearing(token string) func(*http.Request) bool {
+	return func(q *http.Request) bool { return q.Header.Get("Authorization") == "Bearer "+token }
+}
+
+// legacyServer serves a scripted.MCP over HTTP and SSE, to one client.
+func legacyServer(r *rig.Rig) (address string) {
+	answers := make(chan string, 16)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		if q.Method == http.MethodPost {
+			answer := httptest.NewRecorder()
+			if new(scripted.MCP).ServeHTTP(answer, q); answer.Body.Len() > 0 {
+				answers <- "event: message\ndata: " + answer.Body.String()
+			}
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		for event := "event: endpoint\ndata: /messages"; ; {
+			_, _ = fmt.Fprint(w, event, "\n\n")
+			_ = http.NewResponseController(w).Flush()
+			select {
+			case event = <-answers:
+			case <-q.Context().Done():
+				return
+			}
+		}
+	}))
+	r.Cleanup(func() { site.CloseClientConnections(); site.Close() })
+	return site.URL
+}
+
 func TestSigningInToAServer(t *testing.T) {
 	r := rig.New(t)
 	issuer, outage := scripted.StartIssuer(), new(atomic.Bool)

@@ -15,10 +15,14 @@ import (
 
 const serveMCP = "--serve-mcp"
 
+func self() string {
+	path, _ := os.Executable()
+	return path
+}
+
 // server is the entry of a scripted.MCP, with more members.
 func server(name, mode, members string) string {
-	self, _ := os.Executable()
-	return fmt.Sprintf(`%q: {"command": [%q, %q, %q]%s}`, name, self, serveMCP, mode, members)
+	return fmt.Sprintf(`%q: {"command": [%q, %q, %q]%s}`, name, self(), serveMCP, mode, members)
 }
 
 func withServers(r *rig.Rig, entries ...string) {
@@ -74,6 +78,8 @@ func TestBadServersDelayNoOther(t *testing.T) {
 	r.Contains(listing, "b (profile, stdio): failed", "missing TOKEN", "not ready within 50ms", "mcp.json:3:", "another name")
 	r.Lacks(listing, "secret-value", "docs.example.test")
 	r.Contains(r.Refused("RequiredServerFailed", "go").Message, "startup_timeout_ms")
+	withServers(r, server("c", "", `, "restart_limit": "2", "required": true`))
+	r.Contains(r.Refused("RequiredServerFailed", "go").Message, "restart_limit")
 }
 
 func TestToolsGetDistinctNames(t *testing.T) {
@@ -113,8 +119,7 @@ func TestNoServerOutlivesFx(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
 			r.NeedProc()
-			self, _ := os.Executable()
-			r.Write("~/bin/docker", fmt.Sprintf("#!/bin/sh\nif [ $1 = rm ]; then echo \"$@\" > ~/removed; exit; fi\necho container-7 > \"$3\"\n%s %s stubborn; :\n", self, serveMCP))
+			r.Write("~/bin/docker", fmt.Sprintf("#!/bin/sh\nif [ $1 = rm ]; then echo \"$@\" > ~/removed; exit; fi\necho container-7 > \"$3\"\n%s %s stubborn; :\n", self(), serveMCP))
 			r.Bash("chmod +x ~/bin/docker")
 			r.Succeed("mcp", "add", "s", r.Home+"/bin/docker", "run", "--rm", "-i", "image")
 			r.Model.Script(do(find("hang"), tool("mcp_s_hang")), say("done"))
@@ -152,7 +157,7 @@ func TestAProjectsServerNeedsApproval(t *testing.T) {
 	rig.Equal(r, "started", r.Exists("mcp.log"), false)
 
 	r.Contains(r.Succeed("mcp", "trust", "approve-all"), "p is approved", serveMCP, "${GREETING}")
-	r.Contains(r.Succeed("mcp", "list", "--connect"), "p (project, stdio): ready, 13 tools", `"ABSENT" is not set`)
+	r.Contains(r.Succeed("mcp", "list", "--connect"), "p (project, stdio): ready, 15 tools", `"ABSENT" is not set`)
 	r.Contains(r.Read("mcp.log"), "start hello-too")
 	project("noisy")
 	r.Contains(r.Succeed("mcp", "list", "--connect"), "p (project, stdio): pending")
@@ -167,7 +172,7 @@ func TestTheProfileIsEditedWithCare(t *testing.T) {
 	r.Write("~/.fx/mcp.json", "\ufeff{\"note\": 1,\r\n\"mcpServers\": {\"old\": {\"command\": \"x\", \"args\": [\"y\"], \"enabled\": false}}}")
 	r.Succeed("mcp", "add", "new", "npx", "-y", "--help", "a,b")
 	r.Succeed("mcp", "add", "--transport", "http", "far", "https://mcp.example.test/mcp")
-	r.Contains(r.Read("~/.fx/mcp.json"), `"note": 1`, `"new": {"type": "local", "command": ["npx", "-y", "--help", "a,b"]}`)
+	r.Contains(r.Read("~/.fx/mcp.json"), `"note": 1`, `"mcp": {"old"`, `"new": {"type": "local", "command": ["npx", "-y", "--help", "a,b"]}`)
 	r.Succeed("mcp", "remove", "new")
 	rig.Equal(r, "the list", r.Succeed("mcp", "list"), "old (profile, stdio): disabled\nfar (profile, http): disconnected\n")
 	r.Contains(r.Run("mcp", "add", "--transport", "http", "x", "http://example.test").Stderr, "https")
@@ -228,10 +233,22 @@ func TestTheShellManagesServers(t *testing.T) {
 	plays(r, map[string][]reply{"go": {do(tell("helper", "help"), tell("helper", "again"))},
 		"help": {do(find("s ping"), tool("mcp_s_ping"), shell("touch waits; "+gate), tool("mcp_s_ping"))}, "again": {do(tool("mcp_s_ping"))}})
 	w := r.Shell("--full-access")
-	w.Say(`/mcp prompt get s greet {"who": "you"}`, "prompt get", "who")
-	w.Say("/mcp", "MCP servers", "ready, 13 tools", "pending")
+	w.Shows("Start this project's MCP server p", "looping")
+	r.Write(".mcp.json", `{"mcpServers": {`+server("p", "wide", "")+`}}`)
+	w.Type("2")
+	w.Shows("has changed since it was shown")
+	r.Write(".mcp.json", `{"mcpServers": {`+server("p", "looping", "")+`}}`)
+	w.Say("/mcp", "MCP servers", "pending")
+	w.Say("", "Resources")
+	w.Say("", "notes")
+	w.Say("", "a note", "Insert")
+	w.Type("1")
+	w.Shows("┃ a note")
+	rig.Equal(r, "in the transcript", strings.Count(w.All(), "note"), 1)
+	w.Say(rig.Ctrl('c')+`/mcp prompt get s greet {"who": "you"}`, "prompt get", "who")
+	w.Say("/mcp", "MCP servers", "ready, 15 tools", "pending")
 	w.Say(rig.Down, "Approve…")
-	w.Say("", "Let fx start p")
+	w.Say("", "Start this project's MCP server p")
 	w.Say(rig.Down, "p is approved")
 	w.Say("/mcp list", "p (project, stdio): ready")
 	rig.Equal(r, "starts", strings.Count(r.Read("mcp.log"), "start"), 2)
@@ -249,5 +266,20 @@ func TestTheShellManagesServers(t *testing.T) {
 	results := lastFor(r, "again").Results()
 	rig.Equal(r, "before the reload, and in a new task", []string{results[1], results[4]}, []string{"ping", "ping"})
 	r.Contains(results[3], "have changed since this task")
+
+	r.Write(".mcp.json", "{")
+	r.Succeed("mcp", "reject", "p")
+	r.Model.Script(do(pick("mcp_p_ping")), say("Refused."))
+	w.Hides("Esc stops it")
+	w.Say("use it", "Refused.")
+	r.Contains(r.Model.Last().Said(), "it is rejected")
+	r.Until("only the profile's server is left", func() bool { return serversAlive(r) <= 1 })
 	w.Quit()
+}
+
+func TestAMisbehavingServerNeitherCrashesNorHangsFx(t *testing.T) {
+	r := rig.New(t)
+	withServers(r, server("s", "", `, "operation_timeout_ms": 1500`))
+	results := carryOut(r, find("garble deafen ping"), tool("mcp_s_garble"), tool("mcp_s_deafen"), tool("mcp_s_ping", "load", strings.Repeat("x", 300_000)), tool("mcp_s_ping"))
+	r.Contains(strings.Join(results[1:], "|"), "garble|deafen|", "stopped reading", "|ping")
 }

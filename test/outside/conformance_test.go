@@ -35,9 +35,10 @@ func TestConformance(t *testing.T) {
 				rig.Equal(r, "results of "+scenario[1], len(folders), 1)
 				passed := 0
 				for _, check := range rig.Decode[[]struct{ Name, Status, ErrorMessage, Description string }](r, r.Read(folders[0]+"/checks.json")) {
-					if check.Status == "SUCCESS" {
+					switch check.Status {
+					case "SUCCESS":
 						passed++
-					} else if check.Status == "FAILURE" || check.Status == "WARNING" {
+					case "FAILURE", "WARNING":
 						t.Errorf("%s: %+v\n%.3000s", scenario[1], check, r.Read(folders[0]+"/stdout.txt"))
 					}
 				}

@@ -53,6 +53,16 @@ func (t *transcript) from(offset int) string {
 	return string(t.text.Bytes()[offset:])
 }
 
+// lineAt returns the line that starts at an offset, as far as it has come.
+func (t *transcript) lineAt(offset int) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for line := range bytes.Lines(t.text.Bytes()[offset:]) {
+		return string(line)
+	}
+	return ""
+}
+
 // Outcome is how a run of fx ended.
 type Outcome struct {
 	Stdout, Stderr string

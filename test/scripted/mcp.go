@@ -67,6 +67,9 @@ func (m *MCP) ServeStdio() {
 		if answer := m.answer(message); answer != "" && m.Mode != "silent" {
 			m.send(answer)
 		}
+		if m.receive == nil {
+			time.Sleep(time.Hour)
+		}
 	}
 }
 
@@ -90,6 +93,8 @@ func (m *MCP) answer(q rpc) (result string) {
 		result = m.tools(q.Params.Cursor)
 	case "tools/call":
 		result = m.call(q)
+	case "resources/list":
+		result = `{"resources":[{"uri":"note://a","name":"notes"}]}`
 	case "resources/read":
 		result = `{"contents":[{"uri":"note://a","text":"a note"}]}`
 	case "prompts/get":
@@ -102,7 +107,7 @@ func (m *MCP) answer(q rpc) (result string) {
 }
 
 func (m *MCP) tools(cursor string) string {
-	names, next := strings.Fields("ping echo die hang fail picture flood form visit grow files.read"), "2"
+	names, next := strings.Fields("ping echo die hang fail picture flood deafen garble form visit grow files.read"), "2"
 	if cursor != "" {
 		names, next = []string{"files/read", strings.Repeat("long", 20)}, ""
 	}
@@ -137,6 +142,11 @@ func (m *MCP) call(q rpc) string {
 		return `{"content":[{"type":"image","mimeType":"image/png","data":"` + Pixel + `"}]}`
 	case "flood":
 		said = strings.Repeat("x", 17<<20)
+	case "deafen":
+		m.receive = nil
+	case "garble":
+		m.send(`{"jsonrpc":"2.0","id":"q","method":"elicitation/create"}`)
+		m.receive()
 	case "grow":
 		m.grown = true
 		m.send(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)

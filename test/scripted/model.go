@@ -43,6 +43,7 @@ type Model struct {
 	problems  []string
 	calls     int
 	titles    int
+	forgets   bool
 }
 
 // Start listens on a free loopback port.
@@ -104,6 +105,9 @@ func (m *Model) Fetches() (fetches []*http.Request) {
 	m.locked(func() { fetches = slices.Clone(m.fetches) })
 	return fetches
 }
+
+// Forget has it keep only the last request, for a benchmark of memory.
+func (m *Model) Forget() { m.locked(func() { m.forgets = true }) }
 
 // Requests returns what agents have asked so far.
 func (m *Model) Requests() (requests []*Request) {
@@ -181,6 +185,9 @@ func (m *Model) choose(request *Request) (Reply, error) {
 		if strings.Contains(request.System, "for a list of conversations") {
 			m.titles, answer = m.titles+1, func(*Request) Reply { return Say(Title) }
 			return
+		}
+		if m.forgets {
+			m.requests = nil
 		}
 		summary := strings.Contains(request.System, "being compacted")
 		if summary {

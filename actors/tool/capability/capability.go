@@ -54,7 +54,7 @@ func (s *Set) Find(name string) *tool.Tool {
 
 // Offer implements tool.Extensions. It waits for the servers that are required or always loaded.
 func (s *Set) Offer(ctx context.Context, selected []record.Selected, window int) (offer tool.Offer, err error) {
-	servers := s.Servers.Usable()
+	servers := slices.DeleteFunc(s.Servers.All(), func(server config.Server) bool { return !server.Usable() && (!server.Required || server.Disabled) })
 	all, _ := s.Skills.All()
 	for _, t := range []struct {
 		name   string

@@ -14,11 +14,12 @@ import (
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
+	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
 
-// shownDiffBytes is how much of a diff is kept to show to the user.
-const shownDiffBytes = 16 << 10
+// How much of a diff is kept to show to the user, and how large a file is shown whole.
+const shownDiffBytes, shownFileBytes = 16 << 10, 1 << 20
 
 var errTooLarge = errors.New("the file would be larger than the 16 MiB that the file tools take")
 
@@ -49,6 +50,11 @@ func (f *Files) plan(call *tool.Call, path place.Path, rewrite func(before snaps
 	}
 	diff, version := unified(path.Shown, before.content, after), hashOf([]byte(after))
 	plan.Action.Change = &reviewer.Change{Exists: before.info != nil, Diff: diff, Versions: before.hash + " " + version}
+	if max(len(before.content), len(after)) <= shownFileBytes {
+		if plan.Action.Change.File = (&messages.FileChange{Path: path.Real, After: after}); before.info != nil {
+			plan.Action.Change.File.Before = &before.content
+		}
+	}
 	plan.Intend = func() (intent *record.Intent, err error) {
 		if before.info != nil {
 			_, err = f.Blobs.Put([]byte(before.content))
@@ -60,7 +66,7 @@ func (f *Files) plan(call *tool.Call, path place.Path, rewrite func(before snaps
 			return nil, err
 		}
 		result := done(call, path, len(after))
-		result.Diff = text.Shorten(diff, shownDiffBytes)
+		result.Diff, result.Change = text.Shorten(diff, shownDiffBytes), plan.Action.Change.File
 		return result, nil
 	}
 	return plan, nil

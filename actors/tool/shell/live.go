@@ -34,7 +34,8 @@ func (l *liveOutput) show(status process.Status, final bool) {
 	if l.started.IsZero() {
 		l.started = time.Now()
 	}
-	allowance := min(liveBurst, liveBurst+int64(time.Since(l.started).Seconds()*liveRate)-l.spent)
+	burst := int64(max(liveBurst, l.Unsampled))
+	allowance := min(burst, burst+int64(time.Since(l.started).Seconds()*liveRate)-l.spent)
 	if status.Written <= l.shown || allowance < longestUnfinished && !final {
 		return
 	}

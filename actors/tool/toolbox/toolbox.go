@@ -36,9 +36,10 @@ type Parts struct {
 	Client *model.Client
 	// Delegation is the tools for subagents, which they do not get themselves.
 	Delegation []tool.Tool
-	// Deadline and Durable are those of shell.Shell.
-	Deadline time.Duration
-	Durable  bool
+	// Deadline, Durable and Unsampled are those of shell.Shell.
+	Deadline  time.Duration
+	Durable   bool
+	Unsampled int
 }
 
 // Tools returns the tools in the order in which they are advertised.
@@ -62,6 +63,6 @@ func (p Parts) Tools() []tool.Tool {
 func (p Parts) Shell() *shell.Shell {
 	return &shell.Shell{
 		Place: p.Place, Terminals: p.Terminals, Secrets: p.Secrets, MaxBytes: p.Settings.MaxToolResultBytes,
-		Deadline: p.Deadline, Durable: p.Durable, Sandboxed: p.Settings.Sandbox,
+		Deadline: p.Deadline, Durable: p.Durable, Unsampled: p.Unsampled, Sandboxed: p.Settings.Sandbox,
 	}
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"strings"
 
@@ -34,8 +35,8 @@ type serverEntry struct {
 func (s setup) servers() *serverReport {
 	found := s.LoadServers(s.place.Profile, os.Environ())
 	report := &serverReport{Check: "not_checked", Issues: found.Issues, ambiguous: found.Ambiguous}
-	if found.Broken != nil {
-		report.Error = new(found.Broken.Error())
+	if broken := errors.Join(found.Broken, found.BrokenProject); broken != nil {
+		report.Error = new(broken.Error())
 	}
 	for _, server := range found.List {
 		entry := serverEntry{server.Name, server.Source, "user", server.Admission, server.Required, server.Transport, mcp.Idle(server).State, "not_checked"}

@@ -117,11 +117,16 @@ func (m Manager) add(words []string) ([]string, error) {
 
 func (m Manager) trust(found settings.Servers, words []string) (lines []string, err error) {
 	project := slices.DeleteFunc(found.List, func(s config.Server) bool { return s.Source != config.FromProject })
-	var names []string
 	verb := cmp.Or(words...)
 	switch {
 	case len(words) == 1 && verb == "reset":
 		return []string{"every server of this project is pending again"}, settings.ResetTrust(m.Place.Profile, m.Place.Workspace)
+	case len(words) == 2 && verb == "reject" && found.BrokenProject != nil: // a project cannot stand in the way of that
+		project = []config.Server{{Name: words[1]}}
+	case len(words) == 3 && verb == "approve": // from a prompt, which has shown the entry of this fingerprint
+		if project = slices.DeleteFunc(project, func(s config.Server) bool { return s.Name != words[1] || s.Fingerprint != words[2] }); len(project) == 0 {
+			return nil, errors.New(words[1] + " has changed since it was shown, and is not approved; /mcp reload reads it again")
+		}
 	case len(words) == 2 && (verb == "approve" || verb == "reject"):
 		if project = slices.DeleteFunc(project, func(s config.Server) bool { return s.Name != words[1] }); len(project) == 0 {
 			return nil, errors.New(strings.Join(append([]string{"this project's .mcp.json has no usable server " + words[1] + "; `fx mcp trust` lists them"}, found.Issues...), "\n"))
@@ -131,14 +136,14 @@ func (m Manager) trust(found settings.Servers, words []string) (lines []string, 
 	}
 	for _, server := range project {
 		state := map[string]string{"": server.Admission, "reject": config.Rejected}[verb]
-		names, lines = append(names, server.Name), append(lines, fmt.Sprintf("%s is %s: %s", server.Name, cmp.Or(state, config.Approved), server.Written))
+		lines = append(lines, fmt.Sprintf("%s is %s: %s", server.Name, cmp.Or(state, config.Approved), server.Written))
 	}
 	if len(project) == 0 {
 		return append([]string{"this project has no MCP server"}, found.Issues...), nil
 	} else if verb == "" {
 		return lines, nil
 	}
-	return lines, settings.Trust(m.Place.Profile, m.Place.Workspace, verb != "reject", names...)
+	return lines, settings.Trust(m.Place.Profile, m.Place.Workspace, verb != "reject", project...)
 }
 
 func (m Manager) signIn(ctx context.Context, server config.Server) error {

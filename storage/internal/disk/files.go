@@ -53,20 +53,6 @@ func SyncDir(path string) error {
 // ErrLocked says that another process holds a lock.
 var ErrLocked = errors.New("another process holds the lock")
 
-// Lock takes an exclusive lock on an open file or folder, waiting at most
-// patience. Closing the file, or the end of the process, releases it.
-func Lock(file *os.File, patience time.Duration) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return err
-		}
-		if !time.Now().Before(deadline) {
-			return ErrLocked
-		}
-	}
-}
-
 // LockDir opens and locks a folder.
 func LockDir(path string, patience time.Duration) (*os.File, error) {
 	dir, err := os.Open(path)
@@ -83,7 +69,7 @@ func LockDir(path string, patience time.Duration) (*os.File, error) {
 // ReadSmall reads up to len(buffer) bytes of a file with three system calls, and none
 // of the set-up of an os.File. A listing reads two files of every conversation.
 func ReadSmall(path string, buffer []byte) []byte {
-	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|NoWait, 0)
 	if err != nil {
 		return nil
 	}

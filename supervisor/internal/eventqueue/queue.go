@@ -14,6 +14,9 @@ const mostOutput = 1 << 20
 
 // Queue is the events that have not been read. Any goroutine may use it.
 type Queue struct {
+	// Room raises the bound on output. It is set before the first event.
+	Room int
+
 	mu      sync.Mutex
 	changed *sync.Cond
 	entries []entry
@@ -45,7 +48,7 @@ func (q *Queue) Publish(event messages.Event) {
 func (q *Queue) add(event messages.Event) {
 	event, text := swapText(event, "")
 	if _, isOutput := event.(messages.ToolOutput); isOutput {
-		if q.output+len(text) > mostOutput {
+		if q.output+len(text) > mostOutput+q.Room {
 			return
 		}
 		q.output += len(text)

@@ -1,4 +1,4 @@
-// Package memory stores a conversation that is not to be saved.
+// Package memory stores a conversation that is not saved, or that a host saves.
 package memory
 
 import (
@@ -53,8 +53,7 @@ func (s *Store) LoadAgent(agent string) (own []record.Record, err error) {
 
 // Put implements tool.Blobs.
 func (s *Store) Put(content []byte) (string, error) {
-	sum := sha256.Sum256(content)
-	name := hex.EncodeToString(sum[:])
+	name := nameOf(content)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.blobs == nil {
@@ -72,4 +71,9 @@ func (s *Store) Get(name string) ([]byte, error) {
 		return content, nil
 	}
 	return nil, fs.ErrNotExist
+}
+
+func nameOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
 }

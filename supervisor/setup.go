@@ -1,5 +1,3 @@
-//go:build linux || darwin
-
 package supervisor
 
 import (
@@ -13,7 +11,6 @@ import (
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
-	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/storage/usage"
@@ -34,7 +31,6 @@ func (o *opener) chooseModel() error {
 	}
 	s.remembered, s.nextRule = o.remembered, o.nextRule
 	o.setup.Store(s)
-	o.cleanUp = append(o.cleanUp, func(context.Context) error { o.transport.CloseIdleConnections(); return nil })
 	return nil
 }
 
@@ -73,11 +69,12 @@ func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed 
 		s.settings.MaxToolResultBytes = min(s.settings.MaxToolResultBytes, max(tokens*3/4, 1024))
 	}
 	var err error
-	if o.transport == nil {
-		o.transport = model.NewTransport(connection.URL)
+	if o.transport = cmp.Or(o.transport, o.options.Host.Transport); o.transport == nil {
+		own := model.NewTransport(connection.URL)
+		o.transport, o.cleanUp = own, append(o.cleanUp, func(context.Context) error { own.CloseIdleConnections(); return nil })
 	}
 	site := providers.Site{Env: o.env, Transport: o.transport, UserAgent: userAgent}
-	if !o.options.NoSave {
+	if !o.passing() {
 		site.Profile = o.place.Profile
 	}
 	s.client, err = site.Client(connection, loaded.CredentialSource)
@@ -102,7 +99,7 @@ func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed 
 // reconfigure keeps the model and the mode unless the choice names others: another fx
 // may have saved its own meanwhile.
 func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
-	loaded, err := settings.Load(o.place.Profile, o.place.Workspace)
+	loaded, err := o.load()
 	if err == nil {
 		o.loaded = loaded
 	} else if loaded = o.loaded; choice == (control.Choice{}) { // a broken file must not keep anyone from tightening the mode
@@ -128,18 +125,4 @@ func (o *opener) reconfigure(choice control.Choice) (*setup, error) {
 		_ = o.confine(s.settings) // each command says why it is refused
 	}
 	return s, nil
-}
-
-// confine applies the sandbox setting, also if it returns an error.
-func (o *opener) confine(chosen config.Settings) error {
-	if !chosen.Sandbox {
-		o.host.Confine(nil)
-		return nil
-	}
-	site := sandbox.At(o.place, chosen.Directories, o.env.Get)
-	o.host.Confine(site)
-	if err := site.Check(); err != nil {
-		return fmt.Errorf("the sandbox cannot be enforced: %w", err)
-	}
-	return nil
 }

@@ -1,0 +1,271 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fx/fx/actors/text"
+	"github.com/fx/fx/cli/internal/remote"
+	"github.com/fx/fx/cli/internal/sessions"
+	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/supervisor"
+	"github.com/fx/fx/supervisor/control"
+)
+
+const largestAddition = 64 << 10
+
+// session is one conversation. Beyond its mailbox, only its own goroutine uses it.
+type session struct {
+	server *server
+	// The mailbox is unbounded, so that a slow session does not hold up the reader.
+	mu     sync.Mutex
+	queue  []func()
+	closed bool
+	posted chan struct{}
+	gone   chan struct{}
+
+	id           string
+	conversation *remote.Conversation
+	controls     control.Controls
+	events       chan messages.Event
+	life         context.Context
+	closing      bool
+
+	turn
+	models []config.ModelInfo
+	// nextMode waits for the turn to end.
+	nextMode messages.Mode
+	title    string
+	titled   bool
+}
+
+// post returns false if the session has ended.
+func (s *session) post(call func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.queue = append(s.queue, call)
+		select {
+		case s.posted <- struct{}{}:
+		default:
+		}
+	}
+	return !s.closed
+}
+
+func (s *session) runPosted(last bool) {
+	s.mu.Lock()
+	queue := s.queue
+	s.queue, s.closed = nil, last
+	s.mu.Unlock()
+	for _, call := range queue {
+		call()
+	}
+}
+
+// start opens a session, in place of one of that id.
+func (s *server) start(id string, m message) {
+	options, err := s.optionsFor(id, m)
+	if err != nil {
+		s.refuse(m, err)
+		return
+	}
+	next, old := &session{server: s, id: id, posted: make(chan struct{}, 1), gone: make(chan struct{})}, (*session)(nil)
+	if id != "" {
+		old = s.register(id, next)
+	}
+	s.work(func() {
+		if old != nil {
+			old.post(old.close)
+			<-old.gone
+		}
+		next.run(options, m)
+	})
+}
+
+func (s *session) run(options supervisor.Options, opening message) {
+	var end context.CancelFunc
+	s.life, end = context.WithCancel(context.Background())
+	defer close(s.gone)
+	defer s.runPosted(true)
+	defer s.server.forget(s)
+	defer end()
+	if err := s.open(options, opening); err != nil {
+		s.closing = true
+		s.server.refuse(opening, err)
+		return
+	}
+	for !s.closing {
+		select {
+		case <-s.posted:
+			s.runPosted(false)
+		case event, open := <-s.events:
+			if s.closing = !open; open {
+				s.show(event)
+			}
+		case <-s.server.ending:
+			if s.runPosted(false); s.server.hungUp {
+				_ = s.controls.HandOver() // there is nobody to tell
+			}
+			s.close()
+		}
+	}
+}
+
+func (s *session) open(options supervisor.Options, m message) (err error) {
+	if s.conversation, err = remote.Open(options); err != nil {
+		return err
+	}
+	s.controls, s.events = s.conversation.Controls(), make(chan messages.Event)
+	go func() {
+		defer close(s.events)
+		for event := range s.conversation.Events() {
+			s.events <- event
+		}
+	}()
+	if hub, err := s.controls.Servers(); err == nil {
+		hub.Warm()
+	}
+	past, result := s.controls.Past(), struct {
+		ID      string   `json:"sessionId,omitzero"`
+		Modes   modes    `json:"modes"`
+		Options []option `json:"configOptions"`
+	}{}
+	if s.titled = len(past) > 0; s.id == "" {
+		s.id, result.ID = s.conversation.ID(), s.conversation.ID()
+		s.server.register(s.id, s)
+	} else if m.Method == "session/load" {
+		s.replay(past)
+	}
+	result.Modes, result.Options = s.modes(), s.options()
+	respond(s.server.wire, m, result, nil)
+	s.update(jsontext.Value(`{"sessionUpdate":"available_commands_update","availableCommands":[]}`))
+	if s.conversation.Unfinished() {
+		_ = s.conversation.Send(messages.Finish{}) // it has just been opened
+	}
+	return nil
+}
+
+// close answers what is open, as cancelled.
+func (s *session) close() {
+	if s.closing {
+		return
+	}
+	s.closing = true
+	if err := s.conversation.Close(); err != nil {
+		warn(err.Error())
+	}
+	for event := range s.events {
+		s.show(event)
+	}
+	s.end(messages.TurnEnded{Outcome: messages.Cancelled})
+}
+
+func warn(message string) { fmt.Fprintln(os.Stderr, "fx acp: "+text.Printable(message)) }
+
+func (s *session) handle(m message) {
+	if s.closing {
+		s.server.refuse(m, notOpen(s.id))
+		return
+	}
+	var err error
+	switch m.Method {
+	case "session/prompt":
+		if err = s.prompt(m); err == nil {
+			return
+		}
+	case "session/cancel":
+		s.cancel()
+	case "session/close":
+		s.close()
+	case "session/set_mode":
+		err = s.setMode(m)
+	case "session/set_config_option":
+		s.setOption(m)
+		return
+	}
+	respond(s.server.wire, m, struct{}{}, err)
+}
+
+type pair struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func byName(pairs []pair) map[string]string {
+	values := map[string]string{}
+	for _, p := range pairs {
+		values[p.Name] = p.Value
+	}
+	return values
+}
+
+// meta is fx's part of _meta in a request.
+type meta struct {
+	FX struct {
+		ProfileServers bool  `json:"profileMcpServers"`
+		AlwaysLoaded   *bool `json:"alwaysLoaded"`
+		Steer          bool  `json:"steer"`
+	} `json:"fx"`
+}
+
+type serverEntry struct {
+	Type    string   `json:"type"`
+	Name    string   `json:"name"`
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+	Env     []pair   `json:"env"`
+	URL     string   `json:"url"`
+	Headers []pair   `json:"headers"`
+	Meta    meta     `json:"_meta"`
+}
+
+func (s *server) optionsFor(id string, m message) (supervisor.Options, error) {
+	params, err := decode[struct {
+		Dir     string        `json:"cwd"`
+		Servers []serverEntry `json:"mcpServers"`
+		System  *struct {
+			Mode    string  `json:"mode"`
+			Content []block `json:"content"`
+		} `json:"systemPrompt"`
+		Meta meta `json:"_meta"`
+	}](m)
+	o := s.options
+	if err != nil {
+		return o, err
+	} else if params.Dir != "" && !filepath.IsAbs(params.Dir) {
+		return o, fail(codeParams, "cwd must be an absolute path")
+	}
+	if o.Resume, o.Workspace, o.Host.NoProfileServers = id, params.Dir, !params.Meta.FX.ProfileServers; id != "" && o.Workspace == "" {
+		o.Workspace = sessions.Workspace(id)
+	}
+	for _, e := range params.Servers {
+		entry := supervisor.Server{Name: e.Name, Environment: byName(e.Env), URL: e.URL, Headers: byName(e.Headers), LegacySSE: e.Type == config.SSE, OnDemand: !*cmp.Or(e.Meta.FX.AlwaysLoaded, new(true))}
+		if e.Type != config.HTTP && e.Type != config.SSE {
+			if entry.Command = append([]string{e.Command}, e.Args...); e.Command == "" {
+				return o, fail(codeParams, "the MCP server %.80q needs a command, or the type http or sse", e.Name)
+			}
+		}
+		o.Host.Servers = append(o.Host.Servers, entry)
+	}
+	if params.System != nil {
+		var texts []string
+		for _, b := range params.System.Content {
+			if texts = append(texts, b.Text); b.Type != "text" {
+				params.System.Mode = ""
+			}
+		}
+		if o.Append = strings.Join(texts, "\n\n"); params.System.Mode != "append" || strings.TrimSpace(o.Append) == "" || len(o.Append) > largestAddition {
+			return o, fail(codeParams, `systemPrompt must have the mode "append", and text of up to 64 KiB`)
+		}
+	}
+	return o, nil
+}

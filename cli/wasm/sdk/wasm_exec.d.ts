@@ -1,0 +1,2 @@
+// `make wasm` copies wasm_exec.js from Go. It defines the global Go.
+export {};
