@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 	supervisor.Init()
 	if os.Getenv("STEER_AND_WAIT") != "" {
 		steerAndWait()
+	} else if os.Getenv("CROWD") != "" {
+		runCrowd()
 	}
 	goleak.VerifyTestMain(m)
 }

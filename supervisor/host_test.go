@@ -122,35 +122,3 @@ func TestAProgramInAnotherModule(t *testing.T) {
 	rig.Equal(r, "the second", run("and now?"), "I remember. 1\n")
 	r.Contains(r.Model.Last().Said(), "stamp it", "a stamp", "user said no", `"exit_code":0`, "Stamped.", "and now?")
 }
-
-// Benchmark500Conversations counts the scripted model too, which runs in this process and keeps no request.
-func Benchmark500Conversations(b *testing.B) {
-	const conversations, steps = 500, 10
-	r := rig.Serial(b)
-	r.Write("a.txt", strings.Repeat("a line\n", 100))
-	var together sync.WaitGroup
-	r.Model.Forget()
-	r.Model.Answer(func(q *scripted.Request) scripted.Reply {
-		if len(q.Results()) < steps {
-			return scripted.Do(scripted.Read("a.txt"))
-		}
-		together.Done()
-		together.Wait() // all are in their last request at once
-		return scripted.Say("done")
-	})
-	for b.Loop() {
-		together.Add(conversations)
-		var all sync.WaitGroup
-		for range conversations {
-			c, err := supervisor.Open(supervisor.Options{Workspace: r.Dir, Environ: r.Env, Host: supervisor.Host{Journal: new(store)}})
-			r.Must(err)
-			all.Go(func() {
-				if answer, err := c.Ask(b.Context(), "go"); errors.Join(err, c.Close()) != nil || answer != "done" {
-					b.Error(answer, err)
-				}
-			})
-		}
-		all.Wait()
-	}
-	b.ReportMetric(float64(r.Memory(os.Getpid(), "VmHWM"))/1e6, "peak-MB")
-}
