@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -38,6 +37,10 @@ type Conversation struct {
 	controls controls
 	open     context.Context
 	shut     context.CancelFunc
+	turns    turns
+	// asking has a token while Ask runs, and readers counts the loops over Events.
+	asking  chan struct{}
+	readers atomic.Int32
 	// handingOver leaves the turn open, for another process.
 	handingOver atomic.Bool
 }
@@ -49,7 +52,7 @@ func Open(options Options) (*Conversation, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Conversation{world: w, events: eventqueue.New(), system: w.system()}
+	c := &Conversation{world: w, events: eventqueue.New(), system: w.system(), asking: make(chan struct{}, 1)}
 	c.close, c.controls.Conversation = sync.OnceValue(c.shutDown), c
 	c.events.Room = options.UnsampledOutput
 	c.open, c.shut = context.WithCancel(context.Background())
@@ -59,6 +62,7 @@ func Open(options Options) (*Conversation, error) {
 		w.journal.Flush(func(error) {
 			c.events.Publish(event)
 			c.watchers.Publish(event)
+			c.turns.follow(event)
 			c.consultHost(event)
 		})
 	}))
@@ -78,7 +82,10 @@ func (c *Conversation) Model() string { return c.world.setup.Load().settings.Mod
 
 // Send queues a command and returns at once, or when a prompt's images are stored. It fails
 // only for a prompt that is blank, too large or not text, for a bad image, and after Close.
-func (c *Conversation) Send(command messages.Command) (err error) {
+func (c *Conversation) Send(command messages.Command) error { return c.send(command, nil) }
+
+// send tells end, if there is one, how the turn has ended that answers a prompt.
+func (c *Conversation) send(command messages.Command, end chan<- messages.TurnEnded) (err error) {
 	var message actors.Message = command
 	if !c.root.Alive() {
 		return errClosed
@@ -87,6 +94,7 @@ func (c *Conversation) Send(command messages.Command) (err error) {
 			return err
 		}
 		c.world.leftover.Store(nil)
+		c.turns.expect(end)
 	} else if command == (messages.Finish{}) {
 		c.controls.TakeUp()
 	}
@@ -125,37 +133,13 @@ func (c *Conversation) recordOf(prompt messages.Prompt) (*record.Prompt, error) 
 	return saved, nil
 }
 
-// Ask sends a prompt and returns the final reply of its turn, passing over the events until then.
-// When ctx ends, the turn is cancelled. An error that a user can mend is a [*messages.Error].
-func (c *Conversation) Ask(ctx context.Context, prompt string) (string, error) {
-	if err := ctx.Err(); err != nil {
-		return "", err
-	} else if err := c.Send(messages.Prompt{Text: prompt}); err != nil {
-		return "", err
-	}
-	stop := func() bool { return false }
-	defer func() { stop() }()
-	for event := range c.Events() {
-		switch event := event.(type) {
-		case messages.TurnStarted:
-			stop = context.AfterFunc(ctx, func() { _ = c.Send(messages.Cancel{Turn: event.Turn}) })
-		case messages.TurnEnded:
-			if event.Error != nil {
-				return "", event.Error
-			} else if event.Outcome != messages.Completed {
-				return "", cmp.Or(ctx.Err(), context.Canceled)
-			}
-			return event.Answer, nil
-		}
-	}
-	return "", errClosed
-}
-
 // Events yields what happens, until the conversation is closed and all has been
 // read. Each event is yielded once, so a loop may be left and another begun. The
 // agent never waits for the reader.
 func (c *Conversation) Events() iter.Seq[messages.Event] {
 	return func(yield func(messages.Event) bool) {
+		c.readers.Add(1)
+		defer c.readers.Add(-1)
 		for {
 			if event, ok := c.events.Next(); !ok || !yield(event) {
 				return

@@ -28,8 +28,12 @@ func TestMain(m *testing.M) {
 	} else if os.Getenv("CROWD") != "" {
 		runCrowd()
 	}
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(withRig{m})
 }
+
+type withRig struct{ m *testing.M }
+
+func (w withRig) Run() int { return rig.Main(w.m) }
 
 // client is a front end.
 type client struct {

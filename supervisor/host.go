@@ -28,6 +28,7 @@ type Host struct {
 	Settings []byte
 
 	// Approve answers each [messages.ApprovalNeeded]. Its answer need not name the call.
+	// The context ends with the turn, and a panic denies.
 	Approve func(context.Context, messages.ApprovalNeeded) messages.Approve
 
 	// Tools replace any built-in ones of their names.
@@ -129,10 +130,15 @@ func (w *world) beforeTool(ctx context.Context, call *tool.Call) error {
 
 func (c *Conversation) consultHost(event messages.Event) {
 	if question, asked := event.(messages.ApprovalNeeded); asked && c.world.options.Host.Approve != nil {
+		ctx := c.turns.within(c.open)
 		go func() {
-			answer := c.world.options.Host.Approve(c.open, question)
-			answer.Call = question.Call
-			_ = c.Send(answer) // it fails only once nobody waits
+			var answer messages.Approve
+			defer func() {
+				_ = recover() // a bug of the host's is a no
+				answer.Call = question.Call
+				_ = c.Send(answer) // it fails only once nobody waits
+			}()
+			answer = c.world.options.Host.Approve(ctx, question)
 		}()
 	}
 }

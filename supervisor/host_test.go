@@ -102,6 +102,45 @@ func TestHooksAndContextsStopWork(t *testing.T) {
 	rig.Equal(r, "written", r.Exists("a"), false)
 }
 
+func TestEachAskGetsItsOwnAnswer(t *testing.T) {
+	r := rig.New(t)
+	r.Model.Answer(func(q *scripted.Request) scripted.Reply {
+		said := q.Said()
+		return scripted.Say(said[strings.LastIndex(said, "question"):][:len("question 0")])
+	})
+	c := open(r, supervisor.Options{NoSave: true})
+	r.Must(c.Send(messages.Prompt{Text: "question 0"}))
+	var all sync.WaitGroup
+	for i := range 8 {
+		all.Go(func() {
+			question := fmt.Sprint("question ", i+1)
+			if answer, err := c.Conversation.Ask(t.Context(), question); answer != question {
+				t.Errorf("%s got %q, %v", question, answer, err)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestAHostsApprovalEndsWithItsTurn(t *testing.T) {
+	r, asked := rig.New(t), make(chan context.Context)
+	c := open(r, supervisor.Options{NoSave: true, Mode: messages.ModeAsk, Host: supervisor.Host{Approve: func(ctx context.Context, call messages.ApprovalNeeded) messages.Approve {
+		if call.Name == "write_file" {
+			panic("a bug of the host's")
+		}
+		asked <- ctx
+		<-ctx.Done()
+		return messages.Approve{Allowed: true}
+	}}})
+	r.Model.Script(scripted.Do(scripted.Write("a", "x")), scripted.Do(scripted.Shell("touch a")))
+	r.Must(c.Send(messages.Prompt{Text: "go"}))
+	ctx := <-asked
+	r.Must(c.Send(messages.Cancel{}))
+	<-ctx.Done()
+	r.Must(c.Close())
+	rig.Equal(r, "written", r.Exists("a"), false)
+}
+
 func TestAProgramInAnotherModule(t *testing.T) {
 	r := rig.New(t)
 	root, _ := filepath.Abs("..")

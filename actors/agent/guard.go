@@ -73,8 +73,8 @@ func (g *guard) checkResult(c *call) {
 		if _ = model.Unmarshal([]byte(c.result.Output), &child); child.Said != "" { // a subagent's report names the call
 			g.fail("NonInteractivePermissionRequired", "%s", strings.SplitN(child.Said, "\n", 2)[0])
 		}
-		g.fail("NonInteractivePermissionRequired", "%s (%s) needs approval, and there is nobody to ask; run fx in a terminal, allow it under \"permission\" in the settings, or use --auto or --full-access",
-			c.Name, text.Line(subject, 120))
+		g.fail("NonInteractivePermissionRequired", "%s needs approval, and there is nobody to ask; run fx in a terminal, allow it under \"permission\" in the settings, or use --auto or --full-access",
+			strings.TrimSuffix(c.Name+" ("+text.Line(subject, 120)+")", " ()"))
 	case tool.CodeNotSaved:
 		g.fault = &record.TurnEnded{Outcome: messages.Paused, Error: &messages.Error{Code: "SaveFailed", Message: c.result.Output}}
 	}

@@ -153,11 +153,29 @@ func (s *session) finishCall(event messages.ToolFinished) {
 	call.Content = []content{words(said)}
 	if file := s.fileOf(started.Name, started.Arguments); event.Change == nil && event.Diff != "" { // from the journal, or a large file
 		event.Change = &messages.FileChange{Path: file.Path, Before: file.Old, After: file.New + file.Content}
+		if before, after := sides(event.Diff); started.Name == "write_file" && before != "" {
+			event.Change.Before, event.Change.After = &before, after
+		}
 	}
 	if event.Change != nil {
 		call.Content, call.Locations = append(call.Content, diffOf(event.Change)), []location{{event.Change.Path, firstChange(event.Diff)}}
 	}
 	s.updateCall(call)
+}
+
+// sides returns the lines that the hunks of a unified diff have before it, and after.
+func sides(diff string) (string, string) {
+	var before, after strings.Builder
+	_, hunks, _ := strings.Cut(diff, "\n@@ ")
+	for line := range strings.Lines("@" + hunks) {
+		if line[0] == ' ' || line[0] == '-' {
+			before.WriteString(line[1:])
+		}
+		if line[0] == ' ' || line[0] == '+' {
+			after.WriteString(line[1:])
+		}
+	}
+	return before.String(), after.String()
 }
 
 // firstChange returns the line at which a unified diff's first hunk starts, or 0.

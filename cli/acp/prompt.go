@@ -50,7 +50,9 @@ type waiter struct {
 type turn struct {
 	waiters   []*waiter
 	cancelled bool
-	usage     messages.Usage
+	// held is a prompt that waits for a cancelled turn to end.
+	held  *message
+	usage messages.Usage
 	stream
 }
 
@@ -91,6 +93,9 @@ func (s *session) prompt(m message) error {
 	switch w.request.Params = nil; {
 	case err != nil || unfit != nil:
 		return cmp.Or(err, unfit)
+	case s.cancelled && !w.steers && s.held == nil:
+		s.held = &m
+		return nil
 	case len(s.waiters) > 0 && !w.steers:
 		return fail(codeRequest, "a prompt is running in this session; wait, cancel it, or steer it with _meta.fx.steer")
 	case w.steers && (len(prompt.Text) > largestSteer || len(prompt.Images)+len(prompt.Files) > 0):
@@ -136,14 +141,23 @@ func (s *session) withdrawn(prompt string) {
 }
 
 func (s *session) cancel() {
+	if s.held != nil {
+		respond(s.server.wire, *s.held, jsontext.Value(`{"stopReason":"cancelled"}`), nil)
+		s.held = nil
+	}
 	s.withdraw()
 	s.cancelled = len(s.waiters) > 0
 	_ = s.conversation.Send(messages.Cancel{})
 }
 
+// cancelRequest can take back only the newest of the prompts that steer.
 func (s *session) cancelRequest(id jsontext.Value) {
-	if !s.closing && slices.ContainsFunc(s.waiters, func(w *waiter) bool { return bytes.Equal(w.request.ID, id) }) {
+	switch i := slices.IndexFunc(s.waiters, func(w *waiter) bool { return bytes.Equal(w.request.ID, id) }); {
+	case s.closing:
+	case s.held != nil && bytes.Equal(s.held.ID, id), i >= 0 && !s.waiters[i].steers:
 		s.cancel()
+	case i >= 0 && i == len(s.waiters)-1 && !s.waiters[i].taken && !s.waiters[i].dropped:
+		_ = s.conversation.Send(messages.Withdraw{})
 	}
 }
 
@@ -212,6 +226,10 @@ func (s *session) end(ended messages.TurnEnded) {
 		return true
 	})
 	s.usage, s.cancelled = messages.Usage{}, s.cancelled && len(s.waiters) > 0
+	if held := s.held; held != nil && len(s.waiters) == 0 {
+		s.held = nil
+		s.handle(*held)
+	}
 }
 
 // announce gives a new session its first words as a title, and then the model's.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -37,6 +38,7 @@ type Command struct {
 	Provider       string `placeholder:"NAME" help:"Its provider."`
 	PermissionMode string `enum:",ask,auto,full-access,yolo" default:"" placeholder:"MODE" help:"What sessions start in: ask, auto or full-access."`
 	LogFile        string `placeholder:"PATH" type:"path" help:"Append the trace log to this file."`
+	Ultrafast      bool   `negatable:"" hidden:""` // editors that were set up for the original pass it
 }
 
 // Help is shown under the summary.
@@ -126,6 +128,8 @@ func (s *server) handle(m message) {
 	default:
 		if session := s.find(about.ID); session == nil || !session.post(func() { session.handle(m) }) {
 			s.refuse(m, notOpen(about.ID))
+		} else if m.Method == "session/prompt" {
+			session.unsaved = false
 		}
 	}
 }
@@ -219,7 +223,10 @@ func (s *server) list(m message) (p page, err error) {
 		Dir    string `json:"cwd"`
 		Cursor string `json:"cursor"`
 	}](m)
-	a, unusable := accounts.At(params.Dir)
+	if resolved, err := filepath.EvalSymlinks(params.Dir); err == nil && params.Dir != "" { // the folder may be gone
+		params.Dir = resolved
+	}
+	a, unusable := accounts.At("")
 	if err = cmp.Or(err, unusable); err != nil {
 		return p, err
 	}
@@ -233,7 +240,7 @@ func (s *server) list(m message) (p page, err error) {
 	}
 	slices.SortFunc(listing.Summaries, order)
 	for _, summary := range listing.Summaries {
-		if params.Dir != "" && summary.Workspace != a.Place.Workspace || params.Cursor != "" && order(summary, after) <= 0 {
+		if params.Dir != "" && summary.Workspace != params.Dir || params.Cursor != "" && order(summary, after) <= 0 {
 			continue
 		} else if len(p.Sessions) == pageSize {
 			p.Next = strconv.FormatInt(after.UpdatedMS, 10) + " " + after.ID

@@ -1,26 +1,20 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/remote"
-	"github.com/fx/fx/cli/internal/sessions"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/supervisor"
 	"github.com/fx/fx/supervisor/control"
 )
-
-const largestAddition = 64 << 10
 
 // session is one conversation. Beyond its mailbox, only its own goroutine uses it.
 type session struct {
@@ -31,6 +25,8 @@ type session struct {
 	closed bool
 	posted chan struct{}
 	gone   chan struct{}
+	// unsaved belongs to the reader. It says that no prompt has come for a new session.
+	unsaved bool
 
 	id           string
 	conversation *remote.Conversation
@@ -78,7 +74,10 @@ func (s *server) start(id string, m message) {
 		s.refuse(m, err)
 		return
 	}
-	next, old := &session{server: s, id: id, posted: make(chan struct{}, 1), gone: make(chan struct{})}, (*session)(nil)
+	if open := s.find(id); open != nil && open.unsaved && open.post(func() { open.introduce(m, "") }) {
+		return // there is nothing to open it from again
+	}
+	next, old := &session{server: s, id: id, unsaved: id == "", posted: make(chan struct{}, 1), gone: make(chan struct{})}, (*session)(nil)
 	if id != "" {
 		old = s.register(id, next)
 	}
@@ -134,24 +133,28 @@ func (s *session) open(options supervisor.Options, m message) (err error) {
 	if hub, err := s.controls.Servers(); err == nil {
 		hub.Warm()
 	}
-	past, result := s.controls.Past(), struct {
-		ID      string   `json:"sessionId,omitzero"`
-		Modes   modes    `json:"modes"`
-		Options []option `json:"configOptions"`
-	}{}
+	past, newID := s.controls.Past(), ""
 	if s.titled = len(past) > 0; s.id == "" {
-		s.id, result.ID = s.conversation.ID(), s.conversation.ID()
+		s.id, newID = s.conversation.ID(), s.conversation.ID()
 		s.server.register(s.id, s)
 	} else if m.Method == "session/load" {
 		s.replay(past)
 	}
-	result.Modes, result.Options = s.modes(), s.options()
-	respond(s.server.wire, m, result, nil)
-	s.update(jsontext.Value(`{"sessionUpdate":"available_commands_update","availableCommands":[]}`))
+	s.introduce(m, newID)
 	if s.conversation.Unfinished() {
 		_ = s.conversation.Send(messages.Finish{}) // it has just been opened
 	}
 	return nil
+}
+
+// introduce answers the request that has opened the session.
+func (s *session) introduce(m message, newID string) {
+	respond(s.server.wire, m, struct {
+		ID      string   `json:"sessionId,omitzero"`
+		Modes   modes    `json:"modes"`
+		Options []option `json:"configOptions"`
+	}{newID, s.modes(), s.options()}, nil)
+	s.update(jsontext.Value(`{"sessionUpdate":"available_commands_update","availableCommands":[]}`))
 }
 
 // close answers what is open, as cancelled.
@@ -193,79 +196,4 @@ func (s *session) handle(m message) {
 		return
 	}
 	respond(s.server.wire, m, struct{}{}, err)
-}
-
-type pair struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-func byName(pairs []pair) map[string]string {
-	values := map[string]string{}
-	for _, p := range pairs {
-		values[p.Name] = p.Value
-	}
-	return values
-}
-
-// meta is fx's part of _meta in a request.
-type meta struct {
-	FX struct {
-		ProfileServers bool  `json:"profileMcpServers"`
-		AlwaysLoaded   *bool `json:"alwaysLoaded"`
-		Steer          bool  `json:"steer"`
-	} `json:"fx"`
-}
-
-type serverEntry struct {
-	Type    string   `json:"type"`
-	Name    string   `json:"name"`
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
-	Env     []pair   `json:"env"`
-	URL     string   `json:"url"`
-	Headers []pair   `json:"headers"`
-	Meta    meta     `json:"_meta"`
-}
-
-func (s *server) optionsFor(id string, m message) (supervisor.Options, error) {
-	params, err := decode[struct {
-		Dir     string        `json:"cwd"`
-		Servers []serverEntry `json:"mcpServers"`
-		System  *struct {
-			Mode    string  `json:"mode"`
-			Content []block `json:"content"`
-		} `json:"systemPrompt"`
-		Meta meta `json:"_meta"`
-	}](m)
-	o := s.options
-	if err != nil {
-		return o, err
-	} else if params.Dir != "" && !filepath.IsAbs(params.Dir) {
-		return o, fail(codeParams, "cwd must be an absolute path")
-	}
-	if o.Resume, o.Workspace, o.Host.NoProfileServers = id, params.Dir, !params.Meta.FX.ProfileServers; id != "" && o.Workspace == "" {
-		o.Workspace = sessions.Workspace(id)
-	}
-	for _, e := range params.Servers {
-		entry := supervisor.Server{Name: e.Name, Environment: byName(e.Env), URL: e.URL, Headers: byName(e.Headers), LegacySSE: e.Type == config.SSE, OnDemand: !*cmp.Or(e.Meta.FX.AlwaysLoaded, new(true))}
-		if e.Type != config.HTTP && e.Type != config.SSE {
-			if entry.Command = append([]string{e.Command}, e.Args...); e.Command == "" {
-				return o, fail(codeParams, "the MCP server %.80q needs a command, or the type http or sse", e.Name)
-			}
-		}
-		o.Host.Servers = append(o.Host.Servers, entry)
-	}
-	if params.System != nil {
-		var texts []string
-		for _, b := range params.System.Content {
-			if texts = append(texts, b.Text); b.Type != "text" {
-				params.System.Mode = ""
-			}
-		}
-		if o.Append = strings.Join(texts, "\n\n"); params.System.Mode != "append" || strings.TrimSpace(o.Append) == "" || len(o.Append) > largestAddition {
-			return o, fail(codeParams, `systemPrompt must have the mode "append", and text of up to 64 KiB`)
-		}
-	}
-	return o, nil
 }

@@ -31,7 +31,7 @@ type message struct {
 	Method  string         `json:"method,omitzero"`
 	Params  jsontext.Value `json:"params,omitzero"`
 	Result  jsontext.Value `json:"result,omitzero"`
-	Error   *failure       `json:"error,omitzero"`
+	Error   jsontext.Value `json:"error,omitzero"`
 }
 
 type failure struct {
@@ -88,7 +88,7 @@ func respond[T any](w *wire, request message, result T, err error) {
 	switch {
 	case request.ID == nil:
 	case err != nil:
-		w.send(message{ID: request.ID, Error: failureOf(err)})
+		w.send(message{ID: request.ID, Error: model.Marshal(failureOf(err))})
 	default:
 		w.send(message{ID: request.ID, Result: model.Marshal(result)})
 	}
@@ -143,7 +143,10 @@ func (w *wire) read(in io.Reader, handle func(message)) {
 		var m message
 		switch {
 		case len(line) > longestLine:
-			w.refuse(nobody, fail(codeTooLarge, "a message may have 8 MiB"))
+			if _ = model.Unmarshal(line[:1024], &m); m.Method == "" || m.ID == nil { // what stands before the cut is filled in
+				m = nobody
+			}
+			w.refuse(m, fail(codeTooLarge, "a message may have 8 MiB"))
 		case len(bytes.TrimSpace(line)) == 0:
 		case !model.IsJSON(line):
 			w.refuse(nobody, fail(codeParse, "the line is not JSON"))

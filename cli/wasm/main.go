@@ -40,7 +40,9 @@ type command struct {
 		Images [][]byte `json:"images"`
 	} `json:"prompt"`
 	Cancel bool `json:"cancel"`
-	Finish bool `json:"finish"`
+	// Withdraw goes with Cancel: so many prompts may be waiting.
+	Withdraw int  `json:"withdraw"`
+	Finish   bool `json:"finish"`
 }
 
 func main() {
@@ -114,6 +116,9 @@ func send(conversation *supervisor.Conversation, encoded string) error {
 	case err != nil:
 		return err
 	case c.Cancel:
+		for range c.Withdraw {
+			_ = conversation.Send(messages.Withdraw{}) // Cancel fails too
+		}
 		return conversation.Send(messages.Cancel{})
 	case c.Finish:
 		return conversation.Send(messages.Finish{})

@@ -104,6 +104,37 @@ func TestACPSteersAndCancelsSessionsApart(t *testing.T) {
 	r.Contains(c.Answer(sleeping), "cancelled")
 }
 
+func TestACPLosesNothingToAHastyClient(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a.txt", "old\n")
+	plays(r, map[string][]reply{"wait": {do(shell(gate))}, "write": {do(write("a.txt", "new\n")), do(shell("touch no"))}})
+	c := r.ACP("{}", "--permission-mode", "ask", "--no-ultrafast")
+	id := c.NewSession("")
+	r.Contains(c.Call("session/resume", `{"sessionId":%q}`, id), "currentModeId")
+	r.Contains(c.Call("session/prompt", `{"sessionId":%q,"prompt":[{"type":"text","text":%q}]}`, id, strings.Repeat("x", 8<<20)), "-32000")
+	first := c.Prompt(id, "wait", "")
+	c.Permit("allow_once")
+	c.Next("in_progress", "waiting2")
+	r.Contains(c.Call("session/load", `{"sessionId":%q,"cwd":"/no/such/folder"}`, id), "-32602")
+	c.Write(`{"method":"session/cancel","params":{"sessionId":"` + id + `"}}`)
+	second := c.Prompt(id, "write", "")
+	r.Contains(c.Answer(first), "cancelled")
+	c.Permit("allow_once")
+	asked := rig.Decode[struct{ ID int }](r, c.Next("session/request_permission"))
+	steer := c.Prompt(id, "never mind", `,"_meta":{"fx":{"steer":true}}`)
+	c.Write(fmt.Sprintf(`{"method":"$/cancel_request","params":{"requestId":%d}}`, steer))
+	c.Call("session/set_mode", `{"sessionId":%q,"modeId":"ask"}`, id) // the session has dealt with those
+	c.Write(fmt.Sprintf(`{"id":%d,"error":{"code":"not a number"}}`, asked.ID))
+	r.Contains(c.Answer(second)+c.Answer(steer), "end_turn", "dropped")
+	rig.Equal(r, "the denied command ran", r.Exists("no"), false)
+	c.Call("session/close", `{"sessionId":%q}`, id)
+
+	c = r.ACP("{}")
+	c.Call("session/load", `{"sessionId":%q}`, id)
+	r.Contains(c.Output(), `"oldText":"old\n","newText":"new\n"`)
+	r.Contains(c.Call("session/list", `{"cwd":"/no/such/folder"}`), `"sessions":[]`)
+}
+
 func TestACPOptions(t *testing.T) {
 	r := rig.New(t)
 	r.Model.Catalog(`{"data":[{"id":"a/plain"},{"id":"a/wise","context_window":9000,"fast_options":[{}],"reasoning_options":[{"type":"effort","values":["high"]}]}]}`)

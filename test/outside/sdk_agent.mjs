@@ -45,7 +45,7 @@ for await (const event of turn) {
 }
 assert.equal((await turn.result).answer, "Brief.");
 turn = agent.prompt("wait again");
-for await (const event of turn) if (event.type === "tool_started") await agent.cancel();
+for await (const event of turn) if (event.type === "tool_started") await agent.steer("too late").then(agent.cancel);
 assert.equal((await turn.result).outcome, "cancelled");
 await agent.close();
 await assert.rejects(agent.prompt("gone").result, { code: "Closed" });

@@ -29,6 +29,7 @@ func TestTheSDKInNode(t *testing.T) {
 	rig.Equal(r, "the script's output, and what is in its home", r.Bash(fmt.Sprintf(`cp '%s' .; mkdir empty; HOME=$PWD/empty timeout 120 node sdk_agent.mjs %s; ls -A empty`, here("sdk_agent.mjs"), r.Model.URL)), "done\n")
 	rig.Equal(r, "the system prompt", r.Model.Last().System, "You stamp.")
 	r.Contains(r.Model.Last().Said(), "stamp it", `{"stamp":7}`, "user said no", "out of ink", "waited", "be brief", "wait again", "from the store", "from the checkpoint")
+	r.Lacks(r.Model.Last().Said(), "too late")
 }
 
 func TestTheShellInChromium(t *testing.T) {

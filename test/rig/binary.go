@@ -50,6 +50,9 @@ func build(name string, flags ...string) (string, error) {
 	if built := os.Getenv("FX_TEST_BINARY"); built != "" && len(flags) == 0 {
 		return built, nil
 	}
+	if binaries == "" {
+		return "", fmt.Errorf("TestMain has not called rig.Main")
+	}
 	path := filepath.Join(binaries, name)
 	if Racing() {
 		flags = append(flags, "-race")

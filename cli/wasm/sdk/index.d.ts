@@ -60,7 +60,7 @@ export interface TurnEnded {
 /** The events of `fx ask --stream-json`. Ignore types that you do not know. */
 export type Event =
   | { type: "turn_started" | "compacting" | "compacted" | "approval_needed" }
-  | { type: "text" | "reasoning" | "steered" | "notice"; text: string }
+  | { type: "text" | "reasoning" | "steered" | "withdrawn" | "notice"; text: string }
   /** The text since the last `replied` will be replaced. */
   | { type: "retrying"; attempt: number; message: string }
   | { type: "replied"; usage: Usage }
@@ -80,6 +80,7 @@ export interface Agent {
   finish(): Turn;
   /** Adds to the running turn. If that is just ending, the same Turn goes on with it. */
   steer(text: string): Promise<void>;
+  /** It also takes back the steering that the model has not seen. */
   cancel(): Promise<void>;
   /** All that has been saved so far. */
   checkpoint(): Uint8Array;

@@ -40,7 +40,7 @@ export async function createFxAgent(options) {
       events.push(event);
       if (!turn) return;
       if (event.type === "turn_started") turn.unread = Math.max(0, turn.unread - JSON.parse(encoded).prompts);
-      if (event.type === "steered") turn.unread--;
+      if (event.type === "steered" || event.type === "withdrawn") turn.unread--;
       // A message that came too late for a turn starts the next, unless the cap on tokens has stopped all.
       if (event.type === "turn_ended" && (turn.unread <= 0 || event.error?.code === "BudgetExceeded")) end(({ resolve }) => resolve(event));
     },
@@ -95,7 +95,7 @@ export async function createFxAgent(options) {
         throw error;
       });
     },
-    cancel: () => send({ cancel: true }),
+    cancel: () => send({ cancel: true, withdraw: turn?.unread }),
     checkpoint,
     async close() {
       closed = true;

@@ -60,6 +60,9 @@ async function compile() {
   return WebAssembly.compile(await (await import(files)).readFile(address));
 }
 
+/** @param {unknown} value */
+const asText = (value) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+
 /** @param {Options} options */
 function transport({ fetch: send = globalThis.fetch }) {
   /** @type {(url: string, method: string, headers: string, body: Uint8Array<ArrayBuffer> | null, signal: AbortSignal) => Promise<object>} */
@@ -105,8 +108,11 @@ export async function start(options, mode, front) {
     },
     /** @type {(name: string, input: string, signal: AbortSignal) => Promise<string>} */
     execute: async (name, input, signal) => {
-      const result = await tools.find((tool) => tool.name === name)?.execute(JSON.parse(input), { signal });
-      return typeof result === "string" ? result : (JSON.stringify(result) ?? "");
+      try {
+        return asText(await tools.find((tool) => tool.name === name)?.execute(JSON.parse(input), { signal }));
+      } catch (thrown) {
+        throw thrown instanceof Error ? thrown : new Error(asText(thrown));
+      }
     },
     /** @param {string} described */
     ended: (described) => void (outcome = described),

@@ -82,6 +82,13 @@ func (q *Queue) Next() (messages.Event, bool) {
 	return event, true
 }
 
+// Clear drops the events that wait.
+func (q *Queue) Clear() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.entries, q.output = nil, 0
+}
+
 // Close says that no more events will come.
 func (q *Queue) Close() {
 	q.mu.Lock()
