@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build wasm install test race test-outside test-real-model lint cross demo run clean
+.PHONY: build wasm install test race test-outside test-real-model bench bench-peers lint cross demo run clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
@@ -32,6 +32,14 @@ test-outside: wasm
 
 test-real-model:
 	test/outside/run realmodel -v -timeout 2h
+
+# ARGS=-h lists the options.
+bench: build
+	$(GO) mod download
+	test/offline $(GO) run ./test/bench $(ARGS)
+
+bench-peers:
+	test/bench/install-peers
 
 lint:
 	$(GO) vet ./...

@@ -55,8 +55,7 @@ func BenchmarkTerminalsBusy(b *testing.B) {
 						return do(observe(reports(r, results[:64])[len(results)%64].Session).With("yield_time_ms", "200"))
 					}
 					rig.Equal(r, "running", len(terminals(r)), 64)
-					b.ReportMetric(float64(r.Memory((<-fx).PID(), "VmHWM"))/1e6, "fx-MB")
-					b.ReportMetric(float64(r.Memory(r.Keeper(), "VmHWM"))/1e6, "keeper-MB")
+					b.ReportMetric(float64(r.Memory((<-fx).PID(), "VmHWM")+r.Memory(r.Keeper(), "VmHWM"))/1e6, "MB")
 					return say("done")
 				})
 				process := r.Start("ask", "--quiet", "--full-access", "go")

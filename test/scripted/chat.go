@@ -73,7 +73,11 @@ func (chat) parse(r *Request) error {
 	return nil
 }
 
-func delta(members string) string { return `{"choices":[{"index":0,"delta":{` + members + `}}]}` }
+const chunk = `{"id":"chat_1","object":"chat.completion.chunk","created":1,"model":"small",`
+
+func delta(members string) string {
+	return chunk + `"choices":[{"index":0,"delta":{` + members + `},"finish_reason":null}]}`
+}
 
 func (chat) text(piece string, reasoning bool) string {
 	if reasoning {
@@ -92,8 +96,8 @@ func (chat) call(index int, call Call) []string {
 
 func (chat) finish(reason string, input, output int) []string {
 	return []string{
-		fmt.Sprintf(`{"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, reason),
-		fmt.Sprintf(`{"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`, input, output),
+		fmt.Sprintf(chunk+`"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, reason),
+		fmt.Sprintf(chunk+`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}}`, input, output, input+output),
 		"[DONE]",
 	}
 }

@@ -66,14 +66,15 @@ func (responses) text(piece string, reasoning bool) string {
 	if reasoning {
 		return `{"type":"response.reasoning_summary_text.delta","delta":` + quote(piece) + `}`
 	}
-	return `{"type":"response.output_text.delta","delta":` + quote(piece) + `}`
+	return `{"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":` + quote(piece) + `}`
 }
 
 func (responses) around(whole string, reasoning bool) (before, after []string) {
 	if reasoning {
 		return nil, []string{itemDone(fmt.Sprintf(`{"type":"reasoning","summary":[{"type":"summary_text","text":%s}],"encrypted_content":%q}`, quote(whole), Signature))}
 	}
-	return nil, []string{itemDone(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quote(whole) + `}]}`)}
+	return []string{`{"type":"response.output_item.added","item":{"type":"message","role":"assistant","content":[]}}`},
+		[]string{itemDone(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quote(whole) + `}]}`)}
 }
 
 func (responses) call(_ int, call Call) []string {
@@ -89,5 +90,5 @@ func (responses) finish(reason string, input, output int) []string {
 	if why != "" {
 		status = "incomplete"
 	}
-	return []string{fmt.Sprintf(`{"type":"response.%s","response":{"status":%[1]q,"incomplete_details":{"reason":%q},"usage":{"input_tokens":%d,"output_tokens":%d}}}`, status, why, input, output)}
+	return []string{fmt.Sprintf(`{"type":"response.%s","response":{"id":"resp_1","status":%[1]q,"incomplete_details":{"reason":%q},"usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}}`, status, why, input, output, input+output)}
 }
