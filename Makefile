@@ -2,10 +2,13 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build wasm install test race test-outside test-real-model bench bench-peers lint cross demo run clean
+.PHONY: build size wasm install test race test-outside test-real-model bench bench-peers lint cross demo run clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
+
+size: build
+	@bytes=$$(wc -c <bin/fx); echo "bin/fx has $$bytes bytes, and may have 26 MiB"; test $$bytes -le 27262976
 
 # A folder for npm pack.
 wasm:

@@ -32,11 +32,23 @@ func (t *task) Receive(self *Self, message Message) {
 	case Started:
 		ctx, interrupt := context.WithCancelCause(self.life)
 		t.interrupt = interrupt
-		self.Go(func(context.Context) Message { return taskDone{t.work(ctx)} })
+		self.Go(func(context.Context) Message {
+			growStack(0)
+			return taskDone{t.work(ctx)}
+		})
 	case Interrupt:
 		t.interrupt(ErrInterrupted)
 	case taskDone:
 		self.Parent().Send(message.result)
 		self.Ref().Stop()
 	}
+}
+
+// growStack has the stack grow once, while there is nothing on it to move. Growing
+// by steps, deep in a JSON encoder, takes a tenth of the time of a short task.
+//
+//go:noinline
+func growStack(at int) byte {
+	var room [12 << 10]byte
+	return room[at]
 }

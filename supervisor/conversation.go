@@ -95,6 +95,7 @@ func (c *Conversation) send(command messages.Command, end chan<- messages.TurnEn
 		}
 		c.world.leftover.Store(nil)
 		c.turns.expect(end)
+		c.world.connect()
 	} else if command == (messages.Finish{}) {
 		c.controls.TakeUp()
 	}

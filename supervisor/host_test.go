@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,6 +142,33 @@ func TestAHostsApprovalEndsWithItsTurn(t *testing.T) {
 	<-ctx.Done()
 	r.Must(c.Close())
 	rig.Equal(r, "written", r.Exists("a"), false)
+}
+
+// slowStore takes nothing until it may.
+type slowStore struct {
+	store
+	may <-chan struct{}
+}
+
+func (s *slowStore) Append(stored int, entries []string) error {
+	<-s.may
+	return s.store.Append(stored, entries)
+}
+
+func TestTheConnectionIsMadeWhileThePromptIsSaved(t *testing.T) {
+	r, connected := rig.New(t), make(chan struct{})
+	site := httptest.NewUnstartedServer(r.Model)
+	site.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			close(connected) // a second connection panics
+		}
+	}
+	site.Start()
+	defer site.Close()
+	r.Write("~/.fx/settings.json", strings.ReplaceAll(r.Read("~/.fx/settings.json"), r.Model.URL, site.URL))
+	r.Model.Script(scripted.Say("ok"))
+	_, err := open(r, supervisor.Options{Host: supervisor.Host{Journal: &slowStore{may: connected}}}).Conversation.Ask(t.Context(), "go")
+	r.Must(err)
 }
 
 func TestAProgramInAnotherModule(t *testing.T) {

@@ -38,7 +38,7 @@ type opener struct {
 }
 
 func openWorld(options Options) (*world, error) {
-	o := &opener{world: &world{options: options}, env: options.Environ, nextRule: 1, flags: settings.Flags{
+	o := &opener{world: &world{options: options, connect: func() {}}, env: options.Environ, nextRule: 1, flags: settings.Flags{
 		Provider: options.Provider, Model: options.Model, Effort: options.Effort, Fast: options.Fast,
 		ProviderOrder: options.ProviderOrder, ProviderStrict: options.ProviderStrict,
 		Mode: options.Mode, MaxTokensTotal: options.MaxTokensTotal, ContextLimits: options.ContextLimits,

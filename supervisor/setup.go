@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/messages"
@@ -71,7 +72,8 @@ func (o *opener) resolve(loaded *settings.Loaded, flags settings.Flags, resumed 
 	var err error
 	if o.transport = cmp.Or(o.transport, o.options.Host.Transport); o.transport == nil {
 		own := model.NewTransport(connection.URL)
-		o.transport, o.cleanUp = own, append(o.cleanUp, func(context.Context) error { own.CloseIdleConnections(); return nil })
+		o.transport, o.cleanUp = own, append(o.cleanUp, func(context.Context) error { own.Close(); return nil })
+		o.connect = sync.OnceFunc(func() { own.Prepare(o.setup.Load().settings.Connection.URL) })
 	}
 	site := providers.Site{Env: o.env, Transport: o.transport, UserAgent: userAgent}
 	if !o.passing() {

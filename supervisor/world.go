@@ -67,6 +67,8 @@ type world struct {
 	gitStatus    func(context.Context) (dirty, known bool)
 	log          *zap.Logger
 
+	// connect opens the way to the provider for the first request.
+	connect func()
 	system  func() *actors.System
 	release func(context.Context) error
 }

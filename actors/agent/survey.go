@@ -110,10 +110,10 @@ func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Ep
 		}
 	}
 	epoch.System += offer.Prompt
-	var basis strings.Builder
-	fmt.Fprintln(&basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
+	basis := sha256.New()
+	fmt.Fprintln(basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	if blind {
-		basis.WriteString("blind")
+		fmt.Fprint(basis, "blind")
 	}
 	tools := slices.Clip(c.Tools.Tools)
 	for _, extra := range offer.Tools {
@@ -125,11 +125,10 @@ func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Ep
 			c.Settings.ReadOnly && (t.Category == reviewer.CategoryEdit || t.Name == "install_skill")
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)
-			fmt.Fprintln(&basis, t.Name, t.Description, string(t.Schema))
+			fmt.Fprintf(basis, "%s %s %s\n", t.Name, t.Description, t.Schema)
 		}
 	}
-	sum := sha256.Sum256([]byte(basis.String()))
-	epoch.Basis = hex.EncodeToString(sum[:16])
+	epoch.Basis = hex.EncodeToString(basis.Sum(nil)[:16])
 	return epoch
 }
 

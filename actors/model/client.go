@@ -68,7 +68,8 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 	defer silence.Stop()
 
 	envelope := c.Protocol.Envelope(request)
-	pieces, size := request.Messages.within(envelope)
+	pieces := request.Messages.within(envelope)
+	size := sizeOf(pieces)
 	c.Log.Debug("request", zap.String("model", request.Model.ID), zap.Int("bytes", size))
 	response, failure := c.post(ctx, envelope, pieces, size)
 	if failure != nil {

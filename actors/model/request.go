@@ -3,18 +3,14 @@
 package model
 
 import (
-	"context"
 	"encoding/base64"
 	"fmt"
-	"net"
 	"net/http"
-	"runtime"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fx/fx/actors"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 )
@@ -134,43 +130,6 @@ type Decoder interface {
 	Event(data []byte) (last bool, failure *Failure)
 	// End completes the reply. It returns false if the stream was cut short.
 	End() bool
-}
-
-// Transcript is the messages of a request in a protocol's encoding. It only
-// grows: a copy stays valid while the original is extended, each message is
-// encoded once, and each request extends the one before byte for byte.
-type Transcript struct {
-	encoded [][]byte
-}
-
-// Len is how many messages it holds.
-func (t Transcript) Len() int { return len(t.encoded) }
-
-// Extend returns the transcript with more messages. After a resume that is a lot of work,
-// so it is spread out.
-func (t Transcript) Extend(protocol Protocol, model string, messages []Message) Transcript {
-	const share = 64
-	known := len(t.encoded)
-	t.encoded = append(t.encoded, make([][]byte, len(messages))...)
-	actors.Spread(context.Background(), (len(messages)+share-1)/share, runtime.GOMAXPROCS(0), func(_, item int) {
-		for i := item * share; i < min((item+1)*share, len(messages)); i++ {
-			t.encoded[known+i] = protocol.Encode(model, messages[i])
-		}
-	})
-	return t
-}
-
-// within returns the pieces of a request's body, and its size.
-func (t Transcript) within(envelope Envelope) (pieces net.Buffers, size int) {
-	pieces = append(make(net.Buffers, 0, 2*len(t.encoded)+2), envelope.Head)
-	comma := []byte(",")
-	for i, message := range t.encoded {
-		if i > 0 || !envelope.bare {
-			pieces, size = append(pieces, comma), size+1
-		}
-		pieces, size = append(pieces, message), size+len(message)
-	}
-	return append(pieces, envelope.Tail), size + len(envelope.Head) + len(envelope.Tail)
 }
 
 // lenient accepts what providers and models really send.

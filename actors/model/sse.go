@@ -20,7 +20,7 @@ type event struct {
 func events(stream io.Reader) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
 		lines := bufio.NewScanner(stream)
-		lines.Buffer(make([]byte, 32<<10), longestLine)
+		lines.Buffer(make([]byte, 16<<10), longestLine)
 		var e event
 		for lines.Scan() {
 			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/remote"
@@ -59,6 +60,7 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if len(c.Words) > 0 && !c.Stdin && !isTerminal(os.Stdin) && inputIsWaiting() {
 		view.show(messages.Notice{Text: "standard input was not read, because a prompt was given; add --stdin to append it"})
 	}
+	debug.SetGCPercent(-1) // closing a database asks for 5 MB, and the process is about to end
 	unclean := conversation.Close()
 	for event := range conversation.Events() {
 		tally.add(event)

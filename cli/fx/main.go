@@ -12,6 +12,7 @@ import (
 
 func main() {
 	supervisor.Init()
+	tune(os.Getenv("GOGC") != "")
 	status := cli.Run(os.Args[1:])
 	checkForLeaks()
 	os.Exit(status)

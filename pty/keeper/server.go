@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -61,6 +62,7 @@ type server struct {
 // live command.
 func Main(arguments []string) error {
 	syscall.CloseOnExec(lockFD)
+	debug.SetGCPercent(50) // it holds next to nothing, and may live for days
 	token := make([]byte, tokenLength)
 	if _, err := syscall.Pread(lockFD, token, 0); err != nil || len(arguments) == 0 {
 		return errors.New(Flag + " is for fx's own use")

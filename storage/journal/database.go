@@ -24,6 +24,7 @@ const (
 	// transactionBytes keeps a transaction well within one value log.
 	transactionBytes = 8 << 20
 	entryOverhead    = 128
+	mostResident     = 512 << 10
 )
 
 // tuned is for a small log that is only appended to: nothing is compacted or
@@ -49,6 +50,8 @@ type database struct {
 	dir   string
 	db    *badger.DB
 	count *os.File
+	// resident is about how much of what has been written is still mapped in.
+	resident int
 }
 
 // openDatabase needs the lock on dir, and a database that is new or has been validated.
@@ -57,10 +60,13 @@ func openDatabase(dir string, log *zap.Logger) (*database, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, databaseName)
-	if _, err := os.Stat(path); err != nil {
-		if err := layOut(dir); err != nil {
-			return nil, err
-		}
+	synced := make(chan error, 1)
+	if _, err := os.Stat(path); err == nil {
+		synced <- nil
+	} else if err := layOut(dir); err != nil {
+		return nil, err
+	} else {
+		go func() { synced <- errors.Join(disk.SyncDir(dir), disk.SyncDir(filepath.Dir(dir))) }() // beside Badger's own
 	}
 	removeEmptyLogs(path)
 	// Statistics for a garbage collection that never runs. Badger exits if they are cut short.
@@ -74,6 +80,8 @@ func openDatabase(dir string, log *zap.Logger) (*database, error) {
 	db, err := badger.Open(tuned(path, log))
 	if err != nil {
 		return nil, errors.Join(err, count.Close())
+	} else if err := <-synced; err != nil {
+		return nil, errors.Join(err, count.Close(), db.Close())
 	}
 	return &database{dir: dir, db: db, count: count}, nil
 }
@@ -82,8 +90,6 @@ func layOut(dir string) error {
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, formatName), []byte(strconv.Itoa(formatVersion)+"\n"), 0o600),
 		os.Mkdir(filepath.Join(dir, databaseName), 0o700),
-		disk.SyncDir(dir),
-		disk.SyncDir(filepath.Dir(dir)),
 	)
 }
 
@@ -125,6 +131,10 @@ func (d *database) commit(records []record.Record) (int, error) {
 	}
 	if err := txn.Commit(); err != nil {
 		return 0, err
+	}
+	if d.resident += size; d.resident > mostResident {
+		d.resident = 0
+		unmapPages(d.db.Opts().Dir)
 	}
 	// Unsynced: after a loss of power it may be too low, which does no harm.
 	_, _ = d.count.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(records[n-1].Seq)), 0)

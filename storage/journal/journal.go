@@ -18,8 +18,11 @@ import (
 // ErrBusy says that another process has the conversation open for writing.
 var ErrBusy = disk.ErrLocked
 
-// lockPatience outlasts a listing, which holds the lock for a moment.
-const lockPatience = 200 * time.Millisecond
+const (
+	// lockPatience outlasts a listing, which holds the lock for a moment.
+	lockPatience   = 200 * time.Millisecond
+	sequelPatience = 2 * time.Millisecond
+)
 
 // Journal is a conversation open for writing. Any goroutine may use it.
 //
@@ -180,6 +183,7 @@ func (j *Journal) write() {
 	defer close(j.stopped)
 	for closed := false; !closed; {
 		<-j.wake
+		j.awaitSequel()
 		j.mu.Lock()
 		batch, waiting := j.queue, j.waiting
 		j.waiting, closed = nil, j.closed
@@ -200,6 +204,30 @@ func (j *Journal) write() {
 		}
 	}
 	_ = j.lock.Close()
+}
+
+// awaitSequel lets a reply share its sync with the intent or the result of its first
+// call, which is usually microseconds behind it.
+func (j *Journal) awaitSequel() {
+	expected := func() bool {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if len(j.queue) != 1 || j.closed {
+			return false
+		}
+		reply, ok := j.queue[0].Body.(*record.Reply)
+		return ok && len(reply.Calls) > 0
+	}
+	if !expected() {
+		return
+	}
+	for limit := time.After(sequelPatience); expected(); {
+		select {
+		case <-j.wake:
+		case <-limit:
+			return
+		}
+	}
 }
 
 func (j *Journal) commit(batch []record.Record) error {

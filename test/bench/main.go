@@ -22,6 +22,9 @@ import (
 // slowSample is not repeated.
 const slowSample = time.Minute
 
+// scratch holds all stages until the end: after many removals, ext4 is slow to make files.
+var scratch string
+
 // sample is the figures of one run, by name.
 type sample map[string]float64
 
@@ -39,6 +42,9 @@ func main() {
 		log.Fatal("bench starts other people's programs, so it needs a network with only loopback; use make bench")
 	}
 	must(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	var err error
+	scratch, err = os.MkdirTemp("", "fx-bench-")
+	must(err)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	go func() { must(fmt.Errorf("stopped: %v", <-signals)) }()
@@ -57,6 +63,7 @@ func main() {
 		}
 	}
 	rows := table(agents, found)
+	must(os.RemoveAll(scratch))
 	fmt.Print(rows)
 	if failed {
 		log.Fatal("an agent did not do the work")
@@ -100,7 +107,6 @@ func (w workload) compare(agents []agent, into figures) (succeeded bool) {
 			}
 			into[s.name][w.name+"."+name] = median(values)
 		}
-		must(os.RemoveAll(s.root))
 	}
 	return succeeded
 }
@@ -113,6 +119,7 @@ func ms(d time.Duration) float64 { return d.Seconds() * 1e3 }
 func must(err error) {
 	if err != nil {
 		sweep()
+		_ = os.RemoveAll(scratch)
 		log.Fatal(err)
 	}
 }

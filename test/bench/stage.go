@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,16 +14,17 @@ import (
 	"github.com/fx/fx/test/scripted"
 )
 
-var answer = scripted.Say("All done.")
+var answer = scripted.Say("Accomplished.")
 
 // stage is an agent with a home and a repository of its own.
 type stage struct {
 	agent
 	root, work string
+	port       int
 }
 
 func newStage(a agent) *stage {
-	root, err := os.MkdirTemp("", "fx-bench-")
+	root, err := os.MkdirTemp(scratch, "")
 	must(err)
 	s := &stage{agent: a, root: root, work: root + "/work"}
 	s.write(root+"/tmp/.keep", "")
@@ -45,12 +47,14 @@ func (s *stage) command(words ...string) *exec.Cmd {
 	return command
 }
 
-// play starts a model, and points the agent's settings at it.
+// play starts a model. The first time, it points the agent's settings at it.
 func (s *stage) play(replies ...scripted.Reply) *scripted.Tape {
-	tape, err := scripted.Play(s.path, replies...)
-	must(err)
-	for name, content := range s.files {
-		s.write(s.root+"/home/"+name, strings.NewReplacer("$URL", tape.URL+"/v1", "$WORK", s.work).Replace(content))
+	tape, err := scripted.Play(s.port, s.path, replies...)
+	if must(err); s.port == 0 {
+		s.port = int(netip.MustParseAddrPort(strings.TrimPrefix(tape.URL, "http://")).Port())
+		for name, content := range s.files {
+			s.write(s.root+"/home/"+name, strings.NewReplacer("$URL", tape.URL+"/v1", "$WORK", s.work).Replace(content))
+		}
 	}
 	return tape
 }

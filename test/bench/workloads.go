@@ -132,6 +132,7 @@ func longTurn(s *stage) (sample, error) {
 		return nil, err
 	}
 	tape := s.play(answer)
+	defer http.DefaultClient.CloseIdleConnections() // the next tape has the same port
 	for range 100 {
 		response, err := http.Post(tape.URL+s.path, "application/json", bytes.NewReader(r.Last))
 		must(err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/fx/fx/test/rig"
+	"github.com/fx/fx/test/scripted"
 )
 
 // threeTurns saves a conversation with tables and value logs. Killed, it also has
@@ -165,4 +166,18 @@ func checkFullDisk(r *rig.Rig, fill, free string) {
 	r.Ask("-c", "--finish")
 	r.Contains(r.Model.Last().Said(), "the prompt", `one\n`)
 	rig.Equal(r, "effects", r.Read("log"), "1\n2\n")
+}
+
+// Past half a megabyte, fx lets go of the pages that it has written.
+func TestALargeConversationIsReadBackWhole(t *testing.T) {
+	r := rig.New(t)
+	var calls []scripted.Call
+	for i := range 40 {
+		r.Write(fmt.Sprint(i), strings.Repeat(fmt.Sprintf("line of file %d\n", i), 1900))
+		calls = append(calls, read(fmt.Sprint(i)))
+	}
+	results := carryOut(r, calls...)
+	r.Model.Script(say("again"))
+	r.Ask("-c", "more")
+	rig.Equal(r, "the results after a resume", r.Model.Last().Results(), results)
 }

@@ -217,6 +217,7 @@ func TestBellsAndHerdrReports(t *testing.T) {
 	r.Settings(`"permission_mode": "ask", "notifications": {"turn_end": true, "attention_required": true}`)
 	r.Model.Script(do(shell("true")), say("The end."), say("Quiet."))
 	w := r.Shell()
+	r.Until("the pane is named", func() bool { return len(reports) == 4 })
 	w.Say("private words", "Run this command?")
 	r.Until("the bell rings", func() bool { return w.State().Bells == 1 })
 	w.Type("1")

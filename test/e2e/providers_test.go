@@ -1,8 +1,13 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,6 +63,27 @@ func TestAProviderIsReachedThroughAProxy(t *testing.T) {
 	rig.Equal(r, "key", r.Model.Last().Header.Get("x-api-key"), "far-key-123456")
 	r.Setenv("SSL_CERT_FILE", "")
 	r.Contains(r.Refused("ProviderError", "go").Message, "certificate", "SSL_CERT_FILE")
+}
+
+func TestOneConnectionCarriesATurnOverTLS(t *testing.T) {
+	r, site := rig.New(t), httptest.NewUnstartedServer(nil)
+	var connections, overHTTP2 atomic.Int32
+	site.EnableHTTP2, site.Config.Handler = true, http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		overHTTP2.Add(int32(q.ProtoMajor - 1))
+		r.Model.ServeHTTP(w, q)
+	})
+	site.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	site.StartTLS()
+	defer site.Close()
+	r.Write("~/authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw})))
+	r.Setenv("SSL_CERT_FILE", r.Path("~/authority.pem"))
+	r.Write("~/.fx/settings.json", strings.ReplaceAll(r.Read("~/.fx/settings.json"), r.Model.URL, site.URL))
+	carryOut(r, read("a"), read("b"))
+	rig.Equal(r, "connections, and requests over HTTP/2", []int32{connections.Load(), overHTTP2.Load()}, []int32{1, 3})
 }
 
 func TestALocalServerTellsItsWindow(t *testing.T) {

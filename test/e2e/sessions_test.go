@@ -219,3 +219,16 @@ func TestUndoAfterAKillKeepsCallsAndResultsTogether(t *testing.T) {
 	r.Ask("-c", "next")
 	r.Contains(r.Model.Last().Said(), "wrote a", "waiting", "has undone", "next")
 }
+
+func Test64RunsShareAHome(t *testing.T) {
+	r := rig.New(t)
+	echo(r)
+	var runs []*rig.Process
+	for i := range 64 {
+		runs = append(runs, r.Start("ask", "--full-access", fmt.Sprint("run ", i)))
+	}
+	for _, run := range runs {
+		rig.Equal(r, "status", run.Wait().Status, 0)
+	}
+	rig.Equal(r, "conversations", len(listed(r)), 64)
+}

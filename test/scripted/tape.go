@@ -43,9 +43,9 @@ type Played struct {
 	Connections int
 }
 
-// Play answers at one of the paths with the replies in turn, and then with the last again.
-func Play(path string, replies ...Reply) (*Tape, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// Play answers at one of the paths with the replies in turn, and then with the last again. Port 0 is any.
+func Play(port int, path string, replies ...Reply) (*Tape, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 	if err != nil {
 		return nil, err
 	}
