@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 GO ?= go
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build size wasm install test race test-outside test-real-model bench bench-peers lint cross demo run clean
+.PHONY: build size wasm install dist test race fuzz test-outside test-real-model bench bench-peers lint cross demo run clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o bin/fx ./cli/fx
@@ -23,12 +23,22 @@ install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 bin/fx '$(DESTDIR)$(PREFIX)/bin/fx'
 
+# docs/install.md has the variables.
+CHANNEL ?= stable
+dist:
+	rm -rf bin/dist
+	$(GO) run ./cli/dist -channel='$(CHANNEL)' -address='$(RELEASE_URL)' -feedback='$(FEEDBACK_URL)' -client-id='$(OAUTH_CLIENT_ID)'
+
 # The end-to-end tests build fx themselves, which Go's test cache cannot see.
 test:
 	$(GO) test -count=1 -timeout 5m $(GO_TEST_FLAGS) ./...
 
 race:
 	$(GO) test -count=1 -race -timeout 30m ./...
+
+FUZZ_TIME ?= 2m
+fuzz:
+	test/fuzz $(FUZZ_TIME)
 
 test-outside: wasm
 	test/outside/run outside $(GO_TEST_FLAGS)
@@ -52,7 +62,7 @@ lint:
 
 # macOS, and the engine and the shell without its native parts.
 cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -trimpath ./...
 	GOOS=js GOARCH=wasm $(GO) vet ./cli/wasm
 
 demo: build

@@ -17,7 +17,9 @@ import (
 	"github.com/fx/fx/cli/ask"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/remote"
+	"github.com/fx/fx/cli/internal/servers"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/supervisor"
@@ -31,6 +33,10 @@ func Run(arguments []string) (status int) {
 	}
 	if len(arguments) == 1 && arguments[0] == remote.Flag {
 		return remote.Main()
+	}
+	if len(arguments) > 1 && arguments[0] == completeFlag {
+		fmt.Print(complete(arguments[1:]))
+		return 0
 	}
 	defer func() {
 		if reason := recover(); reason != nil {
@@ -59,13 +65,15 @@ func Run(arguments []string) (status int) {
 		return fail(command, arguments, &messages.Error{Code: "InvalidPromptText", Message: "an argument is not UTF-8 text"})
 	case command == "help":
 		return Run(append(chosen[help](parsed).Command, "--help"))
+	case command == "mcp" && chosen[servers.Command](parsed).WantsHelp():
+		_ = parsed.PrintUsage(false)
 	case command == "ask":
 		return chosen[ask.Command](parsed).Execute(options)
 	case command == "pr", command == "issue":
 		return chosen[ask.Draft](parsed).Execute(command, options)
 	default:
 		if err := parsed.Run(options, settings.Flags{ReadOnly: g.ReadOnly, AddDirectories: g.AddDir, NoSavedDirectories: g.NoAdditionalDirs}); err != nil {
-			return fail(strings.TrimPrefix(command, "shell"), arguments, err)
+			return fail(strings.TrimPrefix(command, "shell"), arguments, suggest(parsed, err))
 		}
 	}
 	return 0
@@ -103,8 +111,24 @@ func usageError(parser *kong.Kong, arguments []string, err error) int {
 	case "ask":
 		return fail(command, arguments, &messages.Error{Code: "InvalidAskArgs", Message: err.Error() + "; see `fx help ask`. A prompt that starts with - goes after --"})
 	default:
-		return fail(command, arguments, &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf("%v; see `fx help %s`", err, command)})
+		return fail(command, arguments, &messages.Error{Code: "InvalidArgs", Message: fmt.Sprintf("%v; see `fx help %s`", suggest(problem.Context, err), command)})
 	}
+}
+
+// suggest is for a mistyped subcommand, which kong takes for an argument of the default one.
+func suggest(parsed *kong.Context, err error) error {
+	for _, step := range parsed.Path {
+		if node := step.Command; node != nil && node.DefaultCmd != nil {
+			var names []string
+			for _, child := range node.Children {
+				names = append(names, child.Name)
+			}
+			if rest := parsed.Args[slices.Index(parsed.Args, node.Name)+1:]; len(rest) > 0 && config.Meant(rest[0], names) != "" {
+				return &messages.Error{Code: output.Coded(err).Code, Message: fmt.Sprintf("%v (did you mean %q?)", err, config.Meant(rest[0], names))}
+			}
+		}
+	}
+	return err
 }
 
 // fail reports an error in the form that the arguments ask for, even if they could not be parsed.

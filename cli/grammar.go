@@ -10,6 +10,7 @@ import (
 	"github.com/fx/fx/cli/interactive"
 	"github.com/fx/fx/cli/internal/access"
 	"github.com/fx/fx/cli/internal/inspect"
+	"github.com/fx/fx/cli/internal/release"
 	"github.com/fx/fx/cli/internal/running"
 	"github.com/fx/fx/cli/internal/servers"
 	"github.com/fx/fx/cli/internal/sessions"
@@ -77,9 +78,13 @@ func commands() []command {
 		{"status", new(inspect.Status), "Show the provider, model and mode that a run would use."},
 		{"doctor", new(inspect.Doctor), "Check the set-up and say what to mend."},
 		{"models", new(inspect.Models), "List the provider's models."},
+		{"upgrade", new(release.Upgrade), "Replace this fx with the latest release."},
+		{"completion", new(completion), "Print the script with which a shell completes fx's commands."},
 		{"help", new(help), "Show the help of a command."},
 	}
 }
+
+var aliases = map[string]string{"credits": "balance", "upgrade": "update"}
 
 // exit is how kong's help and version flags leave Parse.
 type exit int
@@ -96,12 +101,12 @@ func newParser(g *globals, arguments []string) *kong.Kong {
 	}
 	options := []kong.Option{
 		kong.Name("fx"), kong.Description(description), kong.Vars{"version": supervisor.Version}, kong.Exit(func(code int) { panic(exit(code)) }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
+		kong.Help(helpWithExamples), kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
 	}
 	for _, c := range all {
 		var tags []string
-		if c.name == "credits" {
-			tags = []string{`aliases:"balance"`}
+		if alias := aliases[c.name]; alias != "" {
+			tags = []string{`aliases:"` + alias + `"`}
 		}
 		options = append(options, kong.DynamicCommand(c.name, c.summary, "", c.grammar, tags...))
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
+
+	"github.com/fx/fx/messages/config"
 )
 
 // withCommand names the shell in a command line that names no command, and spells out the
@@ -40,16 +42,5 @@ func meansCommand(root *kong.Node, word string) bool {
 	if strings.HasPrefix(word, "-") || strings.ContainsAny(word, " \t\n") {
 		return false
 	}
-	return slices.ContainsFunc(root.Children, func(n *kong.Node) bool { return oneSlipApart(n.Name, word) || slices.Contains(n.Aliases, word) }) || !term.IsTerminal(syscall.Stdin)
-}
-
-// oneSlipApart allows one letter that is missing, added or wrong, or two that are swapped.
-func oneSlipApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return slices.ContainsFunc(root.Children, func(n *kong.Node) bool { return config.OneSlipApart(n.Name, word) || slices.Contains(n.Aliases, word) }) || !term.IsTerminal(syscall.Stdin)
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -110,7 +111,9 @@ func (c *Client) Once(ctx context.Context, request Request, deltas func([]Delta)
 func decode(body io.Reader, decoder Decoder) *Failure {
 	reason := "the stream ended before the reply did"
 	for event, err := range events(body) {
-		if err != nil {
+		if errors.Is(err, bufio.ErrTooLong) {
+			return &Failure{Cause: Refused, Message: "it sent an event of over 32 MiB; check the provider's address"}
+		} else if err != nil {
 			reason = "the stream broke: " + err.Error()
 			break
 		}

@@ -41,13 +41,6 @@ type Command struct {
 	Ultrafast      bool   `negatable:"" hidden:""` // editors that were set up for the original pass it
 }
 
-// Help is shown under the summary.
-func (*Command) Help() string {
-	return `Example, in Zed's settings:
-
-  "agent_servers": {"fx": {"type": "custom", "command": "fx", "args": ["acp"]}}`
-}
-
 type server struct {
 	*wire
 	options supervisor.Options

@@ -49,17 +49,6 @@ type Command struct {
 	answer string
 }
 
-// Help is shown under the summary.
-func (*Command) Help() string {
-	return `Examples:
-
-  fx ask "fix the failing test"
-  fx ask -c "now add a changelog entry"
-  fx ask --resume last --finish
-  fx ask --detach "upgrade the dependencies"
-  git diff | fx ask --stdin --json "review this"`
-}
-
 func invalid(message string) error { return &messages.Error{Code: "InvalidAskArgs", Message: message} }
 
 // options adds the command's flags to the global ones.

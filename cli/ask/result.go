@@ -46,6 +46,8 @@ type toolCall struct {
 	Command *commandResult        `json:"command_result,omitzero"`
 	Search  *searchResult         `json:"web_search,omitzero"`
 	Fetch   *messages.FetchResult `json:"web_fetch,omitzero"`
+	// Deferred says that it was held back for a folder's instructions, which is no failure.
+	Deferred bool `json:"deferred,omitzero"`
 }
 
 // searchResult has no duration: the search is part of a request.
@@ -180,7 +182,7 @@ func (c *toolCall) finish(event messages.ToolFinished) {
 	if c.Fetch = event.Fetch; c.Name == record.WebSearch && event.Error == nil {
 		c.Search = &searchResult{Searches: 1}
 	}
-	if c.Error = event.Error; c.Error == nil {
+	if c.Error, c.Deferred = event.Error, event.Deferred; c.Error == nil {
 		c.Status = "success"
 	}
 	if command := event.Command; command != nil {

@@ -60,6 +60,9 @@ func (c *Command) Execute(global supervisor.Options) int {
 	if len(c.Words) > 0 && !c.Stdin && !isTerminal(os.Stdin) && inputIsWaiting() {
 		view.show(messages.Notice{Text: "standard input was not read, because a prompt was given; add --stdin to append it"})
 	}
+	if conversation.Controls().Setup().Interface.SoundAtTurnEnd && isTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\a")
+	}
 	debug.SetGCPercent(-1) // closing a database asks for 5 MB, and the process is about to end
 	unclean := conversation.Close()
 	for event := range conversation.Events() {

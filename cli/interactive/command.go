@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fx/fx/cli/internal/accounts"
+	"github.com/fx/fx/cli/internal/release"
 	"github.com/fx/fx/cli/internal/remote"
 	"github.com/fx/fx/cli/repl"
 	"github.com/fx/fx/messages"
@@ -95,14 +96,17 @@ func (f Flags) run(options supervisor.Options, launch repl.Launch, latest bool) 
 	loaded, err := h.accounts.Load()
 	if err != nil {
 		loaded = settings.Defaults()
+		loaded.AutoUpgrade = false // the file may have said so
 	}
 	_ = loaded.Resolve(env, settings.Flags{Provider: f.Provider, Model: f.Model, Mode: h.options.Mode, ReadOnly: options.ReadOnly}, nil)
 	launch.Version, launch.Getenv, launch.Setup = supervisor.Version, env.Get, control.Setup{Settings: loaded.Settings, Place: place}
 	if h.terminal, err = openTerminal(); err != nil {
 		return err
 	}
+	finishUpgrade := release.Watch(loaded, place.Profile)
 	err = repl.Run(h.terminal, h, launch)
 	h.herdr.leave()
+	finishUpgrade()
 	h.terminal.dieIfSignalled()
 	return err
 }

@@ -58,9 +58,9 @@ func (s *shell) pickSession(cancelled func()) {
 	var sessions []Session
 	p, everywhere := &picker{enter: "resume", cancelled: cancelled}, false
 	fill := func() {
-		p.items, p.title, p.tabHint, p.empty = nil, "Conversations here", "Tab all", "none has been saved in this workspace"
+		p.items, p.title, p.tabHint, p.empty = nil, "Conversations here", "Tab all", "no other has been saved in this workspace"
 		if everywhere {
-			p.title, p.tabHint, p.empty = "All conversations", "Tab here", "none has been saved"
+			p.title, p.tabHint, p.empty = "All conversations", "Tab here", "no other has been saved"
 		}
 		for _, saved := range sessions {
 			if (everywhere || saved.Workspace == s.setup.Place.Workspace) && (s.conversation == nil || saved.ID != s.conversation.ID()) {

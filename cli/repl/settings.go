@@ -131,6 +131,7 @@ func (s *shell) set(o option, value string, then func()) {
 
 func (s *shell) settings(arguments string) {
 	name, value := cutWord(arguments)
+	value = cmp.Or(map[string]string{"true": "on", "false": "off"}[value], value) // as in the file
 	switch o, found := s.option(name); {
 	case name == "":
 		s.pickSetting("")

@@ -148,7 +148,7 @@ func readInChild(dir string, arguments ...string) ([]record.Record, error) {
 	records, err := collector.finish()
 	if failure := child.Wait(); failure != nil && err == nil {
 		reason, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
-		err = fmt.Errorf("%w: its database cannot be read (%.200q)", ErrDamaged, reason)
+		err = fmt.Errorf("%w: its database cannot be read (%.200q)", ErrDamaged, strings.ReplaceAll(reason, arguments[0], databaseName))
 	}
 	return records, err
 }

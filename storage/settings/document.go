@@ -16,7 +16,7 @@ import (
 	"github.com/fx/fx/storage/internal/disk"
 )
 
-const largestFile = 64 << 10
+const largestFile = 1 << 20
 
 // The causes that a diagnostic names.
 const (

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"maps"
 	"runtime"
 	"slices"
 
@@ -27,6 +28,7 @@ func lenient(read func(*config.Interface, value) error) func(*Loaded, value) err
 // flags reads the members of a group that it knows.
 func (v value) flags(known map[string]*bool) error {
 	members, err := v.members()
+	err = cmp.Or(append(misspelt(members, slices.Sorted(maps.Keys(known))), err)...)
 	for _, member := range members {
 		if into := known[member.name]; into != nil && !member.isNull() {
 			err = cmp.Or(err, member.flag(into))
@@ -62,6 +64,7 @@ func readInputAppearance(ui *config.Interface, v value) error {
 
 func (s *Loaded) applyInterfaceEnvironment(env storage.Environment) {
 	ui := &s.Interface
+	s.AutoUpgrade = s.AutoUpgrade && !slices.Contains([]string{"0", "false", "off"}, normal(env.Get("FX_AUTO_UPGRADE")))
 	ui.Theme = cmp.Or(normal(env.Get("FX_THEME")), ui.Theme)
 	if sound := normal(env.Get("FX_SOUND")); sound != "" {
 		on := !slices.Contains([]string{"0", "false", "off"}, sound)

@@ -78,7 +78,7 @@ var keys = []key{
 
 	{"workspaces", atTop, nil}, // Load picks the entry
 	{"ultrafast_mode", inProfile, checkFlag},
-	{"auto_upgrade", inProfile, checkFlag},
+	{"auto_upgrade", inProfile, func(s *Loaded, v value) error { return v.flag(&s.AutoUpgrade) }},
 	{"skill_symlink_authorities", inProfile, func(s *Loaded, v value) error { return v.words(&s.SkillAuthorities) }},
 	{approvedKey, inWorkspace, func(s *Loaded, v value) error { return v.words(&s.trust.approved) }},
 	{rejectedKey, inWorkspace, func(s *Loaded, v value) error { return v.words(&s.trust.rejected) }},
@@ -87,10 +87,12 @@ var keys = []key{
 }
 
 // apply reads the keys of one layer, and returns the known keys that have no
-// place in it. Unknown keys are passed over.
+// place in it. Unknown keys are passed over, with a word if they look like known ones.
 func (s *Loaded) apply(layer value, where scope) (misplaced []value, err error) {
 	members, err := layer.members()
+	var names []string
 	for _, key := range keys {
+		names = append(names, key.name)
 		for _, member := range members {
 			switch {
 			case member.name != key.name:
@@ -105,7 +107,17 @@ func (s *Loaded) apply(layer value, where scope) (misplaced []value, err error) 
 			}
 		}
 	}
+	s.slips = append(s.slips, misspelt(members, names)...)
 	return misplaced, err
+}
+
+func misspelt(members []value, names []string) (slips []error) {
+	for _, member := range members {
+		if meant := config.Meant(member.name, names); meant != "" {
+			slips = append(slips, because("unknown_setting", member.fail("is no setting, but %q is", meant)))
+		}
+	}
+	return slips
 }
 
 func checkFlag(_ *Loaded, v value) error { return v.flag(new(bool)) }

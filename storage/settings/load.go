@@ -19,7 +19,8 @@ type Loaded struct {
 	// ModelOrigin is "flag", "FX_MODEL", "conversation", "settings" or "default".
 	ModelOrigin            string
 	CredentialSource       string
-	UpdateChannel          string
+	UpdateChannel          string // empty if none is set
+	AutoUpgrade            bool
 	IgnoredReviewModel     string
 	FullAccessAcknowledged bool
 	// SavedDirectories are as the file has them; Directories are those in effect.
@@ -29,7 +30,7 @@ type Loaded struct {
 	// Diagnostics are about settings that had no effect.
 	Diagnostics []string
 
-	// slips are mistakes in the settings of the interface, which stop nothing.
+	// slips are misspelt keys, and mistakes in the settings of the interface, which stop nothing.
 	slips []error
 
 	workspace    string
@@ -48,7 +49,7 @@ func Defaults() *Loaded {
 			Interface: defaultInterface,
 			Limits:    defaultLimits(),
 		},
-		UpdateChannel: "stable", provider: config.Gateway, models: map[string]string{},
+		AutoUpgrade: true, provider: config.Gateway, models: map[string]string{},
 	}
 }
 
@@ -68,10 +69,15 @@ func Load(profile, workspace string) (*Loaded, error) {
 	if err != nil {
 		return nil, invalid("%s. Mend the file and try again; fx has not changed it", doc.diagnose(err))
 	}
+	s.reportSlips(doc)
+	return s, nil
+}
+
+func (s *Loaded) reportSlips(doc *document) {
 	for _, slip := range s.slips {
 		s.Diagnostics = append(s.Diagnostics, doc.diagnose(slip)+". It is ignored until that is mended")
 	}
-	return s, nil
+	s.slips = nil
 }
 
 // Parse is Load for a document that stands for all files.
@@ -85,6 +91,7 @@ func Parse(text []byte, workspace string) (*Loaded, error) {
 	if err != nil {
 		return nil, invalid("%s", doc.diagnose(err))
 	}
+	s.reportSlips(doc)
 	return s, nil
 }
 
@@ -97,6 +104,7 @@ func loadProject(workspace string) *Loaded {
 		for _, v := range misplaced {
 			s.Diagnostics = append(s.Diagnostics, doc.diagnose(because(profileOnly, v.fail("is ignored: a project cannot set it, so put it in ~/.fx/settings.json"))))
 		}
+		s.reportSlips(doc)
 	}
 	if err != nil {
 		s = Defaults()

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -109,15 +111,16 @@ func (e *serverEntry) check(arguments []string) error {
 			return errors.New(`needs a "command", or a "url"`)
 		}
 		e.Command, e.URL = append(e.Command, arguments...), ""
-		e.Written = fmt.Sprintf("%q", e.Command)
-		if len(e.Environment) > 0 {
-			e.Written += fmt.Sprintf(" with %q", e.Environment)
-		}
+		e.Written = quoted(e.Command...) + listed(" with the variables ", e.Environment)
 		return nil
 	}
 	e.URL, e.Command = strings.TrimSpace(e.URL), nil
-	if e.Written = e.URL; len(e.Headers)+len(e.headerVariables)+len(e.tokenVariable+e.secretVariable) > 0 {
-		e.Written += fmt.Sprintf(" with %q and the variables %q %s", e.Headers, e.headerVariables, e.tokenVariable+" "+e.secretVariable)
+	e.Written = e.URL + listed(" with the headers ", e.Headers) + listed(" with headers from the variables ", e.headerVariables)
+	if e.tokenVariable != "" {
+		e.Written += " with a token from " + quoted(e.tokenVariable)
+	}
+	if e.secretVariable != "" {
+		e.Written += " with a client secret from " + quoted(e.secretVariable)
 	}
 	for name := range e.Headers {
 		if strings.EqualFold(name, "authorization") && e.Source == config.FromProfile {
@@ -228,4 +231,22 @@ func (v value) milliseconds(into *time.Duration) error {
 	err := v.number(&n, 1, unbounded)
 	*into = time.Duration(n) * time.Millisecond
 	return err
+}
+
+// quoted leaves no doubt where a word ends.
+func quoted(words ...string) string {
+	shown := make([]string, len(words))
+	for i, word := range words {
+		if shown[i] = word; !madeOf(word, letters+digits+"-_./@:${}") {
+			shown[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(shown, " ")
+}
+
+func listed(lead string, pairs map[string]string) (list string) {
+	for _, name := range slices.Sorted(maps.Keys(pairs)) {
+		list, lead = list+lead+quoted(name)+"="+quoted(pairs[name]), ", "
+	}
+	return list
 }

@@ -102,11 +102,12 @@ func (v value) each(most int, visit func(member value) error) error {
 	if err == nil && len(members) > most {
 		err = v.fail("has %d entries, and may have %d", len(members), most)
 	}
+	seen := map[string]bool{}
 	for i := 0; err == nil && i < len(members); i++ {
-		if slices.ContainsFunc(members[:i], func(m value) bool { return m.name == members[i].name }) {
+		if seen[members[i].name] {
 			return members[i].fail("is given twice")
 		}
-		err = visit(members[i])
+		seen[members[i].name], err = true, visit(members[i])
 	}
 	return err
 }

@@ -84,6 +84,10 @@ func TestHelpAndVersion(t *testing.T) {
 	outcome := r.Run("stauts")
 	rig.Equal(r, "status", outcome.Status, 1)
 	r.Contains(outcome.Stderr, `did you mean "status"`, "Usage:")
+	r.Contains(r.Run("sessions", "prun").Stderr, `did you mean "prune"`)
+	r.Contains(r.Succeed("help", "session", "fork"), "Examples:", "fx session fork last")
+	r.Contains(r.Succeed("mcp"), "trust approve", "Examples:", "fx mcp add")
+	r.Contains(r.Bash(`fx() { "$FX" "$@"; }; eval "$(fx completion bash)"; COMP_WORDS=(fx session re) COMP_CWORD=2; _fx; echo "${COMPREPLY[@]}"`), "resume recover remove\n")
 }
 
 func TestOnATerminal(t *testing.T) {

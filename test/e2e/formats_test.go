@@ -3,6 +3,7 @@ package e2e
 import (
 	"archive/zip"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/fx/fx/test/rig"
@@ -31,4 +32,23 @@ func TestFormat1StillOpensWhole(t *testing.T) {
 	r.Contains(r.Model.Last().Said(), "an imported prompt", "THE SUMMARY", "has undone", "a later prompt", "Half a rep", "go on", "line-4500.")
 	r.Ask("--provider", rig.Chat, "--resume", "killed", "--finish")
 	r.Contains(r.Model.Last().Said(), "the old prompt", "first-result", `"exit_code":7`, "printed-later")
+}
+
+// testdata/format-1-crew.zip was written by fx 0.1.0 and must never be made again. In it, a named
+// subagent has read a file, a one-off has answered, a terminal has been typed into and has ended,
+// the context has been compacted, and a last turn was paused at the cap on tokens.
+func TestAConversationWithSubagentsAndATerminalStillOpensWhole(t *testing.T) {
+	r := rig.New(t)
+	fixture, err := zip.OpenReader("testdata/format-1-crew.zip")
+	r.Must(err)
+	r.Must(os.CopyFS(r.Path("~/.fx/conversations"), fixture))
+	r.Must(fixture.Close())
+	crew, id, _ := strings.Cut(r.Read("~/.fx/conversations/ids.txt"), " ")
+	rig.Equal(r, "the export", detailOf(r, crew), rig.Decode[detail](r, r.Read("~/.fx/conversations/crew.json")))
+	r.Contains(r.Succeed("terminal", "logs", id), "typed words")
+
+	plays(r, map[string][]reply{"go on": {do(tell("scribe", "what was it?"), observe(id))}})
+	r.Ask("--provider", rig.Chat, "--resume", crew, "--max-tokens-total", "0", "go on")
+	r.Contains(lastFor(r, "what was it?").Said(), "remember the password", "walrus", "did remember the password")
+	r.Contains(lastFor(r, "go on").Said(), "THE SUMMARY", "the capped prompt", "did what was it?", `"exit_code":3`)
 }

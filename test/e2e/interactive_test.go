@@ -221,7 +221,7 @@ func TestEveryWayToResume(t *testing.T) {
 	r.Write("../elsewhere/file", "")
 	w = r.InBash(`cd ../elsewhere; "$FX" -c; exec "$FX" -r`)
 	w.Await("no conversation has been saved")
-	w.Shows("none has been saved in this workspace")
+	w.Shows("no other has been saved in this workspace")
 	w.Type(rig.Tab)
 	w.Shows("All conversations", "~/project")
 	w.Type(rig.Esc)

@@ -177,3 +177,12 @@ func TestTheTraceIsOffByDefaultAndHoldsNoKey(t *testing.T) {
 	r.Refused("ProviderError", "go")
 	r.Lacks(r.Read("~/own.log"), `"scope":"model"`)
 }
+
+func TestAMisspeltSettingIsNamed(t *testing.T) {
+	r := rig.New(t)
+	r.Settings(`"permissionMode": "ask", "permissions": "deny", "statusLine": {"contxt": true}, "$schema": "x", "fast_mode_model_bound": true`)
+	r.Write(".fx.json", `{"sandobx": "os"}`)
+	said := r.Run("status").Stderr
+	r.Contains(said, `.fx.json:1:13: "sandobx" is no setting, but "sandbox" is`, `"statusLine.contxt"`, `"context"`, `"permissionMode"`, `"permission_mode"`, `"permissions"`, `"permission"`)
+	r.Lacks(said, "schema", "bound")
+}

@@ -46,6 +46,12 @@ func Racing() bool {
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// Release builds an fx whose channel is stable, below an address.
+func Release(address string) (string, error) {
+	const set = " -X github.com/fx/fx/cli/internal/release."
+	return build("fx-release", "-ldflags=-s -w"+set+"channel=stable"+set+"address="+address)
+}
+
 func build(name string, flags ...string) (string, error) {
 	if built := os.Getenv("FX_TEST_BINARY"); built != "" && len(flags) == 0 {
 		return built, nil

@@ -86,6 +86,9 @@ func EachProtocol(t *testing.T, test func(*Rig)) {
 // WithFaults switches to the build of fx that can be made to fail.
 func (r *Rig) WithFaults() { r.binary = withFaults }
 
+// Use switches to another program.
+func (r *Rig) Use(path string) { r.binary = func() (string, error) { return path, nil } }
+
 // Binary returns the path of fx.
 func (r *Rig) Binary() string {
 	path, err := r.binary()

@@ -60,12 +60,18 @@ func (r *Rig) Shell(arguments ...string) *Window {
 }
 
 // InBash runs a script in a window. $FX is the binary.
-func (r *Rig) InBash(script string) *Window {
-	r.Helper()
+func (r *Rig) InBash(script string) *Window { return r.open(r.prepareScript(script)) }
+
+// InBashUnseen is InBash without the cost of a screen.
+func (r *Rig) InBashUnseen(script string) *Process {
+	return r.prepareScript(script).onTerminal(func(*os.File) io.Writer { return io.Discard })
+}
+
+func (r *Rig) prepareScript(script string) *Process {
 	p := r.prepare(nil)
 	p.command = exec.Command("bash", "-c", script)
 	p.command.Dir = r.Dir
-	return r.open(p)
+	return p
 }
 
 func (r *Rig) open(p *Process) *Window {

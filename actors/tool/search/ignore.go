@@ -25,7 +25,7 @@ type ignoreRule struct {
 
 // with returns the rules extended by a file, if there is one.
 func (f *ignoreFile) with(base, path string) *ignoreFile {
-	content, err := readRegular(path)
+	content, err := readRegular(path, largestIgnoreFile)
 	if err != nil {
 		return f
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/fx/fx/actors/place"
 )
 
+// Larger files count as missing, so that a search finds more or less than it should, and ends.
+const largestIndex, largestIgnoreFile = 256 << 20, 4 << 20
+
 // index is the files that git tracks, to which no ignore rule applies.
 type index struct {
 	top   string   // with a slash at the end
@@ -30,12 +33,12 @@ func (x index) has(path string, isDir bool) bool {
 // understand counts as empty.
 func readIndex(dir string) index {
 	repository := place.FindRepository(dir)
-	content, _ := readRegular(repository.GitDir + "/index")
+	content, _ := readRegular(repository.GitDir+"/index", largestIndex)
 	return index{top: repository.Root + "/", names: parseIndex(content)}
 }
 
-func readRegular(path string) ([]byte, error) {
-	if !isFile(path) {
+func readRegular(path string, most int64) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > most {
 		return nil, os.ErrNotExist
 	}
 	return os.ReadFile(path)

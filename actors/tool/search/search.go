@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	mostRows       = 100
-	longestPattern = 4096
-	cappedRow      = "... [only the first 100000 files were looked at; narrow the path]\n"
+	mostRows         = 100
+	longestPattern   = 4096
+	mostAlternatives = 4096
+	cappedRow        = "... [only the first 100000 files were looked at; narrow the path]\n"
 )
 
 // Search makes the search tools of one conversation.
@@ -86,6 +87,13 @@ type glob string
 func newGlob(pattern string) (glob, error) {
 	if len(pattern) > longestPattern || !doublestar.ValidatePattern(pattern) {
 		return "", tool.Invalid("%.100q is not a valid glob. Close its brackets, or escape them with a backslash.", pattern)
+	}
+	// The matcher tries every combination.
+	combinations := 1
+	for _, group := range strings.Split(pattern, "{")[1:] {
+		if combinations *= strings.Count(group, ",") + 1; combinations > mostAlternatives {
+			return "", tool.Invalid("The braces of %.100q make over %d alternatives. Use fewer, or a *.", pattern, mostAlternatives)
+		}
 	}
 	return glob(pattern), nil
 }

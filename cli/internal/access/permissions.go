@@ -24,15 +24,6 @@ type Permissions struct {
 	Revoke   revoke   `cmd:"" help:"Forget a remembered rule."`
 }
 
-// Help is shown under the summary.
-func (*Permissions) Help() string {
-	return `Examples:
-
-  fx permissions --json
-  fx permissions check shell '{"action":"run","command":"go test ./... | tail"}'
-  fx permissions remember deny shell '{"action":"run","command":"git push"}'`
-}
-
 type scope struct {
 	Session string `placeholder:"last|ID" help:"Count the rules that this conversation remembers."`
 	JSON    bool   `name:"json" help:"Print one JSON object."`

@@ -3,11 +3,11 @@ package inspect
 import (
 	"cmp"
 	"fmt"
-	"runtime/debug"
 	"strconv"
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/release"
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage/credentials"
@@ -62,7 +62,7 @@ func (c *Status) Run(global settings.Flags) error {
 	s.printDiagnostics("status")
 	report := statusReport{
 		Kind: "status", Model: s.Model.ID, ModelOrigin: s.ModelOrigin, Effort: s.Model.Effort, ModelSource: s.source(),
-		UpdateChannel: s.UpdateChannel, BuildChannel: "source", BuildRevision: revision(),
+		UpdateChannel: release.Follows(s.Loaded), BuildChannel: release.Channel(), BuildRevision: release.Revision(),
 		AuthRefreshable: credentials.Renewable(s.credential), AuthExpired: s.expired(), Team: s.credential.Team,
 		Auth: s.auth(), PermissionMode: s.Mode, Workspace: s.place.Workspace, AgentStepLimit: s.MaxSteps, Sandbox: "none",
 	}
@@ -103,15 +103,4 @@ func (c *Status) Run(global settings.Flags) error {
 		fmt.Println("\n" + report.AuthHelp)
 	}
 	return nil
-}
-
-func revision() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				return text.Prefix(setting.Value, 12)
-			}
-		}
-	}
-	return "unknown"
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/fx/fx/cli/internal/style"
 )
 
+// deepestIndent is when nesting stops adding to each row.
+const deepestIndent = 32
+
 var gitHubParser = sync.OnceValue(func() parser.Parser {
 	return parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()))
 })
@@ -26,6 +29,7 @@ type renderer struct {
 	palette style.Palette
 	width   int
 	source  []byte
+	depth   int
 }
 
 func (r *renderer) document(source string) []string {
@@ -87,6 +91,9 @@ func (r *renderer) list(list *ast.List) (rows []string) {
 // indented renders a container's blocks with first before the first row and rest before the others.
 func (r *renderer) indented(container ast.Node, first, rest string) []string {
 	inner := *r
+	if inner.depth++; inner.depth > deepestIndent {
+		return inner.blocks(container)
+	}
 	inner.width = max(r.width-ansi.StringWidth(rest), 4)
 	rows := inner.blocks(container)
 	if len(rows) == 0 {

@@ -1,8 +1,11 @@
 package markdown
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/fx/fx/actors/text"
 )
 
 const source = "# Title\n\nSome *long* text that has to wrap, `code` &amp; a [link](x).\n\n" +
@@ -25,4 +28,18 @@ func TestTheRowsDoNotDependOnHowTheTextArrives(t *testing.T) {
 			t.Fatalf("in pieces of %d bytes:\n%s", size, got)
 		}
 	}
+}
+
+func FuzzMarkdown(f *testing.F) {
+	f.Add(source, uint8(30))
+	f.Add("```python\n'a\\' # b\n\"\"\"c\n```\n&#27;[2J <b>x</b> ![i](u \"t\")", uint8(2))
+	colour := regexp.MustCompile(`\x1b\[[0-9;]*m|\x1b]8;;[^\x00-\x1f]*\x1b\\`) // or a link
+	f.Fuzz(func(t *testing.T, input string, width uint8) {
+		stream := Stream{Width: int(width) + 1, Palette: true}
+		for _, row := range append(stream.Write(input), stream.Flush()...) {
+			if bare := colour.ReplaceAllString(row, ""); bare != text.Printable(bare) {
+				t.Fatalf("%q would act on a terminal", row)
+			}
+		}
+	})
 }

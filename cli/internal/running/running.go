@@ -112,14 +112,6 @@ type Send struct {
 	JSON  bool     `name:"json" help:"Print one JSON object."`
 }
 
-// Help is shown under the summary.
-func (*Send) Help() string {
-	return `Examples:
-
-  fx send last "also update the changelog"
-  go test ./... 2>&1 | fx send last --agent reviewer -`
-}
-
 func (c *Send) text() (string, error) {
 	text := strings.Join(c.Words[1:], " ")
 	if text == "-" {

@@ -18,15 +18,16 @@ type Command struct {
 
 // Help is shown under the summary.
 func (*Command) Help() string {
-	return "Commands:\n\n" + Usage + "\n\nExample:\n\n  fx mcp add files npx -y @modelcontextprotocol/server-filesystem ."
+	return "Commands:\n\n" + Usage
+}
+
+// WantsHelp is true of words that name no command.
+func (c *Command) WantsHelp() bool {
+	return len(c.Words) == 0 || slices.Contains([]string{"-h", "--help", "help"}, c.Words[0])
 }
 
 // Run prints what it has done.
 func (c *Command) Run() error {
-	if len(c.Words) == 0 || slices.Contains([]string{"-h", "--help", "help"}, c.Words[0]) {
-		fmt.Println("Usage: fx mcp COMMAND\n\n" + c.Help())
-		return nil
-	}
 	a, err := accounts.At("")
 	if err != nil {
 		return err

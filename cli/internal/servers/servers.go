@@ -32,6 +32,9 @@ const Usage = `  list [--connect]                     the servers, and with --co
   trust approve|reject NAME
   trust approve-all|reset`
 
+// Verbs are the commands of Usage.
+var Verbs = []string{"list", "add", "remove", "path", "auth", "logout", "trust"}
+
 // Manager carries out one command.
 type Manager struct {
 	accounts.Accounts

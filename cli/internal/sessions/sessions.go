@@ -22,14 +22,6 @@ type Many struct {
 	Prune prune `cmd:"" help:"Remove this workspace's old conversations."`
 }
 
-// Help is shown under the summary.
-func (*Many) Help() string {
-	return `Examples:
-
-  fx sessions --all --search "rate limit" --limit 10
-  fx sessions prune --older-than 30d --dry-run`
-}
-
 // One is `fx session`.
 type One struct {
 	Show    show               `cmd:"" default:"withargs" help:"Show a conversation; of last, only its summary (the default)."`

@@ -1,8 +1,10 @@
 package keys
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestKeysDoNotDependOnHowTheyArrive(t *testing.T) {
@@ -41,4 +43,23 @@ func TestKeysDoNotDependOnHowTheyArrive(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzKeys(f *testing.F) {
+	f.Add([]byte("a日\x1b[13;2u\x1b]11;rgb:0/0/0\x1b\\\x1b[200~x\r\x1b[201~\x1bOH\x1b"), uint8(3))
+	f.Fuzz(func(t *testing.T, input []byte, size uint8) {
+		var d Decoder
+		var keys []Key
+		for piece := range slices.Chunk(input, int(size)+1) {
+			keys = append(keys, d.Feed(piece)...)
+		}
+		for _, key := range append(keys, d.Expire()...) {
+			if key.Name == Typed && (!utf8.ValidString(key.Text) || strings.ContainsRune(key.Text, 0x1b)) {
+				t.Fatalf("%q was typed", key.Text)
+			}
+		}
+		if d.Patience() != 0 {
+			t.Fatal("it still waits for something")
+		}
+	})
 }

@@ -123,7 +123,11 @@ func category(tool string) string {
 func (s *Story) heading(group []*call) string {
 	counts, failed := make([]int, len(categories)), 0
 	for _, c := range group {
-		if counts[slices.Index(categories, category(c.Name))]++; c.failed() {
+		kind := category(c.Name)
+		if c.result != nil && c.result.Deferred {
+			kind = "other"
+		}
+		if counts[slices.Index(categories, kind)]++; c.failed() {
 			failed++
 		}
 	}

@@ -1,0 +1,57 @@
+#!/bin/sh
+# Installs fx in ~/.local/bin, or in $PREFIX/bin. It takes the archive from the folder
+# or URL that it is given, else from the release's address, else from beside itself.
+set -eu
+
+fail() {
+  echo "fx install: $*" >&2
+  exit 1
+}
+
+fetch() {
+  case $from in
+  http://* | https://*)
+    if command -v curl >/dev/null; then
+      curl -fsSL --proto-redir =https -o "$work/$1" "$from/$1"
+    else
+      wget -q -O "$work/$1" "$from/$1"
+    fi
+    ;;
+  *) cp "$from/$1" "$work/$1" ;;
+  esac || fail "cannot fetch $from/$1; name the folder or URL that has it"
+}
+
+checksum() {
+  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
+}
+
+# All is in a function, so that half a download of this script does nothing.
+main() {
+  from=${1:-'@FOLDER@'}
+  from=${from:-$(dirname "$0")}
+  bin=${PREFIX:-$HOME/.local}/bin
+  system=$(uname -s | tr '[:upper:]' '[:lower:]')
+  processor=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+  work=$(mktemp -d)
+  trap 'rm -rf "$work" "$bin/.fx-install-$$"' EXIT
+
+  fetch SHA256SUMS
+  line=$(grep "^[0-9a-f]*  fx-[0-9A-Za-z.-]*-$system-$processor\.tar\.gz\$" "$work/SHA256SUMS") ||
+    fail "there is no release for $system on $processor; build fx from source"
+  archive=${line##* }
+  fetch "$archive"
+  [ "$(checksum <"$work/$archive")" = "${line%% *}" ] || fail "$archive does not have the checksum that is listed for it; nothing was installed"
+
+  tar -xzf "$work/$archive" -C "$work"
+  { mkdir -p "$bin" && cp "$work/fx" "$bin/.fx-install-$$"; } || fail "cannot write in $bin; set PREFIX to a folder of yours"
+  version=$("$bin/.fx-install-$$" --version) || fail "$archive does not start on this machine"
+  mv -f "$bin/.fx-install-$$" "$bin/fx"
+  mkdir -p "$bin/../share/doc/fx" && cp "$work/LICENSE" "$work/THIRD-PARTY-NOTICES" "$bin/../share/doc/fx/"
+  echo "Installed fx $version as $bin/fx."
+  case :$PATH: in
+  *:"$bin":*) ;;
+  *) echo "Add $bin to your PATH." ;;
+  esac
+}
+
+main "$@"

@@ -1,0 +1,30 @@
+package config
+
+import "strings"
+
+// OneSlipApart allows one letter that is missing, added or wrong, or two that are swapped.
+func OneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}
+
+// Meant returns the name of which a word is a misspelling, or "". Case, hyphens and
+// underscores do not count as slips.
+func Meant(word string, names []string) (meant string) {
+	plain := func(s string) string {
+		return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return r == '_' || r == '-' || r == ' ' }), "")
+	}
+	for _, name := range names {
+		if name == word {
+			return ""
+		} else if plain(name) == plain(word) || meant == "" && OneSlipApart(plain(name), plain(word)) {
+			meant = name
+		}
+	}
+	return meant
+}
