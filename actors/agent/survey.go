@@ -111,9 +111,9 @@ func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Ep
 	}
 	epoch.System += offer.Prompt
 	basis := sha256.New()
-	fmt.Fprintln(basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
+	_, _ = fmt.Fprintln(basis, epoch.Origin, epoch.System, c.Place, c.Settings.Instructions, c.Settings.Limits)
 	if blind {
-		fmt.Fprint(basis, "blind")
+		basis.Write([]byte("blind"))
 	}
 	tools := slices.Clip(c.Tools.Tools)
 	for _, extra := range offer.Tools {
@@ -125,7 +125,7 @@ func (c *Config) blankEpoch(own string, blind bool, offer tool.Offer) *record.Ep
 			c.Settings.ReadOnly && (t.Category == reviewer.CategoryEdit || t.Name == "install_skill")
 		if !hidden && !connection.Info(c.Settings.Model.ID).NoTools {
 			epoch.Tools = append(epoch.Tools, t.Tool)
-			fmt.Fprintf(basis, "%s %s %s\n", t.Name, t.Description, t.Schema)
+			_, _ = fmt.Fprintf(basis, "%s %s %s\n", t.Name, t.Description, t.Schema)
 		}
 	}
 	epoch.Basis = hex.EncodeToString(basis.Sum(nil)[:16])

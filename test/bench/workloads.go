@@ -70,8 +70,8 @@ func (s *stage) steps(count int, call func(step int) scripted.Call) (run, error)
 		replies = append(replies, scripted.Do(call(step)))
 	}
 	r, err := s.turn(append(replies, answer)...)
-	for step, rest, found := 0, r.Last, true; step < count && err == nil; step++ {
-		if _, rest, found = bytes.Cut(rest, []byte(mark(step))); !found {
+	for step, rest := 0, r.Last; step < count && err == nil; step++ {
+		if _, rest, _ = bytes.Cut(rest, []byte(mark(step))); len(rest) == 0 {
 			err = fmt.Errorf("the result of step %d did not reach the model", step)
 		}
 	}
