@@ -118,7 +118,7 @@ func unquote(fields map[string]string) error {
 // Read returns a whole file of a skill. An empty resource is its document.
 func (s Skill) Read(resource string, limit int) (string, error) {
 	path := s.file
-	if resource = filepath.Clean(cmp.Or(resource, FileName)); resource != FileName {
+	if resource = filepath.Clean(cmp.Or(resource, fileName)); resource != fileName {
 		if path = filepath.Join(s.dir, resource); !filepath.IsLocal(resource) {
 			return "", fmt.Errorf("%.100q is not inside the skill", resource)
 		}

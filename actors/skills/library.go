@@ -15,8 +15,8 @@ import (
 	"github.com/fx/fx/messages/config"
 )
 
-// FileName is that of a skill's document.
-const FileName = "SKILL.md"
+// fileName is that of a skill's document.
+const fileName = "SKILL.md"
 
 var (
 	projectRoots = []string{".fx/skills", "skills", ".opencode/skills", ".codex/skills", ".claude/skills", ".agents/skills", ".claw/skills"}
@@ -139,7 +139,7 @@ func (l *Library) resolve(skill *Skill, root Root, linked bool) error {
 			return fs.ErrNotExist
 		}
 	}
-	skill.file = filepath.Join(skill.dir, FileName)
+	skill.file = filepath.Join(skill.dir, fileName)
 	info, err := os.Lstat(skill.file)
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (l *Library) shown(path string) string {
 // Find takes a location, or a name that only one skill has.
 func (l *Library) Find(wanted string) (Skill, error) {
 	all, _ := l.All()
-	location := strings.TrimSuffix(strings.TrimSuffix(wanted, FileName), "/")
+	location := strings.TrimSuffix(strings.TrimSuffix(wanted, fileName), "/")
 	var named []string
 	var found Skill
 	for _, skill := range all {

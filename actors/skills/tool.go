@@ -73,7 +73,7 @@ func (s Skill) load(a arguments, settings config.Settings) (*record.Result, erro
 	case len(content) > room:
 		return nil, tool.Advised(`Read it in pieces: add "offset": 0, and then each next_offset.`, "it has %d bytes, and a result may have %d", len(content), room)
 	}
-	return &record.Result{Output: fmt.Sprintf("<skill_content name=%q resource=%q directory=%q%s>\n%s\n</skill_content>", s.Name, cmp.Or(a.Resource, FileName), s.dir, more, content)}, nil
+	return &record.Result{Output: fmt.Sprintf("<skill_content name=%q resource=%q directory=%q%s>\n%s\n</skill_content>", s.Name, cmp.Or(a.Resource, fileName), s.dir, more, content)}, nil
 }
 
 // Installer copies the skills of a source into the managed root, or only the one that is named.

@@ -58,8 +58,8 @@ func Invalid(format string, arguments ...any) error {
 	return Rejected("invalid_arguments", fmt.Sprintf(format, arguments...))
 }
 
-// NotRun is the error of a call that its turn did not get to.
-func NotRun(ending messages.Outcome) error {
+// notRun is the error of a call that its turn did not get to.
+func notRun(ending messages.Outcome) error {
 	if ending == messages.Cancelled {
 		return Rejected("cancelled", "Not run: the user cancelled the turn.")
 	}
@@ -102,7 +102,7 @@ func ErrorJSON[T any](details T) string { return `{"error":` + string(model.Mars
 // Failed turns any error into a result.
 func Failed(tool string, err error) *record.Result {
 	if errors.Is(err, actors.ErrInterrupted) {
-		err = NotRun(messages.Cancelled)
+		err = notRun(messages.Cancelled)
 	}
 	known, ok := errors.AsType[*Error](err)
 	if !ok {

@@ -73,7 +73,7 @@ func (r *Runner) attempt(ctx context.Context, call *Call, scopes *[]string) (*re
 		}
 	}
 	if call.Ending != "" {
-		return nil, NotRun(call.Ending)
+		return nil, notRun(call.Ending)
 	}
 	plan, err := r.Prepare(call)
 	if err != nil {
