@@ -21,7 +21,8 @@ wasm:
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/fx '$(DESTDIR)$(PREFIX)/bin/fx'
+	install -m 755 bin/fx '$(DESTDIR)$(PREFIX)/bin/.fx-new'
+	mv -f '$(DESTDIR)$(PREFIX)/bin/.fx-new' '$(DESTDIR)$(PREFIX)/bin/fx'
 
 # docs/install.md has the variables.
 CHANNEL ?= stable

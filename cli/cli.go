@@ -124,7 +124,7 @@ func suggest(parsed *kong.Context, err error) error {
 				names = append(names, child.Name)
 			}
 			if rest := parsed.Args[slices.Index(parsed.Args, node.Name)+1:]; len(rest) > 0 && config.Meant(rest[0], names) != "" {
-				return &messages.Error{Code: output.Coded(err).Code, Message: fmt.Sprintf("%v (did you mean %q?)", err, config.Meant(rest[0], names))}
+				return &messages.Error{Code: output.Coded(err).Code, Message: err.Error() + config.Suggest(rest[0], names)}
 			}
 		}
 	}

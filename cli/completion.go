@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/fx/fx/cli/internal/servers"
+	"github.com/fx/fx/storage/settings"
 )
 
 // completeFlag is how the scripts ask. They know nothing of the grammar, so they outlast an upgrade.
@@ -54,7 +55,7 @@ func complete(words []string) string {
 	node, last, positional := root, words[len(words)-1], 0
 	var valueOf *kong.Value
 	for _, word := range words[:len(words)-1] {
-		child := slices.IndexFunc(node.Children, func(n *kong.Node) bool { return n.Name == word })
+		child := slices.IndexFunc(node.Children, func(n *kong.Node) bool { return n.Name == word || slices.Contains(n.Aliases, word) })
 		switch {
 		case valueOf != nil:
 			valueOf = nil
@@ -109,6 +110,11 @@ func flagsOf(node *kong.Node) []*kong.Flag {
 }
 
 func valuesOf(value *kong.Value) []string {
+	if value.Enum == "" && (value.Name == "provider" || value.Name == "name") {
+		return settings.BuiltInProviders()
+	} else if value.Name == "period" {
+		return []string{"today", "7d", "30d", "month"}
+	}
 	if strings.HasPrefix(value.Name, "last|") || value.Flag != nil && strings.HasPrefix(value.Flag.PlaceHolder, "last|") {
 		return []string{"last"}
 	}

@@ -42,7 +42,7 @@ func Describe(path, folder string) (name, description string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	fields, err := frontMatter(content)
+	fields, err := frontMatter(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content))
 	name, description = cmp.Or(fields["name"], folder), text.Prefix(strings.Join(strings.Fields(fields["description"]), " "), longestDescription)
 	switch {
 	case err != nil:

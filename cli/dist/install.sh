@@ -10,13 +10,8 @@ fail() {
 
 fetch() {
   case $from in
-  http://* | https://*)
-    if command -v curl >/dev/null; then
-      curl -fsSL --proto-redir =https -o "$work/$1" "$from/$1"
-    else
-      wget -q -O "$work/$1" "$from/$1"
-    fi
-    ;;
+  https://* | http://127.0.0.1:*) curl -fsSL --proto-redir =https -o "$work/$1" "$from/$1" ;;
+  *://*) fail "$from is not an https address" ;;
   *) cp "$from/$1" "$work/$1" ;;
   esac || fail "cannot fetch $from/$1; name the folder or URL that has it"
 }
@@ -35,6 +30,7 @@ main() {
   work=$(mktemp -d)
   trap 'rm -rf "$work" "$bin/.fx-install-$$"' EXIT
 
+  [ ! -d "$bin/fx" ] || fail "$bin/fx is a folder; move it away, or set PREFIX"
   fetch SHA256SUMS
   line=$(grep "^[0-9a-f]*  fx-[0-9A-Za-z.-]*-$system-$processor\.tar\.gz\$" "$work/SHA256SUMS") ||
     fail "there is no release for $system on $processor; build fx from source"

@@ -12,6 +12,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fx/fx/cli/internal/release"
 	"github.com/fx/fx/supervisor"
 )
 
@@ -46,6 +48,9 @@ func main() {
 		log.Fatalf("there is no channel %q; choose stable or dev", *channel)
 	}
 	if *address != "" {
+		parsed, err := url.Parse(*address)
+		must(err)
+		must(release.CheckScheme(parsed))
 		folder = strings.TrimSuffix(*address, "/") + "/" + *channel
 	}
 	must(os.MkdirAll(*out, 0o755))

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/cli/repl"
+	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/pty"
 )
 
@@ -61,7 +62,7 @@ func (h *host) Suspend() { h.terminal.suspend() }
 
 // Attach runs `fx terminal attach`, whose reader of keys ends with it.
 func (h *host) Attach(r repl.Running) error {
-	program, err := os.Executable()
+	program, err := process.Program()
 	if err != nil {
 		return err
 	}

@@ -28,3 +28,11 @@ func Meant(word string, names []string) (meant string) {
 	}
 	return meant
 }
+
+// Suggest returns what to put after a misspelt word in an error, or "".
+func Suggest(word string, names []string) string {
+	if meant := Meant(word, names); meant != "" {
+		return ` (did you mean "` + meant + `"?)`
+	}
+	return ""
+}

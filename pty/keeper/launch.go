@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+
+	"github.com/fx/fx/messages/process"
 )
 
 const tokenLength = 26 // of rand.Text
@@ -109,7 +111,7 @@ func listen(dir string) (listener, serverEnd *os.File, clientEnd net.Conn, err e
 // detach runs this program again as nobody's child: the shell in between exits at
 // once, so there is no zombie to reap, and whoever kills fx's process tree misses it.
 func detach(arguments []string, files ...*os.File) error {
-	program, err := os.Executable()
+	program, err := process.Program()
 	if err != nil {
 		return err
 	}

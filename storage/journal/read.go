@@ -17,6 +17,7 @@ import (
 	"github.com/dgraph-io/badger/v4"
 	"go.uber.org/zap"
 
+	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -130,7 +131,7 @@ func readAside(dir string, place func(from, to string) error, flags ...string) (
 }
 
 func readInChild(dir string, arguments ...string) ([]record.Record, error) {
-	program, err := os.Executable()
+	program, err := process.Program()
 	if err != nil {
 		return nil, err
 	}

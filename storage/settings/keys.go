@@ -41,7 +41,7 @@ var keys = []key{
 	{"auto_compact_percent", inProfile, func(s *Loaded, v value) error { return v.number(&s.AutoCompactPercent, 10, 80) }},
 
 	{"providers", atTop, readProviders},
-	{"provider", inProfile, func(s *Loaded, v value) error { return v.text(&s.provider) }},
+	{"provider", inProfile, readProvider},
 	{"model", inProfile, modelOf(config.Gateway)},
 	{"codex_model", inProfile, modelOf("codex")},
 	{"grok_model", inProfile, modelOf("grok")},
@@ -120,6 +120,17 @@ func misspelt(members []value, names []string) (slips []error) {
 	return slips
 }
 
+// readProvider takes any case and spacing, unless the name is right as it stands.
+func readProvider(s *Loaded, v value) error {
+	err := v.text(&s.provider)
+	if names := s.providerNames(); !slices.Contains(names, s.provider) {
+		if i := slices.IndexFunc(names, func(name string) bool { return normal(name) == normal(s.provider) }); i >= 0 {
+			s.provider = names[i]
+		}
+	}
+	return err
+}
+
 func checkFlag(_ *Loaded, v value) error { return v.flag(new(bool)) }
 
 func readSandbox(s *Loaded, v value) error {
@@ -195,6 +206,8 @@ func readMode(s *Loaded, v value) error {
 	return err
 }
 
+var ruleCategories = []string{"read", "glob", "grep", "edit", "bash", "web_fetch", "skill"}
+
 // readRules flattens the rule map into a list, in the order of the file.
 func readRules(s *Loaded, v value) error {
 	var rules []config.Rule
@@ -209,6 +222,9 @@ func readRules(s *Loaded, v value) error {
 		err = add("*", "*", v)
 	} else {
 		err = v.each(unbounded, func(category value) error {
+			if meant := config.Meant(normal(category.name), ruleCategories); meant != "" {
+				s.slips = append(s.slips, category.fail("is no category, but %q is", meant))
+			}
 			if category.raw.Kind() != '{' {
 				return add(category.name, "*", category)
 			}

@@ -109,6 +109,9 @@ func loadProject(workspace string) *Loaded {
 	if err != nil {
 		s = Defaults()
 		s.Diagnostics = []string{doc.diagnose(err) + ". The file is ignored until that is mended"}
+		if _ = readSandbox(s, doc.root.member("sandbox")); s.Sandbox { // a slip elsewhere must not lift it
+			s.Diagnostics[0] += ", but for its sandbox"
+		}
 	}
 	return s
 }
@@ -129,6 +132,9 @@ func (s *Loaded) applyProfile(doc *document, workspace string) error {
 			continue
 		}
 		return member.each(unbounded, func(entry value) error {
+			if !filepath.IsAbs(entry.name) {
+				s.slips = append(s.slips, entry.fail("must be named by an absolute path, without ~"))
+			}
 			if !namesWorkspace(entry.name, workspace) {
 				return nil
 			}

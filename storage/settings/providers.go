@@ -65,20 +65,31 @@ func (s *Loaded) Connect(name string, env storage.Environment) (config.Connectio
 	if slices.Contains(reservedNames, name) {
 		return builtIn(name, env)
 	}
-	names := slices.Clone(reservedNames)
 	for _, connection := range s.Connections() {
 		if connection.Name == name {
 			return connection, nil
 		}
+	}
+	names := s.providerNames()
+	return config.Connection{}, &messages.Error{
+		Code: "UnknownConfiguredProvider",
+		Message: fmt.Sprintf(`there is no provider %q%s; choose one of %s, or add it under "providers" in ~/.fx/settings.json`,
+			name, config.Suggest(name, names), strings.Join(names, ", ")),
+	}
+}
+
+func (s *Loaded) providerNames() []string {
+	names := slices.Clone(reservedNames)
+	for _, connection := range s.Connections() {
 		if !slices.Contains(names, connection.Name) {
 			names = append(names, connection.Name)
 		}
 	}
-	return config.Connection{}, &messages.Error{
-		Code:    "UnknownConfiguredProvider",
-		Message: fmt.Sprintf(`there is no provider %q; choose one of %s, or add it under "providers" in ~/.fx/settings.json`, name, strings.Join(names, ", ")),
-	}
+	return names
 }
+
+// BuiltInProviders need no entry in the settings.
+func BuiltInProviders() []string { return Defaults().providerNames() }
 
 // Provider is the one that the files choose.
 func (s *Loaded) Provider() string { return s.provider }

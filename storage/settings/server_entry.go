@@ -25,6 +25,9 @@ type serverEntry struct {
 	tokenVariable, secretVariable string
 }
 
+var serverKeys = strings.Fields(`type command args url enabled disabled required startup_timeout_ms operation_timeout_ms
+	restart_limit environment env headers header_env bearer_token_env oauth`)
+
 // read passes over unknown keys, since other programs share these files.
 func (e *serverEntry) read(entry value) error {
 	if !madeOf(e.Name, letters+digits+"_-") || len(e.Name) > 64 {
@@ -51,6 +54,8 @@ func (e *serverEntry) read(entry value) error {
 			return field.text(&e.URL)
 		case "enabled":
 			return field.flag(&enabled)
+		case "disabled": // as other programs have it
+			return field.flag(&e.Disabled)
 		case "required":
 			return field.flag(&e.Required)
 		case "startup_timeout_ms":
@@ -79,7 +84,7 @@ func (e *serverEntry) read(entry value) error {
 	} else if e.Environment == nil {
 		e.Environment = alias
 	}
-	e.Disabled, e.Required = !enabled, e.Required && e.Source == config.FromProfile
+	e.Disabled, e.Required = e.Disabled || !enabled, e.Required && e.Source == config.FromProfile
 	if kind == config.SSE {
 		e.Transport = kind
 	} else if kind != "local" && kind != config.Stdio && (kind != "" || e.URL != "" && e.Command == nil) {

@@ -54,7 +54,15 @@ func (s *Loaded) LoadServers(profile string, env storage.Environment) (servers S
 	}
 	doc, entries, err := projectEntries(s.workspace)
 	servers.BrokenProject = servers.add(doc, err, entries, s, env)
+	top, _ := doc.root.members() // add has reported that
+	servers.warn(doc, misspelt(top, []string{"mcpServers"}))
 	return servers
+}
+
+func (servers *Servers) warn(doc *document, slips []error) {
+	for _, slip := range slips {
+		servers.Issues = append(servers.Issues, doc.diagnose(slip))
+	}
 }
 
 func readServerFile(layer, path string) (*document, error) {
@@ -105,6 +113,8 @@ func ambiguousKey(doc *document) *value {
 func (servers *Servers) add(doc *document, err error, entries value, s *Loaded, env storage.Environment) error {
 	if err == nil && entries.raw != nil && !entries.isNull() {
 		err = entries.each(mostServers, func(entry value) error {
+			fields, _ := entry.members() // readServer reports what is no object
+			servers.warn(doc, misspelt(fields, serverKeys))
 			server, err := s.readServer(doc.layer, entry, env)
 			if _, unknown := servers.Find(entry.name); err == nil && unknown == nil {
 				err = entry.fail("has the name of a server in your profile, which is used instead")

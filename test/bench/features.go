@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"regexp"
@@ -22,6 +23,7 @@ func goBenchmarks(s *stage) (sample, error) {
 		{"./test/e2e", "Listing|Resuming|Children|TerminalExchange", "5x"},
 		{"./test/e2e", "TerminalIdle|TerminalsBusy", "1x"},
 		{"./test/e2e", "FirstRequest", "20x"},
+		{"./test/e2e", "TenTimes", "3x"},
 		{"./supervisor", "500Conversations", "3x"},
 		{"./actors/reviewer/command", "Analyse", "1s"},
 	} {
@@ -39,6 +41,17 @@ func goBenchmarks(s *stage) (sample, error) {
 				}
 				got[line[1]+" "+pair[1]] = value
 			}
+		}
+	}
+	for name, value := range maps.Clone(got) {
+		if strings.HasSuffix(name, " times") {
+			got["TenTimes worst"] = max(got["TenTimes worst"], value)
+		}
+	}
+	for _, r := range rows {
+		name, ours := strings.CutPrefix(r.figure, "go.")
+		if _, measured := got[name]; ours && !measured {
+			return nil, fmt.Errorf("no benchmark reports %s", name)
 		}
 	}
 	return got, nil

@@ -45,7 +45,7 @@ var rows = []row{
 	{"2,000 reads of 4 KB: the last request", "long.request", "MB", 0, nil},
 	{"&emsp;sending that with a bare client", "long.sending", "ms", 0, nil},
 	{"&emsp;one of the first 100 steps", "long.early", "ms", 0, nil},
-	{"&emsp;one of the last 100", "long.late", "ms", 0, func(fx sample) float64 { return fx["long.early"] + 2*fx["long.sending"] }},
+	{"&emsp;one of the last 100, against a first one plus two sendings", "long.late", "ms", 0, func(fx sample) float64 { return fx["long.early"] + 2*fx["long.sending"] }},
 	{"&emsp;memory, against one step's plus three requests", "long.memory", "MB", 0, times(1, "long.allowed")},
 	{"`grep_files`, against twice ripgrep", "search.literal", "ms", 0, times(2, "search.literal-ripgrep")},
 	{"&emsp;ignoring case, against five times", "search.case", "ms", 0, times(5, "search.case-ripgrep")},
@@ -69,6 +69,7 @@ var rows = []row{
 	{"16 subagents whose model takes 1 s", "go.16SlowChildren ms", "ms", 0, under(1500)},
 	{"200 subagents in one turn", "go.200Children peak-MB", "MB", 0, under(100)},
 	{"First request with 20 MCP servers and 200 skills", "go.FirstRequest full-ms", "ms", 0, func(fx sample) float64 { return fx["go.FirstRequest bare-ms"] + 20 }},
+	{"Ten times the input, at worst of ten kinds", "go.TenTimes worst", "×", 0, nil},
 	{"500 conversations of ten steps in one Go process", "go.500Conversations peak-MB", "MB", 0, under(300)},
 }
 

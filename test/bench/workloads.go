@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -108,14 +109,17 @@ func stream(s *stage) (sample, error) {
 		text.WriteString(" ")
 	}
 	r, err := s.turn(scripted.Say(strings.TrimSpace(text.String())))
+	if words := len(regexp.MustCompile(`w\d+`).FindAllString(r.output, -1)); err == nil && words < 50_000 {
+		err = fmt.Errorf("it printed only %d words", words)
+	}
 	return r.totals(), err
 }
 
 func flood(s *stage) (sample, error) {
 	proof := s.root + "/flooded"
 	r, err := s.turn(scripted.Do(s.shell("yes "+strings.Repeat("x", 79)+" | head -c 200000000 && touch "+proof)), answer)
-	if err == nil && os.Remove(proof) != nil {
-		err = fmt.Errorf("the command did not run to its end")
+	if err == nil && (os.Remove(proof) != nil || bytes.Count(r.Last, []byte(strings.Repeat("x", 79))) < 10) {
+		err = fmt.Errorf("the command did not run to its end, or the model got none of its output")
 	}
 	return r.totals(), err
 }
@@ -152,7 +156,10 @@ func parallel(s *stage) (sample, error) {
 	var all sync.WaitGroup
 	for i := range failures {
 		all.Go(func() {
-			failures[i] = s.command(slices.Concat(s.program, s.headless, []string{"Do the work."})...).Run()
+			printed, err := s.command(slices.Concat(s.program, s.headless, []string{"Do the work."})...).Output()
+			if !bytes.Contains(printed, []byte(answer.Text)) || err != nil {
+				failures[i] = errors.Join(err, fmt.Errorf("it printed %q", printed))
+			}
 		})
 	}
 	all.Wait()

@@ -125,6 +125,7 @@ func TestTheDraftIsEditedInTheEditor(t *testing.T) {
 		w.Type(line, "\n")
 	}
 	w.Type("draft")
+	w.Shows("┃ draft") // the terminal has answered fx's queries by then, so no answer goes to the editor
 	edit("by hand")
 	w.Shows("┃ draft\n┃ edited by hand\n")
 	edit("fail")

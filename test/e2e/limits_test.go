@@ -84,20 +84,20 @@ func BenchmarkTenTimes(b *testing.B) {
 			r.Model.Script(do(edit("a", "0\n", "o\n").With("replace_all", "true")))
 		},
 		"write": func(r *rig.Rig, n int) { r.Model.Script(do(write("a", lines("line %d\n", n*100_000)))) },
-		"calls": func(r *rig.Rig, n int) { r.Model.Script(do(slices.Repeat([]scripted.Call{read("prompt")}, n*200)...)) },
+		"calls": func(r *rig.Rig, n int) { r.Model.Script(do(slices.Repeat([]scripted.Call{read("prompt")}, n*500)...)) },
 		"rules": func(r *rig.Rig, n int) {
 			r.Settings(`"permission": {"read": {` + lines(`"*/%d/*": "deny", `, n*4000) + `"z": "deny"}}`)
 			r.Model.Script(do(read("prompt")))
 		},
 		"skills": func(r *rig.Rig, n int) {
-			for i := range n * 200 {
+			for i := range n * 1000 {
 				writeSkill(r, fmt.Sprint(".fx/skills/s", i), fmt.Sprint("s", i), "A skill")
 			}
 		},
 		"prose":     func(r *rig.Rig, n int) { r.Model.Script(say(lines("*word* %d ", n*10_000))) },
 		"table":     func(r *rig.Rig, n int) { r.Model.Script(say("|a|b|\n|-|-|\n" + lines("|row|%d|\n", n*5000))) },
 		"code":      func(r *rig.Rig, n int) { r.Model.Script(say("```go\n" + lines("x := \"%d\" // y\n", n*5000))) },
-		"quotation": func(r *rig.Rig, n int) { r.Model.Script(say(strings.Repeat(">", n*2000) + " deep")) },
+		"quotation": func(r *rig.Rig, n int) { r.Model.Script(say(strings.Repeat(">", n*50_000) + " deep")) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			took := map[int]time.Duration{}

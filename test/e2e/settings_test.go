@@ -185,4 +185,12 @@ func TestAMisspeltSettingIsNamed(t *testing.T) {
 	said := r.Run("status").Stderr
 	r.Contains(said, `.fx.json:1:13: "sandobx" is no setting, but "sandbox" is`, `"statusLine.contxt"`, `"context"`, `"permissionMode"`, `"permission_mode"`, `"permissions"`, `"permission"`)
 	r.Lacks(said, "schema", "bound")
+
+	r.Settings(`"provider": " LOCAL", "permission": {"bsah": "deny"}, "workspaces": {"~/project": {}}`)
+	r.Write(".fx.json", `{"max_agent_steps": "7", "sandbox": "os"}`)
+	status := r.Run("status")
+	r.Contains(status.Stderr+status.Stdout, "but for its sandbox", `but "bash" is`, "absolute path", "provider=local", "sandbox=os")
+	r.Write("~/.fx/mcp.json", `{"mcp": {"a": {"command": "x", "enviroment": {}, "disabled": true}}}`)
+	r.Write(".mcp.json", `{"mcpserver": {}}`)
+	r.Contains(r.Succeed("mcp", "list"), "disabled", `but "environment" is`, `but "mcpServers" is`)
 }

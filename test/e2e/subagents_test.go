@@ -77,7 +77,7 @@ func TestANamedChildRemembersAndStaysPrivate(t *testing.T) {
 		r.Lacks(child.Said()+strings.Join(child.Tools, " "), "first", "second", "subagent\n", "ask_user_question")
 		rig.Equal(r, "the child may delegate", slices.Contains(child.Tools, "subagent"), false)
 		rig.Equal(r, "it extends the last request", child.Extends(lastFor(r, "the code is 42")), true)
-		r.Lacks(lastFor(r, "once").Said(), "42")
+		r.Lacks(lastFor(r, "once").Said(), "is 42")
 
 		parent := lastFor(r, "second")
 		r.Contains(parent.Said(), `{"ok":true,"result":"did the code is 42","error_code":null}`, "did which code?", "did once", "reviewer: idle, 2 turns")

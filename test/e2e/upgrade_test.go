@@ -50,6 +50,8 @@ func TestUpgrading(t *testing.T) {
 
 	install()
 	refused("404")
+	r.Run("upgrade", "--channel", "dev")
+	r.Lacks(r.Read("~/.fx/settings.json"), "update_channel")
 	for _, version := range []string{"0.0.1", supervisor.Version} {
 		publish("stable", version, version)
 		r.Contains(r.Succeed("upgrade", "--json"), fmt.Sprintf(`{"kind":"upgrade","current":%q,"latest":%q,"status":"up_to_date"}`, supervisor.Version, version))
@@ -88,4 +90,15 @@ func TestUpgrading(t *testing.T) {
 	w.Quit()
 	r.Contains(w.Output(), "upgraded from")
 	rig.Equal(r, "installed", installed(), "99.1.0\nfx")
+
+	// A shell that is open keeps its own helpers, and leaves a later upgrade alone.
+	r.NeedProc()
+	install()
+	w = r.Shell()
+	r.Until("it has been fetched", func() bool { return r.Exists("~/.fx/upgrade-checked") })
+	publish("dev", "99.2.0", "99.2.0")
+	r.Succeed("upgrade")
+	w.Say("!expr 6000 + 1", "6001")
+	w.Quit()
+	rig.Equal(r, "installed", installed(), "99.2.0\nfx")
 }

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
@@ -78,15 +79,16 @@ func latest(ctx context.Context, channel string) (offer, error) {
 	if err := fetch(ctx, folder+"SHA256SUMS", &list, largestList); err != nil {
 		return offer{}, err
 	}
-	line := regexp.MustCompile(`(?m)^([0-9a-f]{64}) [ *](fx-(\d+\.\d+\.\d+[\w.-]*)-` + runtime.GOOS + "-" + runtime.GOARCH + `\.tar\.gz)\r?$`).FindStringSubmatch(list.String())
-	if line == nil {
+	lines := regexp.MustCompile(`(?m)^([0-9a-f]{64}) [ *](fx-(\d+\.\d+\.\d+[\w.-]*)-`+runtime.GOOS+"-"+runtime.GOARCH+`\.tar\.gz)\r?$`).FindAllStringSubmatch(list.String(), -1)
+	if lines == nil {
 		return offer{}, failed("%sSHA256SUMS lists no archive for %s/%s", folder, runtime.GOOS, runtime.GOARCH)
 	}
+	line := slices.MaxFunc(lines, func(a, b []string) int { return semver.Compare(base(a[3]), base(b[3])) })
 	return offer{version: line[3], url: folder + line[2], checksum: line[1]}, nil
 }
 
-// checkScheme holds for every hop, since the checksums come the same way as the archive.
-func checkScheme(u *url.URL) error {
+// CheckScheme holds for every hop, since the checksums come the same way as the archive.
+func CheckScheme(u *url.URL) error {
 	if u.Scheme != "https" && (u.Scheme != "http" || !net.ParseIP(u.Hostname()).IsLoopback()) {
 		return fmt.Errorf("%s is not an https address", u.Redacted())
 	}
@@ -100,12 +102,12 @@ func fetch(ctx context.Context, address string, into io.Writer, most int64) erro
 		if len(earlier) == mostRedirects {
 			return http.ErrUseLastResponse
 		}
-		return checkScheme(next.URL)
+		return CheckScheme(next.URL)
 	}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err == nil {
 		request.Header.Set("User-Agent", model.App+"/"+supervisor.Version)
-		err = checkScheme(request.URL)
+		err = CheckScheme(request.URL)
 	}
 	if err != nil {
 		return failed("this build's release address is unusable: %v", err)

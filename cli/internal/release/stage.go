@@ -22,9 +22,17 @@ const (
 )
 
 // staged is a new program beside this one, checked and on disk. Only a rename is left to do.
-type staged struct{ path, program string }
+type staged struct {
+	path, program string
+	// replaces is what the program's file was when this was fetched.
+	replaces os.FileInfo
+}
 
 func (s staged) swap() error {
+	if now, _ := os.Stat(s.program); !os.SameFile(now, s.replaces) {
+		_ = os.Remove(s.path)
+		return failed("%s has been replaced meanwhile; try again", s.program)
+	}
 	if err := os.Rename(s.path, s.program); err != nil {
 		_ = os.Remove(s.path)
 		return failed("cannot replace %s: %v", s.program, errors.Unwrap(err))
@@ -35,6 +43,9 @@ func (s staged) swap() error {
 func stage(ctx context.Context, o offer) (s staged, err error) {
 	if s.program, err = os.Executable(); err == nil {
 		s.program, err = filepath.EvalSymlinks(s.program)
+	}
+	if err == nil {
+		s.replaces, err = os.Stat(s.program)
 	}
 	if err != nil {
 		return s, failed("cannot find this program: %v", err)

@@ -33,10 +33,15 @@ func (c *Upgrade) Run() error {
 	if address == "" {
 		return &messages.Error{Code: "UpgradeUnavailable", Message: "this fx was built from source, and knows no release address; in its clone, run: git pull && make install"}
 	}
-	follows, err := c.channel()
+	a, err := accounts.At("")
 	if err != nil {
 		return err
 	}
+	loaded, err := a.Load()
+	if err != nil {
+		return err
+	}
+	follows := *cmp.Or(c.Channel, new(Follows(loaded)))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, upgradeTime)
@@ -56,27 +61,17 @@ func (c *Upgrade) Run() error {
 		}
 		status, line = "upgraded", "upgraded "+next.program+" from "+current()+" to "+o.version
 	}
+	if c.Channel != nil {
+		if err := settings.Prefer(a.Place.Profile, a.Place.Workspace, jsontext.Value(`"`+follows+`"`), "update_channel"); err != nil {
+			output.Complain("upgrade", "the channel was not saved: "+err.Error())
+		}
+	}
 	return output.Report(c.JSON, struct {
 		Kind    string `json:"kind"`
 		Current string `json:"current"`
 		Latest  string `json:"latest"`
 		Status  string `json:"status"`
 	}{"upgrade", current(), o.version, status}, line)
-}
-
-// channel returns the one to follow, and saves one that was named.
-func (c *Upgrade) channel() (string, error) {
-	a, err := accounts.At("")
-	if err != nil {
-		return "", err
-	} else if c.Channel != nil {
-		return *c.Channel, settings.Prefer(a.Place.Profile, a.Place.Workspace, jsontext.Value(`"`+*c.Channel+`"`), "update_channel")
-	}
-	loaded, err := a.Load()
-	if err != nil {
-		return "", err
-	}
-	return Follows(loaded), nil
 }
 
 // Follows returns the channel of the settings, or else that of this build.

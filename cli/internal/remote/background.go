@@ -14,6 +14,7 @@ import (
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/supervisor"
 )
 
@@ -39,7 +40,7 @@ type Started struct {
 
 // Detach gives a job to a process in a session of its own, which no terminal's end reaches.
 func Detach(job Job) (Started, error) {
-	program, err := os.Executable()
+	program, err := process.Program()
 	if err != nil {
 		return Started{}, err
 	}

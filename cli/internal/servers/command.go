@@ -23,7 +23,7 @@ func (*Command) Help() string {
 
 // WantsHelp is true of words that name no command.
 func (c *Command) WantsHelp() bool {
-	return len(c.Words) == 0 || slices.Contains([]string{"-h", "--help", "help"}, c.Words[0])
+	return len(c.Words) == 0 || slices.Contains([]string{"-h", "--help", "help"}, c.Words[0]) || len(c.Words) == 2 && c.Words[1] == "--help"
 }
 
 // Run prints what it has done.

@@ -55,6 +55,8 @@ func (m Manager) Run(ctx context.Context, words []string) ([]string, error) {
 	}
 	found, verb, rest := loaded.LoadServers(m.Place.Profile, m.Env), words[0], words[1:]
 	switch {
+	case verb == "list" && len(found.List) == 0 && len(found.Issues) > 0:
+		return found.Issues, nil
 	case verb == "list" && (len(rest) == 0 || slices.Equal(rest, []string{"--connect"})):
 		return append(wording.Servers(m.statuses(ctx, found.List, len(rest) > 0)), found.Issues...), nil
 	case verb == "path" && len(rest) == 0:
@@ -68,7 +70,7 @@ func (m Manager) Run(ctx context.Context, words []string) ([]string, error) {
 	case verb == "remove" && len(rest) == 1:
 		return []string{"removed " + rest[0]}, settings.RemoveServer(m.Place.Profile, rest[0])
 	case !slices.Contains([]string{"auth", "login", "logout"}, verb) || len(rest) != 1:
-		return nil, misused("%.60q is no command", strings.Join(words, " "))
+		return nil, misused("%.60q is no command%s", strings.Join(words, " "), config.Suggest(verb, Verbs))
 	}
 	server, err := found.Find(rest[0])
 	switch {
