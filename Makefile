@@ -42,7 +42,7 @@ fuzz:
 	test/fuzz $(FUZZ_TIME)
 
 test-outside: wasm
-	test/outside/run outside $(GO_TEST_FLAGS)
+	test/outside/run outside -timeout 40m $(GO_TEST_FLAGS)
 
 test-real-model:
 	test/outside/run realmodel -v -timeout 2h

@@ -190,7 +190,7 @@ func TestAMisspeltSettingIsNamed(t *testing.T) {
 	r.Write(".fx.json", `{"max_agent_steps": "7", "sandbox": "os"}`)
 	status := r.Run("status")
 	r.Contains(status.Stderr+status.Stdout, "but for its sandbox", `but "bash" is`, "absolute path", "provider=local", "sandbox=os")
-	r.Write("~/.fx/mcp.json", `{"mcp": {"a": {"command": "x", "enviroment": {}, "disabled": true}}}`)
+	r.Write("~/.fx/mcp.json", `{"mcp": {"a": {"command": "x", "environmnt": {}, "disabled": true}}}`)
 	r.Write(".mcp.json", `{"mcpserver": {}}`)
 	r.Contains(r.Succeed("mcp", "list"), "disabled", `but "environment" is`, `but "mcpServers" is`)
 }

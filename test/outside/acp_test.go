@@ -50,6 +50,8 @@ func TestACPX(t *testing.T) {
 	r := rig.New(t)
 	validate := tapped(r)
 	acpx := `acpx() { '` + here("node_modules/.bin/acpx") + `' --agent ~/agent --ttl 1 --timeout 60 --format quiet "$@"; }; `
+	// acpx refuses a prompt that comes while its background process is on its way out.
+	noAgent := func() bool { return len(r.Processes()) == 0 }
 	r.Setenv("FX_PERMISSION_MODE", "ask")
 	r.Model.Script(scripted.Do(scripted.Write("no.txt", "x")), scripted.Say("Refused."))
 	r.Contains(r.Bash(acpx+`acpx --deny-all exec "write it" || echo status $?`), "Refused.", "status 5")
@@ -57,11 +59,11 @@ func TestACPX(t *testing.T) {
 	r.Model.Script(scripted.Do(scripted.Write("yes.txt", "x")), scripted.Say("Written."), scripted.Do(scripted.Shell("touch asleep; sleep 300")), scripted.Say("Again."))
 	r.Contains(r.Bash(acpx+`acpx sessions new; acpx --approve-all prompt "write it"`), "Written.")
 	rig.Equal(r, "files", []bool{r.Exists("no.txt"), r.Exists("yes.txt")}, []bool{false, true})
+	r.Until("acpx has let its agent go", noAgent)
 	r.Bash(acpx + `acpx --approve-all prompt sleep & until [[ -e asleep ]]; do kill -0 $!; sleep 0.1; done; acpx cancel; wait $!`)
 	r.Contains(r.Bash(`cat ~/wire-*.out`), `"stopReason":"cancelled"`)
 
 	// The next prompt finds no agent, and has to load the session.
-	noAgent := func() bool { return r.Bash(`"$FX" ps --json`) == `{"kind":"processes","conversations":[]}`+"\n" }
 	r.Until("acpx has let its agent go", noAgent)
 	r.Contains(r.Bash(acpx+`acpx --approve-all prompt "and now?"; acpx sessions close`), "Again.")
 	r.Contains(r.Model.Last().Said(), "write it", "Written.", "sleep", "and now?")
