@@ -22,6 +22,7 @@ import (
 	"github.com/fx/fx/storage/catalog"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/journal"
+	"github.com/fx/fx/storage/settings"
 )
 
 // machine is what only Linux and macOS have.
@@ -161,4 +162,14 @@ func (o *opener) outward() http.RoundTripper {
 		return o.options.Host.Transport
 	}
 	return web.System()
+}
+
+func (o *opener) warnOfFullAccess() {
+	if o.loaded.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged || o.loaded.ReadOnly || o.options.Host.OnlyTools {
+		return
+	}
+	o.notify("permissions", "full access is on: every command and file change runs unchecked, whatever your rules say")
+	if !o.passing() && o.options.Host.Settings == nil {
+		_ = settings.Save(o.place.Profile, "yolo_acknowledged", true) // at worst the warning comes again
+	}
 }

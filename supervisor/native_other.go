@@ -24,7 +24,10 @@ func (o *opener) locate() error {
 
 func (*opener) resume() error { return nil }
 
-func (*opener) create() error { return nil }
+func (o *opener) create() error {
+	o.machine = machine{}
+	return nil
+}
 
 func (*opener) confine(config.Settings) error { return nil }
 

@@ -128,13 +128,3 @@ func (o *opener) goOnWith(records []record.Record) {
 		o.options.Append = cmp.Or(o.options.Append, o.resumed.Append)
 	}
 }
-
-func (o *opener) warnOfFullAccess() {
-	if o.loaded.Mode != messages.ModeFullAccess || o.loaded.FullAccessAcknowledged || o.loaded.ReadOnly || o.options.Host.OnlyTools {
-		return
-	}
-	o.notify("permissions", "full access is on: every command and file change runs unchecked, whatever your rules say")
-	if !o.passing() && o.options.Host.Settings == nil {
-		_ = settings.Save(o.place.Profile, "yolo_acknowledged", true) // at worst the warning comes again
-	}
-}

@@ -20,7 +20,7 @@ func await(ctx context.Context, promise js.Value) (js.Value, error) {
 	}
 	settled := make(chan outcome, 1)
 	var resolve, reject js.Func
-	settle := func(o outcome) any {
+	settle := func(o outcome) any { //nolint:unparam // the result is what js.FuncOf wants
 		resolve.Release()
 		reject.Release()
 		settled <- o
