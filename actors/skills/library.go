@@ -90,8 +90,9 @@ func (l *Library) All() ([]Skill, []string) {
 	defer l.mu.Unlock()
 	if !l.scanned && !l.Off {
 		l.scanned, l.skills, l.warnings = true, nil, nil
+		found := map[string]bool{}
 		for _, root := range Roots(l.Place) {
-			l.scan(root)
+			l.scan(root, found)
 		}
 	}
 	return l.skills, l.warnings
@@ -104,7 +105,8 @@ func (l *Library) Forget() {
 	l.scanned = false
 }
 
-func (l *Library) scan(root Root) {
+// scan passes over the folders that have been found already, as through a link.
+func (l *Library) scan(root Root, found map[string]bool) {
 	entries, _ := os.ReadDir(root.Path) // most do not exist
 	if len(entries) == 0 {
 		return
@@ -116,7 +118,7 @@ func (l *Library) scan(root Root) {
 		}
 		skill := Skill{Location: l.shown(filepath.Join(root.Path, entry.Name())), Source: root.Source, dir: filepath.Join(top, entry.Name())}
 		err := l.resolve(&skill, root, entry.Type() == fs.ModeSymlink)
-		if errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(l.skills, func(other Skill) bool { return other.dir == skill.dir }) {
+		if errors.Is(err, fs.ErrNotExist) || found[skill.dir] {
 			continue
 		} else if err == nil {
 			skill.Name, skill.Description, err = Describe(skill.file, entry.Name())
@@ -124,7 +126,7 @@ func (l *Library) scan(root Root) {
 		if err != nil {
 			l.warnings = append(l.warnings, fmt.Sprintf("the skill at %s is left out: %v", skill.Location, err))
 		} else {
-			l.skills = append(l.skills, skill)
+			l.skills, found[skill.dir] = append(l.skills, skill), true
 		}
 	}
 }
