@@ -13,6 +13,7 @@ import (
 	"github.com/fx/fx/actors/subagent"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/tool/files"
+	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/supervisor/control"
 )
@@ -217,7 +218,7 @@ func (c *controls) RecordsOf(id string) ([]record.Record, error) {
 }
 
 func (c *controls) Deliver(name, text string) error {
-	if err := checkPrompt(text); err != nil {
+	if err := config.CheckPrompt(text); err != nil {
 		return err
 	} else if name == "" {
 		prompt := &record.Prompt{Text: text}

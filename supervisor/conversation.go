@@ -6,25 +6,21 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/picture"
 	"github.com/fx/fx/actors/place"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/supervisor/internal/eventqueue"
 )
 
-const (
-	largestPrompt = 8 << 20
-	// Each stage of Close gets this long. It is more than killing a command takes.
-	stageTime = 12 * time.Second
-)
+// Each stage of Close gets this long. It is more than killing a command takes.
+const stageTime = 12 * time.Second
 
 // Conversation is an open conversation. Any goroutine may use it.
 type Conversation struct {
@@ -106,7 +102,7 @@ func (c *Conversation) send(command messages.Command, end chan<- messages.TurnEn
 
 func (c *Conversation) recordOf(prompt messages.Prompt) (*record.Prompt, error) {
 	saved := &record.Prompt{Text: prompt.Text}
-	if err := checkPrompt(prompt.Text); err != nil {
+	if err := config.CheckPrompt(prompt.Text); err != nil {
 		return nil, err
 	}
 	c.loadSkills(saved)
@@ -182,16 +178,4 @@ func (c *Conversation) quit(ctx context.Context) error {
 	}
 	_, err := actors.Insist(ctx, c.root, func(reply actors.Reply[struct{}]) actors.Message { return quit{reply} })
 	return err
-}
-
-func checkPrompt(text string) error {
-	switch {
-	case strings.TrimSpace(text) == "":
-		return &messages.Error{Code: "MissingPrompt", Message: "the prompt is empty"}
-	case len(text) > largestPrompt:
-		return &messages.Error{Code: "PromptResourceLimitExceeded", Message: "the prompt is larger than 8 MiB; put the text in a file and name that instead"}
-	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return &messages.Error{Code: "InvalidPromptText", Message: "the prompt must be UTF-8 text without NUL bytes"}
-	}
-	return nil
 }

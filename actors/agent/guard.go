@@ -1,11 +1,9 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/reviewer"
@@ -120,43 +118,4 @@ func codeOf(c call) string {
 		return ""
 	}
 	return c.result.Error.Code
-}
-
-func stepLimit(steps int) *messages.Error {
-	return &messages.Error{Code: "StepLimitReached", Message: fmt.Sprintf("stopped at the limit of %d steps; the work so far is kept. Resume with --finish to go on, or raise max_agent_steps", steps)}
-}
-
-func unsaved(err error) *messages.Error {
-	next := "Mend that and try again, or use --no-save"
-	if errors.Is(err, syscall.ENOSPC) {
-		next = "What was saved before is intact; free some space"
-	}
-	return &messages.Error{Code: "SaveFailed", Message: fmt.Sprintf("%v. %s", err, next)}
-}
-
-// modelFailure says how a failed request ends its turn.
-func modelFailure(failure *model.Failure, credential string) (messages.Outcome, *messages.Error) {
-	err := &messages.Error{Code: "ProviderError", Message: failure.Message, HTTPStatus: failure.Status}
-	switch failure.Cause {
-	case model.Unreachable:
-		err.Code = "ProviderUnreachable"
-	case model.RateLimited, model.Unavailable, model.CutStream:
-		err.Code = "RetriesExhausted"
-	case model.Unauthorized:
-		err.Code, err.AuthSource = "AuthenticationFailed", credential
-	case model.SignedOut:
-		err.Code, err.AuthSource = "CredentialRefreshFailed", credential
-	case model.UsageLimit:
-		err.Code = "UsageLimitReached"
-	case model.TooLong:
-		err.Code = "ContextCapacityExceeded"
-		err.Message += ". The conversation is intact; shorten the prompt or the instructions, or choose a model with a larger context"
-	case model.Internal:
-		err.Code = "InternalError"
-	case model.Refused, model.OverBudget, model.NoImages:
-	}
-	if failure.Passing() || failure.Cause == model.UsageLimit {
-		return messages.Paused, err
-	}
-	return messages.Failed, err
 }

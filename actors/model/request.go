@@ -8,9 +8,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
 )
@@ -130,54 +127,6 @@ type Decoder interface {
 	Event(data []byte) (last bool, failure *Failure)
 	// End completes the reply. It returns false if the stream was cut short.
 	End() bool
-}
-
-// lenient accepts what providers and models really send.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
-// Unmarshal decodes JSON from a provider or a model.
-func Unmarshal[T any](data []byte, into *T) error { return json.Unmarshal(data, into, lenient) }
-
-// Marshal encodes part of a request. Bytes that are not UTF-8 become U+FFFD.
-func Marshal[T any](value T) []byte {
-	data, err := json.Marshal(value, lenient, json.Deterministic(true))
-	if err != nil {
-		panic(err) // raw JSON is validated before it gets here
-	}
-	return data
-}
-
-// IsJSON reports whether data is one value that Unmarshal can read.
-func IsJSON(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
-
-// Clean returns a copy of a provider's JSON that is fit to be stored and sent back.
-func Clean(value jsontext.Value) jsontext.Value {
-	if value = value.Clone(); !value.IsValid() {
-		var tree any // of any shape. The way through it drops repeated names and replaces what is not UTF-8
-		_ = Unmarshal(value, &tree)
-		return Marshal(tree)
-	}
-	return value
-}
-
-// ArgumentsObject returns the arguments of a call as a valid JSON object, or "{}"
-// and false if they are not one. No arguments at all are an empty object.
-func ArgumentsObject(arguments string) (string, bool) {
-	value := jsontext.Value(arguments)
-	if value.Kind() == '{' && value.IsValid() {
-		return arguments, true
-	}
-	if value.Kind() == jsontext.KindInvalid && isBlank(arguments) || arguments == "null" {
-		return "{}", true
-	}
-	// Repeated keys and lone surrogates are JSON too, but strict providers refuse them.
-	var members map[string]jsontext.Value
-	if value.Kind() == '{' && Unmarshal(value, &members) == nil {
-		if repaired := jsontext.Value(Marshal(members)); repaired.IsValid() {
-			return string(repaired), true
-		}
-	}
-	return "{}", false
 }
 
 // IsGPTFrom reports whether an id is that of a GPT model of some version or a later one.

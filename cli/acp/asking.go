@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/messages"
@@ -77,7 +78,7 @@ func (s *session) askInput(event messages.InputNeeded) {
 		if s.stopAsking(event.Call); s.visits == nil {
 			s.visits = map[messages.CallID]string{}
 		}
-		e.Mode, e.Schema, e.URL, e.ID = "url", nil, event.URL, s.newMessage()
+		e.Mode, e.Schema, e.URL, e.ID = "url", nil, event.URL, actors.NewID()
 		s.visits[event.Call] = e.ID
 	case event.Schema != "null":
 		e.Schema = jsontext.Value(event.Schema)

@@ -3,39 +3,17 @@ package acp
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
-	"github.com/fx/fx/actors/picture"
-	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/messages"
 )
 
-const (
-	largestSteer = 64 << 10
-	titleTime    = time.Minute
-)
-
-// block is a piece of content.
-type block struct {
-	Type     string `json:"type"`
-	Text     string `json:"text,omitzero"`
-	Data     []byte `json:"data,omitzero"`
-	Name     string `json:"name,omitzero"`
-	URI      string `json:"uri,omitzero"`
-	Resource struct {
-		URI  string `json:"uri"`
-		Text string `json:"text"`
-		Blob []byte `json:"blob"`
-	} `json:"resource,omitzero"`
-}
+const largestSteer = 64 << 10
 
 // waiter is a prompt that has not been answered.
 type waiter struct {
@@ -54,32 +32,6 @@ type turn struct {
 	held  *message
 	usage messages.Usage
 	stream
-}
-
-func promptOf(blocks []block) (prompt messages.Prompt, _ error) {
-	var texts []string
-	for _, b := range blocks {
-		address := cmp.Or(b.Resource.URI, b.URI)
-		if u, err := url.Parse(address); err == nil && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") {
-			address, prompt.Paths = u.Path, append(prompt.Paths, u.Path)
-		}
-		switch {
-		case b.Type == "text":
-			texts = append(texts, b.Text)
-		case b.Type == "image" || b.Type == "resource" && picture.MediaType(b.Resource.Blob) != "":
-			prompt.Images = append(prompt.Images, messages.Image{Name: cmp.Or(text.Line(address, 400), "image"), Data: append(b.Data, b.Resource.Blob...)})
-		case b.Type == "resource" && b.Resource.Blob == nil:
-			prompt.Files = append(prompt.Files, messages.File{Path: address, Content: b.Resource.Text})
-		case b.Type == "resource_link" || b.Type == "resource":
-			texts = append(texts, "@"+address)
-		default:
-			return prompt, fail(codeParams, "fx takes no content of the type %.40q", b.Type)
-		}
-	}
-	if prompt.Text = strings.Join(texts, "\n"); strings.TrimSpace(prompt.Text) == "" && len(prompt.Images)+len(prompt.Files) > 0 {
-		prompt.Text = "See what is attached."
-	}
-	return prompt, nil
 }
 
 // prompt leaves the answer to the end of the turn.
@@ -116,7 +68,7 @@ func (s *session) takeIn(matches func(*waiter) bool) {
 	for _, w := range s.waiters {
 		if !w.taken && !w.dropped && matches(w) {
 			if w.taken = true; w.steers {
-				s.say("user_message_chunk", s.newMessage(), w.text, fmt.Appendf(nil, `{"fx":{"steering":{"requestId":%s}}}`, model.Marshal(w.request.ID)))
+				s.say("user_message_chunk", actors.NewID(), w.text, fmt.Appendf(nil, `{"fx":{"steering":{"requestId":%s}}}`, model.Marshal(w.request.ID)))
 			}
 		}
 	}
@@ -158,95 +110,5 @@ func (s *session) cancelRequest(id jsontext.Value) {
 		s.cancel()
 	case i >= 0 && i == len(s.waiters)-1 && !s.waiters[i].taken && !s.waiters[i].dropped:
 		_ = s.conversation.Send(messages.Withdraw{})
-	}
-}
-
-type turnUsage struct {
-	Input       int64  `json:"inputTokens"`
-	Output      int64  `json:"outputTokens"`
-	Total       int64  `json:"totalTokens"`
-	Thought     *int64 `json:"thoughtTokens,omitzero"`
-	CachedRead  *int64 `json:"cachedReadTokens,omitzero"`
-	CachedWrite *int64 `json:"cachedWriteTokens,omitzero"`
-	// The original fx's spellings, which its clients read.
-	Reasoning  *int64 `json:"reasoningTokens,omitzero"`
-	CacheRead  *int64 `json:"cacheReadTokens,omitzero"`
-	CacheWrite *int64 `json:"cacheWriteTokens,omitzero"`
-}
-
-func usageOf(u messages.Usage) *turnUsage {
-	if u.Input == nil && u.Output == nil {
-		return nil
-	}
-	input, output := *cmp.Or(u.Input, new(int64)), *cmp.Or(u.Output, new(int64))
-	return &turnUsage{input, output, input + output, u.Reasoning, u.CacheRead, u.CacheWrite, u.Reasoning, u.CacheRead, u.CacheWrite}
-}
-
-func stopReason(ended messages.TurnEnded, cancelled bool) (string, error) {
-	switch {
-	case cancelled || ended.Outcome == messages.Cancelled:
-		return "cancelled", nil
-	case ended.Error == nil:
-		return "end_turn", nil
-	}
-	reasons := map[string]string{"StepLimitReached": "max_turn_requests", "BudgetExceeded": "max_tokens", "OutputLimitReached": "max_tokens", "ContentFiltered": "refusal"}
-	if reason := reasons[ended.Error.Code]; reason != "" {
-		return reason, nil
-	}
-	return "", ended.Error
-}
-
-// end answers the prompts of a turn. One that has come too late for it starts the next, and waits for that.
-func (s *session) end(ended messages.TurnEnded) {
-	s.settleCalls()
-	reason, err := stopReason(ended, s.cancelled)
-	noNext := s.closing || ended.Turn == 0 || ended.Error != nil && ended.Error.Code == "BudgetExceeded"
-	if noNext && !s.closing {
-		s.withdraw()
-	}
-	if s.nextMode != "" && !s.closing {
-		if err := s.useMode(s.nextMode); err != nil {
-			warn(err.Error())
-		}
-	}
-	s.announce(ended)
-	s.waiters = slices.DeleteFunc(s.waiters, func(w *waiter) bool {
-		if !w.taken && !w.dropped && !noNext {
-			return false
-		}
-		answer := struct {
-			Reason string         `json:"stopReason"`
-			Usage  *turnUsage     `json:"usage,omitzero"`
-			Meta   jsontext.Value `json:"_meta,omitzero"`
-		}{reason, usageOf(s.usage), nil}
-		if w.steers {
-			answer.Usage, answer.Meta = nil, jsontext.Value(`{"fx":{"steering":"`+map[bool]string{true: "absorbed", false: "dropped"}[w.taken]+`"}}`)
-		}
-		respond(s.server.wire, w.request, answer, err)
-		return true
-	})
-	s.usage, s.cancelled = messages.Usage{}, s.cancelled && len(s.waiters) > 0
-	if held := s.held; held != nil && len(s.waiters) == 0 {
-		s.held = nil
-		s.handle(*held)
-	}
-}
-
-// announce gives a new session its first words as a title, and then the model's.
-func (s *session) announce(ended messages.TurnEnded) {
-	if s.closing || s.titled {
-		s.inform("", nil)
-		return
-	}
-	s.inform(text.Line(s.title, 80), nil)
-	if s.titled = ended.Outcome == messages.Completed; s.titled && s.controls.Setup().Interface.SessionTitles {
-		request := s.title
-		go func() {
-			ctx, cancel := context.WithTimeout(s.life, titleTime)
-			defer cancel()
-			if title, err := s.controls.SuggestTitle(ctx, request); err == nil && s.controls.Rename(title) == nil {
-				s.post(func() { s.inform(title, nil) })
-			}
-		}()
 	}
 }

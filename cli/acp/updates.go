@@ -39,8 +39,6 @@ func (s *session) update(update jsontext.Value) {
 	}{s.id, update})
 }
 
-func (*session) newMessage() string { return actors.NewID() }
-
 func (s *session) say(kind, id, words string, meta jsontext.Value) {
 	if words != "" {
 		s.update(model.Marshal(struct {
@@ -76,13 +74,13 @@ func (s *session) show(event messages.Event) {
 		found := false
 		s.takeIn(func(w *waiter) bool { first := !found && w.text == event.Text; found = found || first; return first })
 	case messages.Received:
-		s.say("user_message_chunk", s.newMessage(), event.Text, nil)
+		s.say("user_message_chunk", actors.NewID(), event.Text, nil)
 	case messages.Withdrawn:
 		s.withdrawn(event.Text)
 	case messages.Text:
 		s.write(event.Text)
 	case messages.Reasoning:
-		s.message = cmp.Or(s.message, s.newMessage())
+		s.message = cmp.Or(s.message, actors.NewID())
 		s.say("agent_thought_chunk", s.message+"-thought", event.Text, nil)
 	case messages.Retrying:
 		s.repeated = 0
@@ -122,7 +120,7 @@ func (s *session) write(more string) {
 		}
 	}
 	s.sent.WriteString(more)
-	s.message, s.repeated = cmp.Or(s.message, s.newMessage()), s.repeated+len(more)
+	s.message, s.repeated = cmp.Or(s.message, actors.NewID()), s.repeated+len(more)
 	s.say("agent_message_chunk", s.message, more, nil)
 }
 
@@ -150,9 +148,9 @@ func (s *session) replay(records []record.Record) {
 	for _, turn := range transcript.Of(record.MainAgent, records).WithWaiting() {
 		for _, entry := range turn.Entries {
 			if entry.Prompt != nil {
-				s.say("user_message_chunk", s.newMessage(), entry.Prompt.Text, nil)
+				s.say("user_message_chunk", actors.NewID(), entry.Prompt.Text, nil)
 			}
-			s.say("agent_message_chunk", s.newMessage(), entry.Text, nil)
+			s.say("agent_message_chunk", actors.NewID(), entry.Text, nil)
 			for _, call := range entry.Calls {
 				arguments, _ := model.ArgumentsObject(call.Arguments)
 				action, subject := tool.Describe(arguments)

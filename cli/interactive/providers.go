@@ -5,7 +5,6 @@ package interactive
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/spending"
@@ -28,13 +27,7 @@ func (h *host) Providers() (providers []repl.Provider, err error) {
 	if err != nil {
 		return nil, err
 	}
-	names := []string{config.Gateway, config.Codex, config.Grok}
-	for _, connection := range loaded.Connections() {
-		if !slices.Contains(names, connection.Name) {
-			names = append(names, connection.Name)
-		}
-	}
-	for _, name := range names {
+	for _, name := range loaded.ProviderNames() {
 		connection, err := loaded.Connect(name, h.env)
 		if err != nil {
 			return nil, err

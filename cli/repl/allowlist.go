@@ -15,8 +15,6 @@ import (
 	"github.com/fx/fx/messages/config"
 )
 
-const webFetch = "web_fetch"
-
 func ruleLines(rules config.Rules) (lines []string) {
 	for i, rule := range slices.Concat(rules.Replaced, rules.Active) {
 		if line := fmt.Sprintf("%s %s %s", rule.Effect, rule.Category, rule.Pattern); i >= len(rules.Replaced) {
@@ -104,7 +102,7 @@ func allowRule(kind, pattern string) (rule config.Rule, known bool) {
 		if address, err := url.Parse(pattern); err == nil && address.Hostname() != "" {
 			pattern = address.Hostname()
 		}
-		rule.Category, rule.Pattern = webFetch, "domain:"+strings.ToLower(strings.TrimPrefix(pattern, "domain:"))
+		rule.Category, rule.Pattern = reviewer.CategoryFetch, "domain:"+strings.ToLower(strings.TrimPrefix(pattern, "domain:"))
 	default:
 		return rule, false
 	}
@@ -115,7 +113,7 @@ func kindOf(rule config.Rule) string {
 	switch rule.Category {
 	case reviewer.CategoryBash:
 		return "commands"
-	case webFetch:
+	case reviewer.CategoryFetch:
 		return "web-fetch-domains"
 	}
 	return "tools"

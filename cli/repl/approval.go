@@ -32,11 +32,11 @@ func (s *shell) approval(event messages.ApprovalNeeded) *dialog {
 		case note == "":
 			decide()
 		case event.Subagent == "":
-			s.prompt(messages.Prompt{Text: note}, nil)
+			s.prompt(note)
 			decide()
 		default:
 			s.chore("Note", func() error { return controls.Deliver(event.Subagent, note) }, nil)
-			s.chore("", func() error { return nil }, decide)
+			s.afterChores(decide)
 		}
 		s.dismiss(event.Call)
 	}

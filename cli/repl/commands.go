@@ -103,11 +103,11 @@ func unknownCommand(line string) string {
 	for _, c := range commands() {
 		names = append(names, c.name)
 	}
-	advice := "/help lists them"
+	advice := "/help lists them."
 	if best, _ := fuzzy.New(names).Best(word[1:], 1); len(best) > 0 {
 		advice = "did you mean /" + names[best[0]] + "?"
 	}
-	return fmt.Sprintf("there is no command %s; %s To send it as a prompt, start with a space", text.Line(word, 40), strings.Replace(advice+".", "?.", "?", 1))
+	return fmt.Sprintf("there is no command %s; %s To send it as a prompt, start with a space", text.Line(word, 40), advice)
 }
 
 func (s *shell) runCommand(line string) {

@@ -56,7 +56,7 @@ func (s *shell) useMode(mode messages.Mode, keep bool, then func()) {
 		save = func() error { return prefer(s.host, mode, "permission_mode") }
 	}
 	s.configure("Permissions", control.Choice{Mode: mode}, save, then)
-	s.chore("", func() error { return nil }, func() {
+	s.afterChores(func() {
 		if s.presses.mode == mode && (mode != messages.ModeFullAccess || s.presses.cycled.IsZero()) {
 			s.presses.mode = "" // whether or not it worked, the status line shows what holds
 		}

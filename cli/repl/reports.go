@@ -3,20 +3,15 @@ package repl
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/internal/wording"
 	"github.com/fx/fx/cli/repl/internal/story"
 )
 
-const (
-	widestBar     = 60
-	tracedEntries = 40
-)
+const widestBar = 60
 
 func table(rows ...[2]string) (lines []string) {
 	for _, row := range rows {
@@ -95,39 +90,6 @@ func (s *shell) contextRows() []string {
 		end = "The size of the window is not known"
 	}
 	return slices.Concat([]string{p.Dim("● ") + "Context: about " + s.fillInWords(), bar}, legend, []string{p.Dim(story.Clip("  "+end, columns))})
-}
-
-func (s *shell) trace(string) {
-	if s.conversation == nil {
-		s.saveTrace(nil)
-	} else {
-		s.withPermissions(s.saveTrace)
-	}
-}
-
-func (s *shell) saveTrace(permissions []string) {
-	var report strings.Builder
-	section := func(title string, lines []string) {
-		fmt.Fprintf(&report, "\n## %s\n\n    %s\n", title, strings.ReplaceAll(cmp.Or(strings.Join(lines, "\n"), "none"), "\n", "\n    "))
-	}
-	fmt.Fprintf(&report, "# fx %s trace, %s\n", s.Version, time.Now().Format(time.RFC3339))
-	section("Session", append(s.statusLines(), s.statsLines()...))
-	section("Runtime", table(
-		[2]string{"system", runtime.GOOS + "/" + runtime.GOARCH + ", " + runtime.Version()}, [2]string{"shell", s.setup.Place.Shell},
-		[2]string{"terminal", fmt.Sprintf("%s %s, %dx%d", s.Getenv("TERM"), s.Getenv("TERM_PROGRAM"), s.painter.Size.Columns, s.painter.Size.Rows)},
-		[2]string{"state", fmt.Sprintf("%+v", s.reported)}, [2]string{"waiting", wording.Count(len(s.waiting), "prompt")},
-		[2]string{"terminals", fmt.Sprint(len(s.live))}, [2]string{"goroutines", fmt.Sprint(runtime.NumGoroutine())},
-	))
-	section("Permissions", permissions)
-	section("Recent activity", s.story.Recent(tracedEntries))
-	var where string
-	s.chore("Trace", func() (err error) {
-		where, err = s.host.SaveTrace(report.String())
-		return err
-	}, func() {
-		s.story.Notice("Trace", "known secrets are masked, and it holds your prompts; read it before you share it")
-		s.story.Rows(text.Line(where, 4096)) // unwrapped, so that it can be copied
-	})
 }
 
 func (s *shell) feedback(string) {

@@ -3,12 +3,10 @@ package repl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/skills"
-	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/cli/repl/internal/story"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
@@ -167,59 +165,6 @@ func (s *shell) kept() control.Choice {
 	choice, model := s.permissions(), s.setup.Model
 	choice.Provider, choice.Model, choice.Effort, choice.Fast = s.setup.Connection.Name, model.ID, effortOf(model), &model.Fast
 	return choice
-}
-
-func (s *shell) quit() {
-	if s.quitting {
-		return
-	}
-	s.quitting, s.picker, s.pager, s.typedAhead = true, nil, nil, nil
-	s.stopOwn()
-	s.enqueue(&s.chores, func() func() { return s.windUp }) // a conversation may still be opening
-}
-
-func (s *shell) windUp() {
-	current, left, recording, own := s.session, s.leftBehind, s.recording.last, s.own
-	s.enqueue(&s.chores, func() func() {
-		if own != nil {
-			<-own.ended
-		}
-		if recording != nil {
-			<-recording
-		}
-		var err error
-		if current.conversation != nil {
-			err = current.close(s, current.conversation.Close)
-		}
-		notes := s.tidyUp(left, current)
-		return func() {
-			for _, note := range notes {
-				s.story.Notice("", note)
-			}
-			if current.conversation != nil && current.conversation.ID() != "" && current.controls.Setup().Saved {
-				s.story.Rows(s.palette.Dim("To go on: ") + "fx --resume " + current.conversation.ID())
-			}
-			s.done, s.failure = true, errors.Join(s.failure, err)
-		}
-	})
-}
-
-// tidyUp does for the conversations that were left what closing does for the last one.
-func (s *shell) tidyUp(left []Running, last *session) (notes []string) {
-	if len(left) == 0 {
-		return nil
-	}
-	running, _ := s.host.Running() // what cannot be listed ends at its deadline
-	for _, r := range running {
-		switch command := text.Line(r.Command, 120); {
-		case !slices.ContainsFunc(left, r.is) || r.TTY && r.Conversation == last.conversation.ID():
-		case r.TTY:
-			notes = append(notes, fmt.Sprintf("still running: %s. End it with `fx terminal stop %s`", command, r.ID))
-		case s.host.Stop(r) == nil:
-			notes = append(notes, "stopped, since fx is exiting: "+command)
-		}
-	}
-	return notes
 }
 
 func (r Running) is(other Running) bool { return r.ID == other.ID }

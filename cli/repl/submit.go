@@ -2,10 +2,8 @@ package repl
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fx/fx/cli/repl/internal/keys"
 	"github.com/fx/fx/messages"
@@ -79,37 +77,32 @@ func (s *shell) attach(next submission) {
 	paths, foreign, setup := mentions(next.typed), slices.Clone(s.foreign), s.setup
 	prompt := messages.Prompt{Text: next.text, Images: s.imagesIn(next.typed)}
 	if len(paths)+len(prompt.Images) == 0 {
-		s.prompt(prompt, nil)
+		s.prompt(next.text)
 		return
 	}
 	s.enqueue(&s.chores, func() func() {
 		notes := attachments(&prompt, setup, paths, foreign)
 		return func() {
+			s.expect(prompt.Text, notes)
 			conversation := s.conversation
-			if s.expect(prompt.Text, notes); len(prompt.Images) == 0 {
-				s.sendExpected(prompt, conversation.Send(prompt))
-				return
-			}
 			s.enqueue(&s.chores, func() func() { // storing images takes a while
 				err := conversation.Send(prompt)
-				return func() { s.sendExpected(prompt, err) }
+				if err == nil {
+					return nil
+				}
+				return func() { // its writer gets it back
+					s.story.Warn("", err.Error())
+					s.withdrawn(prompt.Text)
+				}
 			})
 		}
 	})
 }
 
-// sendExpected gives a prompt back to its writer if it could not be sent.
-func (s *shell) sendExpected(prompt messages.Prompt, err error) {
-	if err != nil {
-		s.story.Warn("", err.Error())
-		s.withdrawn(prompt.Text)
-	}
-}
-
 // prompt sends a message. It waits on the rail only while a tool runs.
-func (s *shell) prompt(prompt messages.Prompt, notes []string) {
-	if s.send(prompt) {
-		s.expect(prompt.Text, notes)
+func (s *shell) prompt(text string) {
+	if s.send(messages.Prompt{Text: text}) {
+		s.expect(text, nil)
 		s.ring(Action)
 	}
 }
@@ -118,41 +111,6 @@ func (s *shell) expect(prompt string, notes []string) {
 	s.title, s.waiting = cmp.Or(s.title, prompt), append(s.waiting, waitingPrompt{text: prompt, notes: notes})
 	for i := 0; i < len(s.waiting) && !s.story.Working(); i++ {
 		s.show(&s.waiting[i])
-	}
-}
-
-// ownCommand is the user's !command, while it runs.
-type ownCommand struct {
-	started time.Time
-	stop    context.CancelFunc
-	ended   chan struct{}
-}
-
-func (s *shell) runOwn(command string) {
-	current, shown := s.session, s.story.Own(command)
-	ctx, stop := context.WithCancel(s.whileOpen)
-	own := &ownCommand{time.Now(), stop, make(chan struct{})}
-	s.own = own
-	s.background(func() func() {
-		defer close(own.ended)
-		result, err := current.controls.Run(ctx, command, func(lines string) { s.post(func() { shown.Output(lines) }) })
-		s.post(func() {
-			if stop(); result != nil {
-				shown.End(result)
-				s.refreshTerminals()
-			}
-			if current.own = nil; err != nil {
-				s.story.Warn("", err.Error())
-			}
-			s.refreshStatus()
-		})
-		return nil
-	})
-}
-
-func (s *shell) stopOwn() {
-	if s.own != nil {
-		s.own.stop()
 	}
 }
 

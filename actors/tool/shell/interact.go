@@ -7,16 +7,11 @@ import (
 	"strings"
 
 	"github.com/fx/fx/actors"
-	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/reviewer"
-	"github.com/fx/fx/actors/text"
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
 )
-
-// listedEnded is how many commands that have ended a list shows.
-const listedEnded = 32
 
 // longestTypedLine is what every system's terminal takes.
 const longestTypedLine = 1023
@@ -77,29 +72,4 @@ func (s *Shell) observe(ctx context.Context, w *wait, about report) (*record.Res
 	}
 	about.Matched, about.known = w.matched(), true
 	return s.report(w.terminal, status, about), nil
-}
-
-func (s *Shell) list(ctx context.Context, call *tool.Call) *record.Result {
-	type row struct {
-		ID       string        `json:"session_id"`
-		Command  string        `json:"command"`
-		TTY      bool          `json:"tty,omitzero"`
-		State    process.State `json:"state,omitzero"`
-		ExitCode *int          `json:"exit_code,omitzero"`
-		Signal   *int          `json:"signal,omitzero"`
-		Unread   int64         `json:"unread_bytes,omitzero"`
-		Error    string        `json:"error,omitzero"`
-	}
-	var rows []row
-	for i, t := range call.Terminals {
-		if t.Ended && i < len(call.Terminals)-listedEnded {
-			continue
-		}
-		status, err := s.Terminals.Next(ctx, t.ID, process.AtOnce)
-		rows = append(rows, row{t.ID, text.Line(t.Command, 200), t.TTY, status.State, status.ExitCode, status.Signal, max(status.Written-t.Read, 0), ""})
-		if err != nil {
-			rows[len(rows)-1].Error = err.Error()
-		}
-	}
-	return &record.Result{Output: `{"sessions":` + string(model.Marshal(rows)) + "}"}
 }

@@ -23,9 +23,9 @@ type Shell struct {
 	// Deadline, if set, is the most that any command gets.
 	Deadline time.Duration
 	// Durable offers terminals, which need a saved conversation to be found again.
+	Durable bool
 	// Unsampled is how much of a command's output is shown whole, if more than a person could read.
 	Unsampled int
-	Durable   bool
 	// Sandboxed says that the host confines every command.
 	Sandboxed bool
 }

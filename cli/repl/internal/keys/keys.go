@@ -10,13 +10,15 @@ import (
 	"unicode/utf8"
 
 	uv "github.com/charmbracelet/ultraviolet"
+
+	"github.com/fx/fx/messages/config"
 )
 
 const (
 	escape               = 0x1b
 	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 	// LargestPaste is as much as a prompt may have. Of a larger paste, one byte more is kept.
-	LargestPaste = 8 << 20
+	LargestPaste = config.LargestPrompt
 
 	// How long the rest of a sequence is waited for. Esc alone is a key, and must be quick.
 	escapeTime, sequenceTime, pasteTime = 40 * time.Millisecond, 500 * time.Millisecond, 10 * time.Second
