@@ -2,6 +2,7 @@ package reviewer
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/fx/fx/actors"
@@ -50,6 +51,11 @@ func (r Reviewer) DropGrants() { r.ref.Send(dropGrants{}) }
 // Decide waits for the verdict on a call. Whatever goes wrong, the call is held.
 func (r Reviewer) Decide(ctx context.Context, c Case) Verdict {
 	verdict, err := actors.Insist(ctx, r.ref, func(reply actors.Reply[Verdict]) actors.Message { return submission{c, reply} })
+	if errors.Is(err, actors.ErrGone) {
+		// It has been given up, so the conversation is about to restart and ask again. A hold
+		// would let the agent fail one call after another until then.
+		<-ctx.Done()
+	}
 	if err != nil {
 		r.ref.Send(withdrawal{c.Call})
 		return Verdict{Reason: Unavailable, Detail: err.Error()}

@@ -101,9 +101,6 @@ func TestAPanicInEachKindOfActor(t *testing.T) {
 				rig.Equal(c.Rig, "a turn fails for a panic in", kind, "model")
 				c.Ask("-c", "--finish")
 			}
-			if strings.HasPrefix(faults, "reviewer:5") {
-				kind = "review" // the call that was before it may be held
-			}
 			c.check(map[string]int{"tool": 1, "review": 1}[kind])
 			rig.Equal(c.Rig, "processes", c.Processes(), map[int]string{})
 		})
