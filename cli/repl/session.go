@@ -104,7 +104,11 @@ func (s *session) close(owner *shell, how func() error) error {
 }
 
 func (s *shell) enter(next *session, past story.Past) {
-	s.finished, s.session, s.pager = s.takeFinished(), next, nil
+	s.finished, s.session = s.takeFinished(), next
+	if s.pager != nil { // Ctrl+O came while it was opening
+		s.story.Look = s.look()
+		s.pager = s.story.Pager(s.painter.Size.Rows - 1)
+	}
 	s.setup, s.title, s.named, s.fresh = next.controls.Setup(), past.Title, past.Named, past.Title == ""
 	for _, prompt := range past.Waiting {
 		s.waiting = append(s.waiting, waitingPrompt{text: prompt, inherited: true})

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"net"
+	"os"
 	"regexp"
 	"strings"
 	"syscall"
@@ -80,6 +81,24 @@ func TestControlBytesNeverAct(t *testing.T) {
 		w.Quit()
 		r.Lacks(w.Output(), "\x1b[2J", "\x1b]2;owned", "\u009b", `\xC3`)
 	}
+}
+
+func TestTheFullTranscriptStaysOpenWhileTheConversationLoads(t *testing.T) {
+	r := rig.New(t)
+	r.Model.Script(say("Earlier answer."))
+	// Opening reads this file, to see whether another fx has the conversation.
+	token := r.Home + "/.fx/running/" + r.Ask("earlier").SessionID + ".token"
+	r.Must(syscall.Mkfifo(token, 0o600))
+	w := r.InBash(`"$FX" -c`)
+	gate, err := os.OpenFile(token, os.O_WRONLY, 0)
+	r.Must(err)
+	w.Type(rig.Ctrl('o'))
+	w.Shows("Transcript")
+	r.Must(os.Remove(token))
+	r.Must(gate.Close())
+	w.Shows("Earlier answer.", "Transcript")
+	w.Type(rig.Ctrl('o'))
+	w.Quit()
 }
 
 func TestTheFullTranscriptKeepsItsPlace(t *testing.T) {
