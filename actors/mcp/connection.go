@@ -59,6 +59,8 @@ type connection struct {
 	// tools is the last list that was read in full, and toolsStale says that it must be read again.
 	tools      atomic.Pointer[[]mcpdata.Tool]
 	toolsStale atomic.Bool
+	// toolsExpireMS is the Unix time at which the list becomes stale, or 0 if the server has set none.
+	toolsExpireMS atomic.Int64
 	// unauthorized says that the server has refused the latest request's credentials.
 	unauthorized atomic.Bool
 
@@ -95,7 +97,7 @@ func (c *connection) open(version string) error {
 
 	client := sdk.NewClient(&sdk.Implementation{Name: model.App, Version: c.dialer.Version}, c.clientOptions())
 	client.AddReceivingMiddleware(recoverPanics)
-	client.AddSendingMiddleware(recoverPanics)
+	client.AddSendingMiddleware(recoverPanics, restoreCursor)
 
 	c.client, err = client.Connect(c.life, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
@@ -157,6 +159,18 @@ func recoverPanics(next sdk.MethodHandler) sdk.MethodHandler {
 		}()
 		return next(ctx, method, request)
 	}
+}
+
+// inspect sees each message on its way to the SDK. It returns the message that the SDK is to get instead,
+// or nil if it needs no change.
+func (c *connection) inspect(message []byte) []byte {
+	c.rawResults.remember(message)
+
+	// No result has both content and a cursor.
+	if changed := withKnownItems(message); changed != nil {
+		return changed
+	}
+	return withVisibleCursor(message)
 }
 
 func (c *connection) hasEnded() bool { return c.life.Err() != nil }
@@ -230,7 +244,7 @@ func (c *connection) secrets() text.Secrets {
 	}
 
 	if c.server.Login != "" {
-		login, _ := c.dialer.Logins.Get(c.server.Login) // A login that cannot be read was not sent.
+		login, _ := c.dialer.Logins.Get(c.server) // A login that cannot be read was not sent.
 		secrets = append(secrets, login.AccessToken, login.RefreshToken)
 	}
 	return secrets

@@ -43,12 +43,14 @@ type Dialer struct {
 	Inputs []string
 }
 
-// Logins stores the results of sign-ins. Both methods may block.
+// Logins stores the results of sign-ins. Its methods may block.
 type Logins interface {
-	Get(name string) (config.Login, error)
+	Get(server config.Server) (config.Login, error)
 	// Change lets a function edit a login while no other process can. The edit is saved even if
 	// the function returns an error.
-	Change(name string, change func(*config.Login) error) error
+	Change(server config.Server, change func(*config.Login) error) error
+	// Remove returns the logins that had a token. There are two if the original fx had one as well.
+	Remove(server config.Server) ([]config.Login, error)
 }
 
 // dialOptions say on whose behalf a connection is made.

@@ -128,9 +128,13 @@ func (c *connection) ask(
 
 	op.questions++
 	size := len(question.Schema) + len(question.Message) + len(question.URL)
+	secret := secretField(question.Schema)
 	switch {
 	case op.questions > maxQuestions || size > maxQuestionBytes:
 		return nil, errors.New("it asks for too much input")
+	case secret != "":
+		return nil, fmt.Errorf("fx refuses a form that asks for a secret, as the field %.80q does; "+
+			"the server must ask for it on a web page", secret)
 	case c.dialer.Inputs == nil:
 		op.unanswered[fmt.Sprint("input_", op.questions)] = params
 		return &sdk.ElicitResult{Action: actionCancel}, nil

@@ -109,7 +109,7 @@ func (t *remoteTransport) noteRefusal(response *http.Response, token string) {
 	}
 
 	// If this cannot be saved, the worst outcome is another refusal.
-	_ = t.conn.dialer.Logins.Change(t.conn.server.Login, func(login *config.Login) error {
+	_ = t.conn.dialer.Logins.Change(t.conn.server, func(login *config.Login) error {
 		login.Challenge = response.Header.Get("WWW-Authenticate")
 		return nil
 	})
@@ -143,19 +143,24 @@ func (t *remoteTransport) send(original *http.Request, token string) (*http.Resp
 		return nil, err
 	}
 
+	isEventStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+	var content io.Reader = response.Body
+	if isEventStream {
+		content = &newlineReader{source: content}
+	}
+
 	response.Body = &watchedBody{
 		body:          response.Body,
-		lines:         bufio.NewReader(response.Body),
+		lines:         bufio.NewReader(content),
 		conn:          t.conn,
 		release:       release,
-		isEventStream: strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"),
+		isEventStream: isEventStream,
 	}
 	return response, nil
 }
 
-// watchedBody looks at each message on its way to the SDK: it limits its size, remembers its raw result,
-// and replaces the items that the SDK would refuse. A message is the data of one event of an event stream,
-// or the whole of any other body.
+// watchedBody looks at each message on its way to the SDK: it limits its size, and has the connection
+// inspect it. A message is the data of one event of an event stream, or the whole of any other body.
 type watchedBody struct {
 	body  io.ReadCloser
 	lines *bufio.Reader
@@ -198,7 +203,7 @@ func (b *watchedBody) next() ([]byte, error) {
 		case errors.Is(err, bufio.ErrBufferFull):
 		case err != nil:
 			return part, err
-		case b.isEventStream && startsLine && len(bytes.TrimRight(line, "\r\n")) == 0:
+		case b.isEventStream && startsLine && string(line) == "\n":
 			return part, nil
 		}
 	}
@@ -211,9 +216,8 @@ func (b *watchedBody) pass(part []byte) []byte {
 	if b.isEventStream {
 		message, otherFields = splitEvent(part)
 	}
-	b.conn.rawResults.remember(message)
 
-	changed := withKnownItems(message)
+	changed := b.conn.inspect(message)
 	switch {
 	case changed == nil:
 		return part
@@ -238,4 +242,28 @@ func splitEvent(event []byte) (data, rest []byte) {
 func (b *watchedBody) Close() error {
 	defer b.release()
 	return b.body.Close()
+}
+
+// newlineReader makes each line end in LF. In an event stream a line may also end in CR LF, or in CR
+// alone, which the SDK does not know.
+type newlineReader struct {
+	source  io.Reader
+	afterCR bool
+}
+
+func (r *newlineReader) Read(buffer []byte) (int, error) {
+	n, err := r.source.Read(buffer)
+
+	// A CR ends its line at once, since the next byte may be long in coming.
+	kept := buffer[:0]
+	for _, b := range buffer[:n] {
+		switch {
+		case b == '\r':
+			kept = append(kept, '\n')
+		case b != '\n' || !r.afterCR:
+			kept = append(kept, b)
+		}
+		r.afterCR = b == '\r'
+	}
+	return len(kept), err
 }

@@ -92,13 +92,13 @@ func (d *Dialer) accessToken(ctx context.Context, server config.Server, refused 
 		return "", nil
 	}
 
-	login, err := d.Logins.Get(server.Login)
+	login, err := d.Logins.Get(server)
 	if err != nil || !needsRenewal(login, refused, time.Now()) {
 		return login.AccessToken, err
 	}
 
 	token := login.AccessToken
-	err = d.Logins.Change(server.Login, func(saved *config.Login) error {
+	err = d.Logins.Change(server, func(saved *config.Login) error {
 		// If the token differs, another request has just renewed or removed it.
 		var err error
 		if saved.AccessToken == login.AccessToken {
@@ -166,22 +166,15 @@ func storeToken(login *config.Login, token *oauth2.Token) {
 // SignOut removes a server's login, whether or not its issuer can be told. It reports whether
 // there was a login, and whether the issuer has revoked its tokens.
 func (d *Dialer) SignOut(ctx context.Context, server config.Server) (existed, revoked bool, err error) {
-	var removed config.Login
-	err = d.Logins.Change(server.Login, func(saved *config.Login) error {
-		removed = *saved
-		*saved = config.Login{}
-		return nil
-	})
+	removed, err := d.Logins.Remove(server)
+	existed = len(removed) > 0
 
-	existed = removed.AccessToken != ""
-	if removed.RevokeURL == "" {
-		return existed, false, err
-	}
-
-	revoked = true
-	for _, token := range []string{removed.RefreshToken, removed.AccessToken} {
-		if token != "" && !d.revoke(ctx, server, removed, token) {
-			revoked = false
+	revoked = existed
+	for _, login := range removed {
+		for _, token := range []string{login.RefreshToken, login.AccessToken} {
+			if token != "" && !d.revoke(ctx, server, login, token) {
+				revoked = false
+			}
 		}
 	}
 	return existed, revoked, err
@@ -189,6 +182,10 @@ func (d *Dialer) SignOut(ctx context.Context, server config.Server) (existed, re
 
 // revoke asks the issuer to revoke one token, and reports whether it has.
 func (d *Dialer) revoke(ctx context.Context, server config.Server, login config.Login, token string) bool {
+	if login.RevokeURL == "" {
+		return false
+	}
+
 	secret := cmp.Or(server.OAuth.ClientSecret, login.ClientSecret)
 	secretInForm := oauth2.AuthStyle(login.AuthStyle) == oauth2.AuthStyleInParams
 
@@ -270,7 +267,7 @@ type signIn struct {
 }
 
 func (d *Dialer) newSignIn(server config.Server, browser mcpdata.Browser) (*signIn, error) {
-	previous, err := d.Logins.Get(server.Login)
+	previous, err := d.Logins.Get(server)
 	if err != nil {
 		return nil, err
 	}
@@ -401,7 +398,7 @@ func (s *signIn) saveLogin(
 		login.ClientSecret = client.ClientSecret
 	}
 
-	err := s.logins.Change(s.server.Login, func(saved *config.Login) error {
+	err := s.logins.Change(s.server, func(saved *config.Login) error {
 		*saved = login
 		return nil
 	})

@@ -43,8 +43,9 @@ func TestATokenIsRenewedWhenItIsRefusedOrAboutToExpire(t *testing.T) {
 // noLogins is a store that is always empty.
 type noLogins struct{}
 
-func (noLogins) Get(string) (config.Login, error)               { return config.Login{}, nil }
-func (noLogins) Change(string, func(*config.Login) error) error { return nil }
+func (noLogins) Get(config.Server) (config.Login, error)               { return config.Login{}, nil }
+func (noLogins) Change(config.Server, func(*config.Login) error) error { return nil }
+func (noLogins) Remove(config.Server) ([]config.Login, error)          { return nil, nil }
 
 // serveDocuments starts a server that has a JSON document at each path. In a document, %[1]s stands
 // for the server's address.

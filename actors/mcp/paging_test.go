@@ -28,6 +28,20 @@ func TestPagingEnds(t *testing.T) {
 	}
 }
 
+func TestAnEmptyCursorMayAlsoMeanTheEnd(t *testing.T) {
+	for _, refusal := range []error{nil, errors.New("no such cursor")} {
+		got, err := collectPages(9, func(cursor string) ([]int, string, error) {
+			if cursor == "" {
+				return []int{1}, emptyCursor, nil
+			}
+			return []int{1}, emptyCursor, refusal
+		})
+		if err != nil || !slices.Equal(got, []int{1}) {
+			t.Errorf("got %v and %v", got, err)
+		}
+	}
+}
+
 func TestAnEndlessListIsCut(t *testing.T) {
 	endless := func(cursor string) ([]int, string, error) { return []int{1, 2}, cursor + "x", nil }
 

@@ -99,8 +99,7 @@ func (c *connection) forwardMessages(output io.Reader, toSDK io.Writer) error {
 			continue
 		}
 
-		c.rawResults.remember(line)
-		if changed := withKnownItems(line); changed != nil {
+		if changed := c.inspect(line); changed != nil {
 			line = slices.Concat(changed, []byte("\n"))
 		}
 		if _, err := toSDK.Write(line); err != nil {

@@ -4,12 +4,14 @@ package mcp
 // server uses, and the one that the model sees, such as mcp_github_search. record.Selected has both.
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -28,6 +30,9 @@ const (
 	maxSchemaDepth      = 64
 	maxSchemaNodes      = 4096
 )
+
+// maxListAge keeps a huge ttlMs from overflowing.
+const maxListAge = 365 * 24 * time.Hour
 
 var errReloaded = errors.New(
 	"the MCP servers were reloaded while this call waited, so it did not run; make it again")
@@ -92,9 +97,11 @@ func (c *connection) callTool(ctx context.Context, caller Caller, name, argument
 	return contentOf(result, &c.rawResults), nil
 }
 
-// listing reads the tools again if they have changed, and gives them their names.
+// listing reads the tools again if they have changed or expired, and gives them their names.
 func (c *connection) listing(ctx context.Context, names *Names) Listing {
-	if c.toolsStale.Load() {
+	expiry := c.toolsExpireMS.Load()
+	hasExpired := expiry != 0 && time.Now().UnixMilli() >= expiry
+	if c.toolsStale.Load() || hasExpired {
 		ctx, cancel := context.WithTimeout(ctx, c.server.OperationTimeout)
 		defer cancel()
 		_ = c.refreshTools(ctx) // After a failure, the last good list stands.
@@ -120,10 +127,18 @@ func (c *connection) refreshTools(ctx context.Context) error {
 		return nil
 	}
 
+	// The list expires with the first of its pages to do so. A server that gives no time, or 0 as most
+	// libraries do by default, is trusted to announce a change.
+	var expiry int64
 	listed, err := collectPages(maxTools, func(cursor string) ([]*sdk.Tool, string, error) {
 		page, err := c.client.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
 			return nil, "", err
+		}
+
+		if page.TTLMs > 0 {
+			pageExpiry := time.Now().UnixMilli() + min(int64(page.TTLMs), maxListAge.Milliseconds())
+			expiry = min(cmp.Or(expiry, pageExpiry), pageExpiry)
 		}
 		return page.Tools, page.NextCursor, nil
 	})
@@ -134,6 +149,7 @@ func (c *connection) refreshTools(ctx context.Context) error {
 
 	tools := usableTools(listed)
 	c.tools.Store(&tools)
+	c.toolsExpireMS.Store(expiry)
 	return nil
 }
 

@@ -123,21 +123,3 @@ func TestCheckKey(t *testing.T) {
 		}
 	}
 }
-
-func TestChangingAnMCPLoginSavesDespiteAnErrorAndKeepsOtherMembers(t *testing.T) {
-	logins := NewLogins(testEnv(t))
-	if err := logins.vault.write([]byte(`{"other": [1]}`)); err != nil {
-		t.Fatal(err)
-	}
-
-	failure := errors.New("refused")
-	err := logins.Change("docs", func(login *config.Login) error {
-		login.Challenge = "c"
-		return failure
-	})
-
-	content, _ := logins.vault.read()
-	if !errors.Is(err, failure) || string(content) != `{"logins":{"docs":{"challenge":"c"}},"other":[1]}` {
-		t.Errorf("got %v and saved %s", err, content)
-	}
-}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"sync/atomic"
 	"testing"
@@ -86,7 +87,7 @@ func startSSEServer(r *rig.Rig) (address string) {
 }
 
 func TestSigningInToAServer(t *testing.T) {
-	const credentials = "~/.fx/mcp-credentials/credentials.json"
+	const credentials = "~/.fx/mcp-credentials/logins.json"
 	r := rig.New(t)
 
 	issuer := scripted.StartIssuer()
@@ -131,6 +132,17 @@ func TestSigningInToAServer(t *testing.T) {
 	rig.Equal(r, "the echo", results[1], fragile)
 	tokens := issuer.State()
 	rig.Equal(r, "renewals", tokens.Refreshes, 1)
+
+	// The original fx has signed in to the project's server. Its token is renewed, and saved for it.
+	const originals = "~/.fx/mcp-credentials/credentials.json"
+	r.Write(originals, fmt.Sprintf(`{"version":1,"credentials":[{"server_identity":"ours","endpoint":%[1]q,
+		"resource":%[1]q,"client_id":"c","access_token":"old","refresh_token":%[2]q,"expires_at_ms":1,
+		"token_endpoint_auth_method":"none","token_endpoint":"%[3]s/token"}]}`, address, tokens.Refresh, issuer.URL))
+	r.Must(os.Chmod(r.Path(originals), 0o600))
+	r.Succeed("mcp", "remove", "far") // The issuer has one pair of tokens, which only one server may renew.
+	r.Contains(r.Succeed("mcp", "list", "--connect"), "ours (project, http): ready")
+	r.Contains(r.Read(originals), `"version":1`, issuer.State().Access, issuer.State().Refresh)
+	r.Succeed("mcp", "add", "--transport", "http", "far", address)
 
 	// Signing out revokes both tokens.
 	rig.Equal(r, "the logout", r.Succeed("mcp", "logout", "far"), "signed out of far\n")
