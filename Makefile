@@ -13,6 +13,8 @@ build:
 
 size: build
 	@bytes=$$(wc -c <bin/fx); echo "bin/fx has $$bytes bytes, and may have 32 MiB"; test $$bytes -le 33554432
+	@! $(GO) build -ldflags='-s -w -dumpdep' -o /dev/null ./cli/fx 2>&1 | grep -m 1 '<ReflectMethod>$$' || \
+		{ echo "This call makes the linker keep unused methods; see cli/internal/cmdline."; false; }
 
 # A folder for npm pack.
 wasm:

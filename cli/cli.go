@@ -23,11 +23,14 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fx/fx/cli/internal/cmd/hooks"
 	"github.com/fx/fx/cli/internal/cmd/mcp"
+	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage/credentials"
+	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/supervisor"
 	"github.com/fx/fx/supervisor/remote"
 )
@@ -50,11 +53,11 @@ func Run(arguments []string) int {
 	var flags globalFlags
 	parser := newParser(&flags, arguments)
 	parsed, err := parse(parser, arguments)
-	if errors.Is(err, errAnswered) {
+	if errors.Is(err, cmdline.ErrAnswered) {
 		return 0
 	}
 	if err != nil {
-		return reportUsageError(parser, arguments, err)
+		return reportUsageError(parser, parsed, arguments, err)
 	}
 
 	if err := checkInput(arguments); err != nil {
@@ -98,7 +101,12 @@ func dispatch(parsed *kong.Context, flags globalFlags, arguments []string) int {
 		}
 	}
 
-	err := parsed.Run(flags.options(), flags.settings())
+	run := runMethodOf(parsed.Selected(), flags)
+	if run == nil {
+		panic("fx " + parsed.Command() + " has no Run method of a form that runMethodOf knows")
+	}
+
+	err := run()
 	if err == nil {
 		return 0
 	}
@@ -109,6 +117,32 @@ func dispatch(parsed *kong.Context, flags globalFlags, arguments []string) int {
 		name = "" // The user typed only "fx".
 	}
 	return reportError(name, arguments, withSuggestion(parsed, err))
+}
+
+// runMethodOf returns the Run method of a command, with the argument that it takes, or nil if it has
+// none. Package cmdline says why this is not left to kong.
+func runMethodOf(node *kong.Node, flags globalFlags) func() error {
+	switch command := node.Target.Addr().Interface().(type) {
+	case interface{ Run() error }:
+		return command.Run
+	case interface {
+		Run(supervisor.Options) error
+	}:
+		return func() error { return command.Run(flags.options()) }
+	case interface{ Run(settings.Flags) error }:
+		return func() error { return command.Run(flags.settings()) }
+	case interface{ Run(*hooks.Command) error }:
+		return func() error { return command.Run(enclosing[hooks.Command](node)) }
+	}
+	return nil
+}
+
+// enclosing returns the struct of the command that a subcommand belongs to.
+func enclosing[Command any](node *kong.Node) *Command {
+	if command, ok := node.Target.Addr().Interface().(*Command); ok {
+		return command
+	}
+	return enclosing[Command](node.Parent)
 }
 
 // selectedCommand returns a pointer to the struct of the command that was parsed.

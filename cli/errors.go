@@ -40,12 +40,10 @@ func reportError(command string, arguments []string, err error) int {
 }
 
 // reportUsageError explains why a command line could not be parsed, and returns the exit status.
-func reportUsageError(parser *kong.Kong, arguments []string, err error) int {
-	parseErr, ok := errors.AsType[*kong.ParseError](err)
-	if !ok || parseErr.Context == nil {
+func reportUsageError(parser *kong.Kong, parsed *kong.Context, arguments []string, err error) int {
+	if parsed == nil {
 		return reportError("", arguments, err)
 	}
-	parsed := parseErr.Context
 
 	command := commandName(parsed)
 	switch command {

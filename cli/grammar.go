@@ -5,7 +5,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -21,6 +20,7 @@ import (
 	"github.com/fx/fx/cli/internal/cmd/terminals"
 	"github.com/fx/fx/cli/internal/cmd/upgrade"
 	"github.com/fx/fx/cli/internal/cmd/usage"
+	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
 	"github.com/fx/fx/cli/internal/tui/native"
 	"github.com/fx/fx/storage/settings"
@@ -133,7 +133,6 @@ func newParser(flags *globalFlags, arguments []string) *kong.Kong {
 		kong.Name("fx"),
 		kong.Description(description),
 		kong.Vars{"version": supervisor.Version},
-		kong.Exit(func(int) { panic(answered{}) }),
 		kong.Help(printHelp),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
 	}
@@ -154,25 +153,9 @@ func newFullParser() *kong.Kong {
 	return newParser(new(globalFlags), []string{"--help"})
 }
 
-// errAnswered says that the parser has printed the help or the version, and nothing is left to do.
-var errAnswered = errors.New("the command line has been answered")
-
-// answered is the panic that stops the parser after --help or --version. Kong expects its exit
-// function not to return, and would go on to complain of missing arguments.
-type answered struct{}
-
 // parse fills in the global flags and the struct of the command.
-func parse(parser *kong.Kong, arguments []string) (parsed *kong.Context, err error) {
-	defer func() {
-		switch reason := recover().(type) {
-		case nil:
-		case answered:
-			err = errAnswered
-		default:
-			panic(reason)
-		}
-	}()
-	return parser.Parse(normalize(parser.Model.Node, arguments))
+func parse(parser *kong.Kong, arguments []string) (*kong.Context, error) {
+	return cmdline.Parse(parser, normalize(parser.Model.Node, arguments))
 }
 
 // childNamed returns the subcommand with that name or alias, or nil.

@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"mvdan.cc/sh/v3/shell"
+
+	"github.com/fx/fx/cli/internal/cmdline"
+	"github.com/fx/fx/cli/internal/headless"
 )
 
 // split reads a command line as a shell would.
@@ -55,7 +58,7 @@ func TestHelpNeedsNoRequiredArguments(t *testing.T) {
 	parser := newParser(new(globalFlags), arguments)
 	parser.Stdout = io.Discard
 
-	if _, err := parse(parser, arguments); !errors.Is(err, errAnswered) {
+	if _, err := parse(parser, arguments); !errors.Is(err, cmdline.ErrAnswered) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -141,6 +144,20 @@ func TestCompletion(t *testing.T) {
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("fx %s offers %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestEveryCommandCanBeRun(t *testing.T) {
+	const omitHidden = false
+
+	for _, command := range newFullParser().Model.Leaves(omitHidden) {
+		switch command.Target.Addr().Interface().(type) {
+		case *headless.Command, *headless.Draft, *help: // These have a case in dispatch.
+		default:
+			if runMethodOf(command, globalFlags{}) == nil {
+				t.Errorf("fx %s has no Run method of a form that runMethodOf knows", command.Path())
+			}
 		}
 	}
 }

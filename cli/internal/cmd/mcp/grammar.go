@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/storage/settings"
@@ -81,7 +82,7 @@ func parse(words []string) (subcommand, error) {
 		return nil, err
 	}
 
-	parsed, err := parser.Parse(arguments)
+	parsed, err := cmdline.Parse(parser, arguments)
 	if err != nil {
 		return nil, usageError(err.Error())
 	}

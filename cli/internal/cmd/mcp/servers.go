@@ -59,8 +59,8 @@ func (c *add) target() []string {
 	return c.Command
 }
 
-// Validate is called by kong.
-func (c *add) Validate() error {
+// CheckArguments is called once the arguments have been parsed.
+func (c *add) CheckArguments() error {
 	target := c.target()
 	isLocal := c.Transport == config.Stdio
 
