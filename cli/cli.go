@@ -23,6 +23,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fx/fx/cli/internal/batch"
+	"github.com/fx/fx/cli/internal/cmd/batches"
 	"github.com/fx/fx/cli/internal/cmd/hooks"
 	"github.com/fx/fx/cli/internal/cmd/mcp"
 	"github.com/fx/fx/cli/internal/cmdline"
@@ -129,6 +131,8 @@ func runMethodOf(node *kong.Node, flags globalFlags) func() error {
 		Run(supervisor.Options) error
 	}:
 		return func() error { return command.Run(flags.options()) }
+	case batches.Subcommand:
+		return func() error { return command.Run(flags.options(), batch.Local{}) }
 	case interface{ Run(settings.Flags) error }:
 		return func() error { return command.Run(flags.settings()) }
 	case interface{ Run(*hooks.Command) error }:

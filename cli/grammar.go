@@ -11,6 +11,7 @@ import (
 
 	"github.com/fx/fx/cli/internal/acp"
 	"github.com/fx/fx/cli/internal/cmd/auth"
+	"github.com/fx/fx/cli/internal/cmd/batches"
 	"github.com/fx/fx/cli/internal/cmd/hooks"
 	"github.com/fx/fx/cli/internal/cmd/mcp"
 	"github.com/fx/fx/cli/internal/cmd/permissions"
@@ -75,6 +76,7 @@ func commands() []command {
 		{defaultCommand, new(native.Start), "Start the interactive interface (the default)."},
 		{"resume", new(native.Resume), "Continue a saved conversation in the interface."},
 		{"ask", new(headless.Command), "Give the agent one request and print its answer."},
+		{"batch", new(batches.Command), "Run many tasks at once, each in a git worktree, and merge their results."},
 		{"acp", new(acp.Command), "Serve an editor or a harness over the Agent Client Protocol."},
 		{"ps", new(running.List), "List the running conversations, with their actors."},
 		{"send", new(running.Send), "Send a prompt to a conversation, to steer it or to start a turn."},

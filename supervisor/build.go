@@ -72,6 +72,18 @@ func build(options Options) (*builder, error) {
 	return b, nil
 }
 
+// Check returns the error with which [Open] would refuse the options of a new conversation, or nil. It saves
+// nothing, and starts no command, hook or server.
+func Check(options Options) error {
+	options.NoSave = true
+
+	b, err := build(options)
+	if err != nil {
+		return err
+	}
+	return b.resources.release(context.Background())
+}
+
 func newBuilder(options Options) *builder {
 	env := storage.Environment(options.Environ)
 	if options.Environ == nil {
@@ -94,6 +106,7 @@ func newBuilder(options Options) *builder {
 			OwnMode:         options.Mode != "" && !options.ModeInherited,
 			Terms:           options.Terms,
 			Deadline:        options.Deadline,
+			Pool:            options.Pool,
 			CommandTimeout:  options.CommandTimeout,
 			UnsampledOutput: options.UnsampledOutput,
 		},

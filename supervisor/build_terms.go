@@ -152,7 +152,8 @@ func (b *builder) checkPrice() error {
 	first := &b.initial.Config
 	id := first.Settings.Model.ID
 
-	if b.options.Terms.MaxCostUSD > 0 && first.Client.Price(context.Background(), id) == nil {
+	budget := model.Budget{CapUSD: b.options.Terms.MaxCostUSD, Pool: b.options.Pool}
+	if budget.CapsCost() && first.Client.Price(context.Background(), id) == nil {
 		return invalidTerms("%s", model.UnpricedMessage(id))
 	}
 	return nil

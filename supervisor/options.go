@@ -6,6 +6,7 @@ import (
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/supervisor/control"
 )
 
 // Version is the release of fx.
@@ -94,6 +95,9 @@ type Options struct {
 	// Titles has the model name a new conversation after its first turn, unless the settings turn
 	// that off. [messages.Titled] reports the name.
 	Titles bool `json:"-"`
+
+	// Pool is for `fx batch`, whose conversations share a limit and a pace. Its type is not part of the API.
+	Pool control.Pool `json:"-"`
 
 	// Host is what a program that embeds fx supplies. Like Titles, it is left out of the JSON in which the
 	// options are handed to a background process.

@@ -82,6 +82,9 @@ func (a *agent) suspendTurn() {
 	if budget.OverCost() {
 		err.Message = fmt.Sprintf(overCost, budget.CapUSD)
 	}
+	if budget.PoolExhausted() {
+		err.Message = "the batch has reached its cap, so the turn is paused, with its work kept"
+	}
 
 	// The open calls are announced again when the turn goes on.
 	clear(a.announced)

@@ -221,6 +221,7 @@ func (a *actor) client() *model.Client {
 		Cap:    a.state.tokenCap(),
 		CapUSD: a.state.terms.MaxCostUSD,
 		OnCost: func(usd float64) { journal.Append(record.MainAgent, &record.CostCharged{USD: usd}) },
+		Pool:   a.deps.Options.Pool,
 	}
 	if client.TokenSource != nil {
 		client.TokenSource = maskingTokenSource{

@@ -71,6 +71,9 @@ type Options struct {
 	HostTools     []tool.Tool
 	OnlyHostTools bool
 
+	// Pool, if set, is shared with the other conversations of a batch.
+	Pool model.Pool
+
 	// Attended says that the front end will answer each ApprovalNeeded event. Without it, a call
 	// that needs a person's approval ends its turn.
 	Attended bool

@@ -57,12 +57,20 @@ type Budget struct {
 	// cost, and must not block.
 	CapUSD float64
 	OnCost func(usd float64)
+	// Pool, if set, adds a limit that other conversations share.
+	Pool Pool
 }
 
 // Exhausted reports whether no more requests may start.
 func (b Budget) Exhausted() bool {
-	return b.Cap > 0 && b.Meter.spent.Load() >= int64(b.Cap) || b.OverCost()
+	return b.Cap > 0 && b.Meter.spent.Load() >= int64(b.Cap) || b.OverCost() || b.PoolExhausted()
 }
+
+// PoolExhausted reports whether the limit that other conversations share has been reached.
+func (b Budget) PoolExhausted() bool { return b.Pool != nil && b.Pool.Exhausted() }
+
+// CapsCost reports whether a request needs a price.
+func (b Budget) CapsCost() bool { return b.CapUSD > 0 || b.Pool != nil && b.Pool.CapsCost() }
 
 // OverCost reports whether the cap on the cost has been reached.
 func (b Budget) OverCost() bool { return b.CapUSD > 0 && b.Meter.cost() >= b.CapUSD }
@@ -78,7 +86,7 @@ func (c *Client) admit(ctx context.Context, id string) (*config.Prices, *Failure
 	if c.Budget.Exhausted() {
 		return nil, &Failure{Cause: OverBudget, Message: "the turn has used up its budget"}
 	}
-	if c.Budget.CapUSD == 0 {
+	if !c.Budget.CapsCost() {
 		return nil, nil
 	}
 
@@ -105,12 +113,19 @@ func (b Budget) charge(reply *record.Reply, sentBytes int, prices *config.Prices
 		reply.EstimatedTokens += *used.Output
 	}
 
+	var cost float64
+	if prices != nil {
+		cost = prices.Cost(used)
+	}
+
 	if b.Meter != nil {
 		b.Meter.Add(reply.Usage, reply.EstimatedTokens)
 	}
-	if prices != nil {
-		cost := prices.Cost(used)
+	if b.CapUSD > 0 {
 		b.Meter.AddCost(cost)
 		b.OnCost(cost)
+	}
+	if b.Pool != nil {
+		b.Pool.Charge(reply.Usage, *used.Input+*used.Output, cost)
 	}
 }

@@ -86,10 +86,16 @@ func (c *Client) complete(
 		}
 	}
 
+	// A caller that cannot wait for a retry cannot wait for the pool either.
+	attempt := c.pacedAttempt
+	if retries == nil {
+		attempt = c.attempt
+	}
+
 	for {
 		streamed := false
 		sent := c.prepare(request.with(recovery.repairs()))
-		response, failure := c.attempt(ctx, sent, func(deltas []Delta) {
+		response, failure := attempt(ctx, sent, func(deltas []Delta) {
 			// The first words of a reply show that the request was accepted, and the user
 			// should read of the repairs before them.
 			confirmFixes()

@@ -175,10 +175,14 @@ func (w *Worktree) Commit(ctx context.Context, base, branch, message string) (Re
 	}
 	defer s.close()
 
-	result := Result{Commit: base}
-	result.Files, err = r.ChangedFiles(ctx, base, s.tree)
+	return r.commitResult(ctx, s.tree, base, branch, message)
+}
+
+func (r *Repository) commitResult(ctx context.Context, tree, base, branch, message string) (result Result, err error) {
+	result.Commit = base
+	result.Files, err = r.ChangedFiles(ctx, base, tree)
 	if err == nil && len(result.Files) > 0 {
-		result.Commit, err = r.commitTree(ctx, s.tree, base, message)
+		result.Commit, err = r.commitTree(ctx, tree, base, message)
 	}
 	if err == nil && branch != "" {
 		err = r.SetBranch(ctx, branch, result.Commit)

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/fx/fx/actors"
+	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/mcpdata"
@@ -104,6 +105,9 @@ type Controls interface {
 	// HandOver closes the conversation as a crash would, for another process to finish its turn.
 	HandOver() error
 }
+
+// Pool is a limit on spending, and a pace of requests, that several conversations share.
+type Pool = model.Pool
 
 // Events are those of one watcher.
 type Events interface {

@@ -21,11 +21,8 @@ import (
 	"github.com/fx/fx/supervisor/remote"
 )
 
-// maxTimeoutSeconds is a year, which keeps --timeout from overflowing a time.Duration.
-const maxTimeoutSeconds = 365 * 24 * 3600
-
 // Command is the grammar of `fx ask`, in the tags of the kong library. A pointer is nil if its flag
-// was not given. "The Gateway" is Vercel's AI Gateway, which passes requests on to other providers.
+// was not given.
 type Command struct {
 	Words []string `arg:"" optional:"" name:"prompt" sep:"none" help:"The request. Without one it is read from standard input."`
 	Image []string `placeholder:"PATH" sep:"none" help:"Attach an image. It may be repeated."`
@@ -38,25 +35,9 @@ type Command struct {
 	Quiet      bool `group:"Output" help:"Print nothing on standard output."`
 	NoColor    bool `group:"Output" help:"Render without colours or links."`
 
-	Auto              bool    `group:"Permissions" xor:"mode" help:"Run routine calls and have a model review the rest (the default)."`
-	FullAccess        bool    `group:"Permissions" xor:"mode" aliases:"yolo" help:"Run every call unchecked."`
-	PermissionMode    *string `group:"Permissions" xor:"mode" placeholder:"MODE" help:"ask, auto or full-access."`
-	PromptPermissions bool    `group:"Permissions" help:"Ask for approvals on the terminal with --json and --quiet too."`
-	Timeout           *int    `group:"Permissions" placeholder:"SECONDS" help:"Stop any one shell command after this long."`
+	Flags `embed:""`
 
-	Terms  `embed:""`
-	Limits `embed:""`
-
-	Provider       string   `group:"Model" placeholder:"NAME" help:"gateway, codex, grok, a preset such as anthropic or ollama, or one from the settings."`
-	Model          string   `group:"Model" short:"m" placeholder:"ID" help:"The model to use."`
-	Agent          string   `group:"Model" placeholder:"NAME" help:"Run as this agent from .fx/agents or .claude/agents, such as explore."`
-	Effort         string   `group:"Model" placeholder:"LEVEL" help:"How hard it reasons."`
-	Fast           *bool    `group:"Model" negatable:"" help:"Use the faster, more expensive tier."`
-	Ultrafast      *bool    `group:"Model" negatable:"" hidden:""` // ignored; Vercel's fx has it
-	ProviderOrder  []string `group:"Model" placeholder:"A,B" help:"Providers for the Gateway to try first."`
-	ProviderStrict *bool    `group:"Model" negatable:"" help:"Let the Gateway use only those."`
-	System         string   `group:"Model" placeholder:"TEXT" help:"Replace the base prompt. Project instructions stay."`
-	AppendSystem   string   `group:"Model" placeholder:"TEXT" help:"Add to the base prompt, for the rest of the conversation."`
+	PromptPermissions bool `group:"Permissions" help:"Ask for approvals on the terminal with --json and --quiet too."`
 
 	Resume   *string `group:"Conversation" xor:"resume" placeholder:"last|ID" help:"Go on with a saved conversation."`
 	ResumeID *string `group:"Conversation" xor:"resume" name:"resume-id" placeholder:"ID" help:"The same, for an id that could be the word last."`
@@ -77,32 +58,10 @@ func (c *Command) printsReply() bool { return !c.printsJSON() && !c.Quiet }
 // options adds the command's flags to the global ones, and checks that they go together.
 func (c *Command) options(global supervisor.Options) (supervisor.Options, error) {
 	options := global
-	options.Provider = c.Provider
-	options.Model = c.Model
-	options.Agent = c.Agent
-	options.Effort = c.Effort
-	options.Fast = c.Fast
-	options.ProviderOrder = c.ProviderOrder
-	options.ProviderStrict = c.ProviderStrict
-	options.System = c.System
-	options.Append = c.AppendSystem
 	options.NoSave = c.NoSave
 
-	err := cmp.Or(c.Limits.apply(&options), c.Terms.apply(&options), chooseFolder(&options, c.Dir))
-	if err != nil {
+	if err := cmp.Or(c.Apply(&options), ChooseFolder(&options, c.Dir)); err != nil {
 		return options, err
-	}
-
-	switch {
-	case c.Auto:
-		options.Mode = messages.ModeAuto
-	case c.FullAccess:
-		options.Mode = messages.ModeFullAccess
-	case c.PermissionMode != nil:
-		options.Mode, err = parseMode(*c.PermissionMode)
-		if err != nil {
-			return options, err
-		}
 	}
 
 	// Attended says that a person answers requests for approval. With JSON or --quiet that takes
@@ -113,13 +72,6 @@ func (c *Command) options(global supervisor.Options) (supervisor.Options, error)
 		if c.printsReply() && isTerminal(os.Stdout) && isTerminal(os.Stderr) {
 			options.Inputs = []string{"form", "url"}
 		}
-	}
-
-	if c.Timeout != nil {
-		if *c.Timeout < 1 || *c.Timeout > maxTimeoutSeconds {
-			return options, invalidArgs("--timeout takes a number of seconds, at least 1")
-		}
-		options.CommandTimeout = time.Duration(*c.Timeout) * time.Second
 	}
 
 	if err := c.chooseConversation(&options); err != nil {
@@ -141,8 +93,8 @@ func (c *Command) options(global supervisor.Options) (supervisor.Options, error)
 	return options, nil
 }
 
-// chooseFolder applies -C, whose value is nil if it was not given.
-func chooseFolder(options *supervisor.Options, dir *string) (err error) {
+// ChooseFolder applies -C, whose value is nil if it was not given.
+func ChooseFolder(options *supervisor.Options, dir *string) (err error) {
 	if dir == nil {
 		return nil
 	}

@@ -42,7 +42,7 @@ func (d *Draft) Execute(kind string, global supervisor.Options) int {
 		return 1
 	}
 
-	ask := Command{Words: []string{d.prompt(kind)}, Auto: d.Auto}
+	ask := Command{Words: []string{d.prompt(kind)}, Flags: Flags{Mode: Mode{Auto: d.Auto}}}
 	// The draft is printed as any reply is. FinalOutput is the model's last reply.
 	drafted := ask.execute(global)
 	if drafted.ExitCode != 0 || !d.Create {

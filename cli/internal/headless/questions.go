@@ -42,6 +42,11 @@ func userAtTerminal(deadline time.Time) user {
 	return user{answers: bufio.NewScanner(timedInput{deadline}), questions: os.Stderr, openURL: openInBrowser}
 }
 
+// Approve asks the person at the terminal whether a call may run. At the deadline, if that is set, the answer is no.
+func Approve(request messages.ApprovalNeeded, deadline time.Time) messages.Approve {
+	return userAtTerminal(deadline).approve(request)
+}
+
 // timedInput is standard input up to a deadline, or for ever if that is zero.
 type timedInput struct{ deadline time.Time }
 

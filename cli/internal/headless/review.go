@@ -42,7 +42,7 @@ func (r *Review) Run(options supervisor.Options) error {
 	options.Model = r.Model
 	options.Effort = r.Effort
 	options.Append = r.AppendSystem
-	if err := cmp.Or(r.apply(&options), chooseFolder(&options, r.Dir)); err != nil {
+	if err := cmp.Or(r.Apply(&options), ChooseFolder(&options, r.Dir)); err != nil {
 		return err
 	}
 

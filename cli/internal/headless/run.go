@@ -176,7 +176,7 @@ func follow(conversation liveConversation, prompt messages.PromptID, deadline ti
 		// Sending an answer fails only after Close, which ends this loop too.
 		switch event := event.(type) {
 		case messages.ApprovalNeeded:
-			_ = conversation.Send(userAtTerminal(deadline).approve(event))
+			_ = conversation.Send(Approve(event, deadline))
 
 		case messages.InputNeeded:
 			_ = conversation.Send(userAtTerminal(deadline).provide(event))

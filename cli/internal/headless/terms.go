@@ -27,8 +27,8 @@ type Limits struct {
 	MaxSteps *int           `group:"Limits" placeholder:"N" help:"Stop the turn after this many requests to the model."`
 }
 
-// apply starts the clock of the deadline.
-func (l *Limits) apply(options *supervisor.Options) error {
+// Apply starts the clock of the deadline.
+func (l *Limits) Apply(options *supervisor.Options) error {
 	options.Terms.MaxSteps = l.MaxSteps
 
 	if l.Deadline != nil {

@@ -1,0 +1,196 @@
+package batch
+
+// This file has the worktrees of a batch. One costs far more than a task does, so each serves one task after
+// another, and there are only as many as there are jobs and paused tasks.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/fx/fx/storage/batches"
+	"github.com/fx/fx/storage/worktree"
+)
+
+// owner marks the worktrees of batches among the others.
+const owner = "batch"
+
+// checkout is a worktree, with the batch's record of it.
+type checkout struct {
+	*worktree.Worktree
+
+	saved batches.Worktree
+}
+
+// worktrees hands out those of one batch. Any goroutine may use it.
+type worktrees struct {
+	batch      *batches.Batch
+	repository *worktree.Repository
+
+	mu sync.Mutex
+	// free are those that no task has, and count is how many there have ever been.
+	free  []batches.Worktree
+	count int
+}
+
+func newWorktrees(b *batches.Batch, repository *worktree.Repository) *worktrees {
+	w := &worktrees{batch: b, repository: repository, count: len(b.Worktrees())}
+	w.free = slices.DeleteFunc(w.unowned(), func(saved batches.Worktree) bool { return saved.Retired })
+	return w
+}
+
+// unowned returns the worktrees that hold no task's files, according to the record.
+func (w *worktrees) unowned() []batches.Worktree {
+	owned := map[string]bool{}
+	for _, progress := range w.batch.Begun() {
+		owned[progress.Worktree] = true
+	}
+	return slices.DeleteFunc(w.batch.Worktrees(), func(saved batches.Worktree) bool { return owned[saved.Name] })
+}
+
+// take returns a worktree that is as the setup has left it. The caller records that its task has it.
+func (w *worktrees) take(ctx context.Context) (*checkout, error) {
+	for {
+		saved := w.next()
+		if saved.Start == "" {
+			return w.prepare(ctx, saved)
+		}
+
+		tree, err := w.find(saved.Name)
+		if err == nil {
+			err = tree.clean(ctx)
+		}
+		if err == nil || ctx.Err() != nil {
+			return tree, err
+		}
+
+		// The last task has left it in a state that git cannot undo, so another takes its place.
+		if err := w.remove(ctx, []batches.Worktree{saved}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (w *worktrees) next() batches.Worktree {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+
+	if len(w.free) == 0 {
+		w.count++
+		return batches.Worktree{Name: fmt.Sprintf("batch-%s-%d", w.batch.Plan.ID, w.count)}
+	}
+
+	saved := w.free[0]
+	w.free = w.free[1:]
+	return saved
+}
+
+// release takes back a worktree that no task has, according to the record.
+func (w *worktrees) release(tree *checkout) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+
+	w.free = append(w.free, tree.saved)
+}
+
+// errGone says that somebody has deleted a worktree.
+var errGone = errors.New("its worktree has been deleted, with the work in it; give the task to a new batch")
+
+// find returns a worktree that was made ready, with whatever is in it.
+func (w *worktrees) find(name string) (*checkout, error) {
+	tree, err := w.repository.Lookup(name)
+	if err != nil {
+		return nil, err
+	}
+
+	all := w.batch.Worktrees()
+	i := slices.IndexFunc(all, func(saved batches.Worktree) bool { return saved.Name == name })
+	if tree == nil || !tree.Ready || i < 0 {
+		return nil, errGone
+	}
+	return &checkout{Worktree: tree, saved: all[i]}, nil
+}
+
+// prepare makes a worktree and runs the setup in it, or completes what a kill has left of that.
+func (w *worktrees) prepare(ctx context.Context, saved batches.Worktree) (*checkout, error) {
+	plan := &w.batch.Plan
+	if err := w.batch.SaveWorktrees(saved); err != nil {
+		return nil, err
+	}
+
+	// Whatever a setup has done in a worktree that is no longer there must be done again.
+	if old, _ := w.repository.Lookup(saved.Name); old == nil || !old.Ready {
+		if err := w.forgetSetup(ctx, saved.Name); err != nil {
+			return nil, err
+		}
+	}
+
+	tree, err := w.repository.Ensure(ctx, worktree.Spec{Name: saved.Name, Commit: plan.Base, Owner: owner})
+	if err != nil {
+		return nil, err
+	}
+
+	saved.Start = plan.Base
+	if plan.Setup != "" {
+		if err := runSetup(ctx, w.setupFolder(saved.Name), plan.Setup, tree.Workspace()); err != nil {
+			return nil, err
+		}
+		if saved.Start, err = tree.Repository().Snapshot(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if saved.Kept, err = tree.Ignored(ctx); err != nil {
+		return nil, err
+	}
+
+	// This moves HEAD, so that the setup's changes do not look like the first task's own.
+	if saved.Start != plan.Base {
+		if err := tree.Reset(ctx, saved.Start); err != nil {
+			return nil, err
+		}
+	}
+	return &checkout{Worktree: tree, saved: saved}, w.batch.SaveWorktrees(saved)
+}
+
+// clean takes away all that a task has left.
+func (c *checkout) clean(ctx context.Context) error {
+	if err := c.Reset(ctx, c.saved.Start); err != nil {
+		return err
+	}
+	return c.ScrubExcept(ctx, c.saved.Kept)
+}
+
+// setupFolder is that of the keeper which runs a worktree's setup.
+func (w *worktrees) setupFolder(name string) string {
+	return filepath.Join(w.batch.Dir, "setup", name)
+}
+
+func (w *worktrees) forgetSetup(ctx context.Context, name string) error {
+	if err := stopCommands(ctx, w.setupFolder(name)); err != nil {
+		return err
+	}
+	return os.RemoveAll(w.setupFolder(name))
+}
+
+// remove deletes worktrees, however much of them exists. They are retired first, so that none is used again after
+// a kill in the middle.
+func (w *worktrees) remove(ctx context.Context, doomed []batches.Worktree) error {
+	var retired []batches.Worktree
+	for _, saved := range doomed {
+		if !saved.Retired {
+			retired = append(retired, batches.Worktree{Name: saved.Name, Retired: true})
+		}
+	}
+
+	// Removing them is also what frees a full disk, so it goes ahead even if that cannot be saved.
+	err := w.batch.SaveWorktrees(retired...)
+
+	for _, saved := range doomed {
+		err = errors.Join(err, w.forgetSetup(ctx, saved.Name), w.repository.Remove(ctx, saved.Name))
+	}
+	return err
+}

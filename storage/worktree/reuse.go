@@ -1,0 +1,90 @@
+package worktree
+
+// This file is for a worktree that is prepared once, as by installing packages, and then serves one piece of
+// work after another. It keeps the preparation's files in the worktree, and out of the results.
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Ignored lists the ignored files of the worktree, relative to its top. A folder that has nothing else stands for
+// all that is in it, and ends in a slash.
+func (w *Worktree) Ignored(ctx context.Context) ([]string, error) {
+	output, err := w.Repository().git().run(ctx,
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return fields(output), err
+}
+
+// ScrubExcept deletes the ignored files, other than those that an earlier call of Ignored has returned.
+func (w *Worktree) ScrubExcept(ctx context.Context, kept []string) error {
+	ignored, err := w.Ignored(ctx)
+	if err != nil {
+		return err
+	}
+
+	for _, name := range ignored {
+		if slices.ContainsFunc(kept, func(other string) bool { return covers(other, name) || covers(name, other) }) {
+			continue
+		}
+		if err := deleteFolder(filepath.Join(w.Dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// covers reports whether an entry of Ignored is another, or a folder above it.
+func covers(entry, other string) bool {
+	return entry == other || strings.HasSuffix(entry, "/") && strings.HasPrefix(other, entry)
+}
+
+// CommitSince is Commit for work that began at start, which is base with a preparation's changes. The result has
+// only the files that have changed since then, each as it is now.
+func (w *Worktree) CommitSince(ctx context.Context, start, base, branch, message string) (Result, error) {
+	if start == base {
+		return w.Commit(ctx, base, branch, message)
+	}
+	if err := checkCommits(start, base); err != nil {
+		return Result{}, err
+	}
+
+	r := w.Repository()
+	s, err := r.stage(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer s.close()
+
+	tree, err := s.transplant(ctx, start, base)
+	if err != nil {
+		return Result{}, err
+	}
+	return r.commitResult(ctx, tree, base, branch, message)
+}
+
+// transplant returns the tree of base, with the paths in which the stage differs from start. It uses up the index.
+func (s *stage) transplant(ctx context.Context, start, base string) (string, error) {
+	output, err := s.git.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", start, s.tree)
+	if err != nil {
+		return "", err
+	}
+
+	// Each change is ":OLDMODE NEWMODE OLDHASH NEWHASH STATUS", and then its path. The mode 0 removes a path.
+	var entries strings.Builder
+	for pair := range slices.Chunk(fields(output), 2) {
+		if facts := strings.Fields(pair[0]); len(pair) == 2 && len(facts) == 5 {
+			entries.WriteString(facts[1] + " " + facts[3] + "\t" + pair[1] + "\x00")
+		}
+	}
+
+	if err := s.git.do(ctx, "read-tree", base); err != nil {
+		return "", err
+	}
+	if err := s.git.reading(entries.String()).do(ctx, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return s.git.run(ctx, "write-tree")
+}
