@@ -14,6 +14,7 @@ import (
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage/worktree"
 )
 
 // Environment is a list of NAME=value entries, as os.Environ returns it.
@@ -72,7 +73,13 @@ func (e Environment) Paths(workspace string) (config.Paths, error) {
 	}
 
 	profile, err := e.Profile()
-	return config.Paths{Workspace: resolved, Home: e.Home(), Profile: profile, IgnoresCase: ignoresCase(resolved)}, err
+	return config.Paths{
+		Workspace:   resolved,
+		Home:        e.Home(),
+		Profile:     profile,
+		IgnoresCase: ignoresCase(resolved),
+		Worktree:    worktree.Locate(profile, resolved).Paths(),
+	}, err
 }
 
 // ignoresCase reports whether a folder is also found with its own name in another letter case. If the name

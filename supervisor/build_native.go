@@ -16,6 +16,7 @@ import (
 	"github.com/fx/fx/actors/hooks"
 	"github.com/fx/fx/actors/rewind"
 	"github.com/fx/fx/actors/tool/builtin"
+	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/actors/workspace/local"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
@@ -24,11 +25,13 @@ import (
 	"github.com/fx/fx/pty"
 	"github.com/fx/fx/pty/keeper"
 	"github.com/fx/fx/pty/sandbox"
+	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/catalog"
 	"github.com/fx/fx/storage/certificates"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/journal"
 	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/storage/worktree"
 )
 
 // maxShownCommandBytes is how much of a command a notice shows.
@@ -45,12 +48,19 @@ func (b *builder) findWorkspace() error {
 	}
 	paths.Shell = keeper.LoginShell(b.env)
 
-	env := b.env
+	// An inherited GIT_DIR would lead the commands in a worktree to the user's own files.
+	if paths.Worktree.Dir != "" {
+		b.env = worktree.Environ(b.env)
+	}
+	b.deps.Workspace = localWorkspace(paths, b.env)
+	return nil
+}
+
+func localWorkspace(paths config.Paths, env storage.Environment) *workspace.Workspace {
 	w := local.New(paths)
 	w.Getenv = env.Get
 	w.GitStatus = func(ctx context.Context) (bool, bool) { return pty.GitStatus(ctx, paths.Workspace, env) }
-	b.deps.Workspace = w
-	return nil
+	return w
 }
 
 func (b *builder) catalog() catalog.Catalog {

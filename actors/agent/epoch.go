@@ -109,9 +109,13 @@ func (p epochPlanner) newEpoch(window int, offer tool.Offer) *record.Epoch {
 func (p epochPlanner) basis(epoch *record.Epoch) string {
 	settings := p.config.Settings
 
+	// The paths are spelled out so that a new field does not change the hash.
+	at := p.config.Workspace.Paths
+	paths := fmt.Sprintf("{%s %s %s %s %t}", at.Workspace, at.Home, at.Profile, at.Shell, at.IgnoresCase)
+
 	// Writing to a hash cannot fail.
 	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, epoch.Origin, epoch.System, p.config.Workspace.Paths, settings.Instructions, settings.Limits)
+	_, _ = fmt.Fprintln(hash, epoch.Origin, epoch.System, paths, settings.Instructions, settings.Limits)
 	if p.hidesImages {
 		// Any word would do. It makes for a new epoch when fx starts or stops hiding images.
 		_, _ = fmt.Fprint(hash, "blind")

@@ -123,8 +123,7 @@ func (a *actor) decide(call Request) policy.Decision {
 
 // policyFor returns the policy for the agent that made a call, without a person's grants.
 func (a *actor) policyFor(call Request) policy.Policy {
-	rules := a.config.Policy.Within(call.Limits...)
-	rules.Paths = call.Paths
+	rules := a.config.Policy.Within(call.Limits...).At(call.Paths)
 
 	// The user had rules remembered for the main agent. Only the denials extend to a subagent.
 	if call.Subagent != "" {

@@ -58,6 +58,8 @@ type Paths struct {
 	Shell string
 	// IgnoresCase says that the workspace's file system takes "A" and "a" for the same name.
 	IgnoresCase bool
+	// Worktree is set if the workspace is in a worktree that fx has made.
+	Worktree Worktree
 }
 
 // Model is the choice of a model and its options.

@@ -53,6 +53,7 @@ var allKinds = []Body{
 	(*HooksHeard)(nil),
 	(*Imported)(nil),
 	(*Intent)(nil),
+	(*MergeStarted)(nil),
 	(*ModelSelected)(nil),
 	(*NotCompacted)(nil),
 	(*Note)(nil),
@@ -79,6 +80,8 @@ var allKinds = []Body{
 	(*UserCommand)(nil),
 	(*Window)(nil),
 	(*Withdrawn)(nil),
+	(*WorktreeClosed)(nil),
+	(*WorktreeOpened)(nil),
 }
 
 func (*AnswerValidated) Kind() string     { return "answer_validated" }
@@ -97,6 +100,7 @@ func (*HookStarted) Kind() string         { return "hook_started" }
 func (*HooksHeard) Kind() string          { return "hooks_heard" }
 func (*Imported) Kind() string            { return "imported" }
 func (*Intent) Kind() string              { return "intent" }
+func (*MergeStarted) Kind() string        { return "merge_started" }
 func (*ModelSelected) Kind() string       { return "opened" }
 func (*NotCompacted) Kind() string        { return "not_compacted" }
 func (*Note) Kind() string                { return "note" }
@@ -123,3 +127,5 @@ func (*UsageCharged) Kind() string        { return "spent" }
 func (*UserCommand) Kind() string         { return "ran" }
 func (*Window) Kind() string              { return "window" }
 func (*Withdrawn) Kind() string           { return "withdrawn" }
+func (*WorktreeClosed) Kind() string      { return "worktree_closed" }
+func (*WorktreeOpened) Kind() string      { return "worktree_opened" }

@@ -14,6 +14,7 @@ func TestEveryStoredKindHasABody(t *testing.T) {
 		"repaired", "reply", "result", "revoked", "rewind_started", "rewound", "spent", "suspended", "terminal_news",
 		"titled", "turn_ended", "turn_resumed", "turn_started", "turn_stopping", "undone", "window", "withdrawn",
 		"answer_validated", "check_ended", "check_started", "cost_charged",
+		"merge_started", "worktree_closed", "worktree_opened",
 	}
 
 	for _, kind := range kinds {

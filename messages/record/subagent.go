@@ -34,6 +34,8 @@ type SubagentConfig struct {
 	Effort       string `json:"effort,omitempty"`
 	// Type names its definition, if it has one.
 	Type string `json:"type,omitempty"`
+	// Worktree says that it does each task in a git worktree of its own.
+	Worktree bool `json:"worktree,omitzero"`
 }
 
 // LastSubagentConfig returns the configuration that is in effect after a subagent's records.

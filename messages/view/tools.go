@@ -58,6 +58,9 @@ type SubagentReport struct {
 	OK     bool    `json:"ok"`
 	Result string  `json:"result"`
 	Code   *string `json:"error_code"`
+	// Branch has the work in a worktree that was not merged, and Conflicts are the files that were in the way.
+	Branch    string   `json:"branch,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
 }
 
 // QuestionAnswer is one item in the output of ask_user_question, which is a JSON list.

@@ -46,6 +46,8 @@ type Policy struct {
 type Config struct {
 	// Roots are the workspace and the additional directories, as absolute paths without symlinks.
 	Roots []string
+	// GitDir is git's folder, if the workspace is in a worktree that fx has made. Git writes there.
+	GitDir string
 	// Home is the user's home folder.
 	Home string
 	// Profile is fx's own folder, or empty if there is none.
@@ -58,6 +60,7 @@ type Config struct {
 func NewConfig(paths config.Paths, directories []string, getenv func(string) string) *Config {
 	return &Config{
 		Roots:   append([]string{paths.Workspace}, directories...),
+		GitDir:  paths.Worktree.GitDir,
 		Home:    paths.Home,
 		Profile: paths.Profile,
 		Getenv:  getenv,
@@ -138,6 +141,7 @@ func (c Config) buildPolicy() *Policy {
 		b.policy.Shown = []string{filepath.Join(b.policy.Hidden, "skills")}
 	}
 
+	b.grant(c.GitDir)
 	b.grantTemp()
 	b.grantCaches()
 	return &b.policy

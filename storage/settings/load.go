@@ -13,6 +13,7 @@ import (
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/text"
+	"github.com/fx/fx/storage/worktree"
 )
 
 const (
@@ -87,7 +88,12 @@ func Defaults() *Loaded {
 //
 // A broken project file is only a diagnostic. A broken profile is an error, because without it fx
 // knows neither the provider nor the permission rules.
+//
+// A worktree that fx has made has the settings, the servers and the hooks of its project's own folder,
+// with the user's decisions about them. Its copies of those files may be older, or the work of an agent.
 func Load(profile, workspace string) (*Loaded, error) {
+	workspace = worktree.ProjectFolder(profile, workspace)
+
 	s := loadProject(workspace)
 	s.workspace = workspace
 	s.Sandbox = s.Sandbox || isSandboxedAbove(workspace)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage/internal/disk"
+	"github.com/fx/fx/storage/worktree"
 )
 
 const (
@@ -79,7 +80,7 @@ func (s *Loaded) workspacePath(keys ...string) []string {
 func updateProfile(profile, workspace string, edit func(*document, *Loaded) error) error {
 	return updateFile(profile, profileFileName, func(doc *document) error {
 		s := Defaults()
-		s.workspace = workspace
+		s.workspace = worktree.ProjectFolder(profile, workspace)
 		if err := s.applyProfile(doc); err != nil {
 			return brokenProfileError(doc, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/storage/internal/disk"
 )
@@ -61,11 +62,15 @@ func IsInStore(profile, dir string) bool {
 // ProjectFolder returns the folder of the user's project that corresponds to a folder in one of fx's
 // worktrees. Any other folder is returned as it is.
 func ProjectFolder(profile, dir string) string {
-	record := Locate(profile, dir)
-	if record == nil || record.Project == "" {
-		return dir
+	return Locate(profile, dir).Paths().InProject(dir)
+}
+
+// Paths returns what a conversation in the worktree knows of it. For a nil record, that is nothing.
+func (r *Record) Paths() config.Worktree {
+	if r == nil {
+		return config.Worktree{}
 	}
-	return filepath.Join(record.Project, strings.TrimPrefix(dir, record.Dir))
+	return config.Worktree{Dir: r.Dir, Project: r.Project, GitDir: r.CommonDir}
 }
 
 // split returns the repository's key and the worktree's name from the path of a folder.

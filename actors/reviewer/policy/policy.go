@@ -29,6 +29,8 @@ type Policy struct {
 
 	// limits come from slash commands and agent definitions; see limits.go.
 	limits []record.ToolLimits
+	// toParent leads from a subagent's worktree to the conversation's files; see worktree.go.
+	toParent config.Worktree
 }
 
 // NewPolicy returns the policy that the settings describe. It has no grants.
@@ -99,14 +101,14 @@ func (p Policy) Decide(action Action) Decision {
 	if part, ok := parts.firstWithRule(config.Deny); ok {
 		return decidedByRule(Deny, part)
 	}
-	if rule, ok := p.rememberedRule(action); ok {
+	if rule, ok := p.rememberedRule(p.asInParent(action)); ok {
 		return Decision{
 			Step:   Step(rule.Effect),
 			Source: SourceRemembered,
 			Reason: fmt.Sprintf("the remembered rule %d says %s", rule.ID, rule.Effect),
 		}
 	}
-	if p.isGranted(action) {
+	if p.isGranted(action) || p.isGranted(p.asInParent(action)) {
 		return Decision{Step: Allow, Source: SourceGrant, Reason: "the user has allowed it for this run"}
 	}
 	if part, ok := parts.firstWithRule(config.Ask); ok {

@@ -215,6 +215,10 @@ func (p Policy) ruleForPath(tool toolID, path workspace.Path) *config.Rule {
 // matchPath matches a path, which is relative if it is inside the workspace. A pattern that starts
 // with "/", "~/", "./" or "../" is matched against the absolute path.
 func (p Policy) matchPath(rule *config.Rule, path string) bool {
+	return p.matchInWorkspace(rule, path) || p.matchInProject(rule, path)
+}
+
+func (p Policy) matchInWorkspace(rule *config.Rule, path string) bool {
 	pattern := rule.Pattern
 
 	switch {

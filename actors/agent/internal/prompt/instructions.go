@@ -139,15 +139,30 @@ func (in Instructions) folders() []string {
 // home they end just below it. Elsewhere they end with the top of the repository.
 func (in Instructions) ancestors() []string {
 	paths := in.Workspace.Paths
+	tree := paths.Worktree
+	if tree.Project == "" {
+		return in.ancestorsOf(paths.Workspace)
+	}
+
+	// Above the top of a worktree, the folders above its project count.
+	var inside []string
+	for dir := paths.Workspace; isBelow(tree.Dir, dir); dir = filepath.Dir(dir) {
+		inside = append(inside, filepath.Dir(dir))
+	}
+	return append(inside, in.ancestorsOf(tree.Project)...)
+}
+
+func (in Instructions) ancestorsOf(start string) []string {
+	paths := in.Workspace.Paths
 
 	counts := func(dir string) bool { return isBelow(paths.Home, dir) }
-	if !workspace.Within(paths.Home, paths.Workspace) {
-		top := in.Workspace.Repository(paths.Workspace).Root
+	if !workspace.Within(paths.Home, start) {
+		top := in.Workspace.Repository(start).Root
 		counts = func(dir string) bool { return workspace.Within(top, dir) }
 	}
 
 	var ancestors []string
-	for dir := paths.Workspace; dir != "/" && counts(filepath.Dir(dir)); dir = filepath.Dir(dir) {
+	for dir := start; dir != "/" && counts(filepath.Dir(dir)); dir = filepath.Dir(dir) {
 		ancestors = append(ancestors, filepath.Dir(dir))
 	}
 	return ancestors
