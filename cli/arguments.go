@@ -100,7 +100,7 @@ func expandResume(argument string, rest []string) (string, bool) {
 // prompt, behind its flags. People write the two in any order, but kong wants the words in one run.
 //
 // It also joins each flag to its value with "=", because only then does kong accept a value that
-// starts with a hyphen.
+// starts with a hyphen. An id that starts with one goes last too, with the words that follow it.
 func moveWordsLast(root *kong.Node, arguments []string) []string {
 	node := root
 	// front collects the names of the commands and the flags, which go before the words.
@@ -116,7 +116,7 @@ func moveWordsLast(root *kong.Node, arguments []string) []string {
 			// The command parses the rest itself, as `fx mcp` does.
 			return append(front, arguments[i:]...)
 
-		case takesWords && argument == "--":
+		case argument == "--":
 			return withWords(front, append(words, rest...))
 
 		case len(rest) > 0 && valueFlag(node, argument) != nil:
@@ -126,7 +126,7 @@ func moveWordsLast(root *kong.Node, arguments []string) []string {
 		case isFlag(argument) && argument != "-": // A lone hyphen is a word: it means standard input.
 			front = append(front, argument)
 
-		case takesWords:
+		case takesWords, len(words) > 0, isHyphenID(argument):
 			words = append(words, argument)
 
 		default:
@@ -141,7 +141,8 @@ func moveWordsLast(root *kong.Node, arguments []string) []string {
 // In that case the user has probably forgotten the real value, and kong says so.
 func joinValue(flag, value string) []string {
 	// Kong takes no "=" after a short flag.
-	if strings.HasPrefix(value, "--") || !strings.HasPrefix(flag, "--") {
+	looksLikeLongFlag := strings.HasPrefix(value, "--") && isFlag(value)
+	if looksLikeLongFlag || !strings.HasPrefix(flag, "--") {
 		return []string{flag, value}
 	}
 	return []string{flag + "=" + value}
@@ -155,5 +156,18 @@ func withWords(front, words []string) []string {
 }
 
 func isFlag(argument string) bool {
-	return strings.HasPrefix(argument, "-")
+	return strings.HasPrefix(argument, "-") && !isHyphenID(argument)
+}
+
+// isHyphenID reports whether an argument is one of the original fx's ids that starts with a hyphen.
+// Those are twelve random characters of base64. No flag of that length has a capital or a digit.
+func isHyphenID(argument string) bool {
+	const (
+		idLength   = 12
+		notInFlags = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+		characters = notInFlags + "abcdefghijklmnopqrstuvwxyz-_"
+	)
+
+	hasIDForm := len(argument) == idLength && strings.Trim(argument, characters) == ""
+	return hasIDForm && argument[0] == '-' && strings.ContainsAny(argument, notInFlags)
 }

@@ -141,9 +141,9 @@ func removeDirectory(dirs []string, path, workspace string) ([]string, string, e
 		}
 	}
 
+	target := resolveMissing(dir)
 	remaining := slices.DeleteFunc(slices.Clone(dirs), func(saved string) bool {
-		resolved, _ := filepath.EvalSymlinks(saved)
-		return filepath.Clean(saved) == dir || resolved == dir
+		return filepath.Clean(saved) == dir || resolveMissing(saved) == target
 	})
 	if len(remaining) == len(dirs) {
 		return nil, dir, &messages.Error{
@@ -152,4 +152,30 @@ func removeDirectory(dirs []string, path, workspace string) ([]string, string, e
 		}
 	}
 	return remaining, dir, nil
+}
+
+// resolveMissing is filepath.EvalSymlinks for an absolute path whose end may be gone, or may be a link
+// to something that is gone.
+func resolveMissing(path string) string {
+	const maxSteps = 255 // This ends a loop of links.
+
+	missing := ""
+	for range maxSteps {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, missing)
+		}
+
+		path = filepath.Clean(path)
+		target, err := os.Readlink(path)
+		switch {
+		case err != nil:
+			missing = filepath.Join(filepath.Base(path), missing)
+			path = filepath.Dir(path)
+		case filepath.IsAbs(target):
+			path = target
+		default:
+			path = filepath.Dir(path) + "/" + target
+		}
+	}
+	return filepath.Join(path, missing)
 }

@@ -42,8 +42,25 @@ func SavePreference(profile, workspace string, setting jsontext.Value, keys ...s
 				return err
 			}
 		}
-		return doc.set(setting, keys...)
+		if err := doc.set(setting, keys...); err != nil {
+			return err
+		}
+		return copyForOriginal(doc, setting, keys)
 	})
+}
+
+// copyForOriginal saves a subscription's model under its older key as well. Early releases of the
+// original fx, which shares the file, read only that key and do not start without it.
+func copyForOriginal(doc *document, setting jsontext.Value, keys []string) error {
+	if keys[0] != "models" || (keys[1] != config.Codex && keys[1] != config.Grok) {
+		return nil
+	}
+
+	older := olderSpellings(keys)[0]
+	if setting.Kind() == jsontext.KindNull {
+		return doc.remove(older...)
+	}
+	return doc.set(setting, older...)
 }
 
 // olderSpellings returns the other paths of keys that mean the same setting. For example,

@@ -70,6 +70,19 @@ func TestPreferRemovesEverySpellingFromTheWorkspace(t *testing.T) {
 	}
 }
 
+func TestASubscriptionsModelIsAlsoSavedWhereTheOriginalReadsIt(t *testing.T) {
+	f := newFixture(t)
+	f.write(profileFileName, `{"codex_model": "a", "grok_model": "b"}`)
+
+	f.must(SavePreference(f.profile, f.workspace, jsontext.Value(`"c"`), "models", config.Codex))
+	f.must(SavePreference(f.profile, f.workspace, jsontext.Value(`null`), "models", config.Grok))
+
+	want := `{"codex_model": "c", "models": {"codex": "c", "grok": null}}`
+	if got := f.read(profileFileName); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestABrokenFileIsNeverSaved(t *testing.T) {
 	const broken = `{"a": 1,}`
 	f := newFixture(t)
@@ -151,6 +164,25 @@ func TestARelativePathToAMissingDirectoryStartsAtTheWorkspace(t *testing.T) {
 	dir, changed, err := ChangeDirectories(f.profile, f.workspace, "remove", "gone")
 	if dir != gone || !changed || err != nil {
 		t.Errorf("got %q, %v and %v, want %q to be removed", dir, changed, err, gone)
+	}
+}
+
+func TestAMissingDirectoryIsRemovedUnderEverySpelling(t *testing.T) {
+	for _, named := range []string{"real/gone", "link/gone", "dangling"} {
+		f := newFixture(t)
+		f.must(os.Mkdir(filepath.Join(f.workspace, "real"), 0o700))
+		for link, target := range map[string]string{"link": "real", "dangling": "link/gone", "loop": "loop"} {
+			f.must(os.Symlink(target, filepath.Join(f.workspace, link)))
+		}
+		f.write(profileFileName, `{"workspaces": {"WORKSPACE": {"additional_directories":
+			["WORKSPACE/real/gone/", "WORKSPACE/link/gone", "WORKSPACE/dangling", "WORKSPACE/loop"]}}}`)
+
+		_, _, err := ChangeDirectories(f.profile, f.workspace, "remove", named)
+
+		saved := f.abbreviate(strings.Join(f.load().SavedDirectories, " "))
+		if err != nil || saved != "WORKSPACE/loop" {
+			t.Errorf("%s: got %v, and saved %s", named, err, saved)
+		}
 	}
 }
 

@@ -4,8 +4,12 @@ package e2e
 // formats. From the oldest, they are the snapshot, the event log, the conversation log and v2.
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -95,7 +99,7 @@ func TestImportingAnEventfulV2Log(t *testing.T) {
 	}
 	writeV2Log(r, id, "root",
 		`"kind":"set","key":"prefs","value":{"provider":{"name":"gone","binding":"x"},"model":"theirs"}`,
-		`"kind":"set","key":"permissions","value":{"rules":[{"id":1}]}`,
+		`"kind":"set","key":"permissions","value":{"rules":[{"id":1,"decision":"deny","display_identity":"x"}]}`,
 		`"kind":"from_the_future"`,
 
 		v2Item(1, "user", `{"text":"old prompt"}`),
@@ -130,7 +134,8 @@ func TestImportingAnEventfulV2Log(t *testing.T) {
 	// The import names what it leaves behind. A torn last line is normal after a crash.
 	r.Model.Script(followHandle("query", `"its end"`))
 	notices := r.Ask("--resume", id, "go on").Stderr
-	r.Contains(notices, "permission rules (1) were not carried over", "provider gone, which this fx does not know")
+	r.Contains(notices, `permission rule 1 (deny "x") was not carried over`,
+		"provider gone, which this fx does not know")
 	r.Lacks(notices, "unreadable")
 
 	// The model gets the compacted context, and the export has every turn that was not replaced.
@@ -202,7 +207,8 @@ func TestImportingTheOlderFormats(t *testing.T) {
 	r.Ask("--resume", "snap", "--finish")
 	r.Contains(r.Model.Last().Said(), "gone turns", "stopped", "may have partly run")
 
-	// The listing has those three. Of the other folders, it reports only the unknown format.
+	// The listing has those three. Of the other folders, it reports only those that it cannot read.
+	r.Write("~/.fx/sessions/bare/session.json", `{"schema_version":1,"id":"bare"}`)
 	r.Write("~/.fx/sessions/future/session.json", `{"schema_version":9}`)
 	r.Write("~/.fx/sessions/unborn/session.json", `{"schema_version":3}`)
 	r.Write("~/.fx/sessions/latest/pointer", "")
@@ -210,8 +216,9 @@ func TestImportingTheOlderFormats(t *testing.T) {
 	r.Write("~/.fx/sessions/kid/subagent/owner.json", "{}")
 
 	outcome := r.Run("sessions", "--all", "--json")
-	r.Contains(outcome.Stdout, `"count":3,"skipped_invalid":1`)
+	r.Contains(outcome.Stdout, `"count":3,"skipped_invalid":2`)
 	r.Contains(outcome.Stderr, "future", "format 9")
+	r.Contains(outcome.Stderr, "bare", "no history")
 }
 
 func TestDamageInTheOriginalsFilesIsNeverSilent(t *testing.T) {
@@ -237,4 +244,72 @@ func TestDamageInTheOriginalsFilesIsNeverSilent(t *testing.T) {
 	r.Write("~/.fx/sessions/v2/newest/log.jsonl", "nonsense\n")
 	r.Bash("touch -t 209901010000 ~/.fx/sessions/v2/newest/log.jsonl")
 	r.Contains(r.Refused("SessionUnreadable", "-c", "go").Message, "newest")
+}
+
+// originalRule returns a remembered rule as the original stored it.
+func originalRule(id int, decision, kind string, fields ...string) string {
+	var encoded []byte
+	for _, field := range fields {
+		encoded = binary.BigEndian.AppendUint64(encoded, uint64(len(field)))
+		encoded = append(encoded, field...)
+	}
+
+	const format = `{"id":%d,"decision":%q,"kind":%q,"display_identity":"a label",` +
+		`"canonical":{"encoding":"base64","data":%q}}`
+	return fmt.Sprintf(format, id, decision, kind, base64.StdEncoding.EncodeToString(encoded))
+}
+
+func TestAnImportKeepsRememberedRulesAndNamedSubagents(t *testing.T) {
+	r := rig.New(t)
+	const id = "-Ab3dE6gH9jK" // One in 64 of the original's ids starts with a hyphen.
+	const dir = "~/.fx/sessions/" + id
+	hash := func(content string) string {
+		sum := sha256.Sum256([]byte(content))
+		return string(sum[:])
+	}
+	system := strings.Replace(runtime.GOOS, "darwin", "macos", 1)
+
+	r.Write("old.txt", "old")
+	r.Write(dir+"/session.json", fmt.Sprintf(`{"schema_version":4,"workspace_root":%q}`, r.Dir))
+	writeEvents(r, id, `"event":{"user":{"text":"hello"}}`, `"event":{"turn_completed":{}}`)
+	r.Write(dir+"/permissions.json", `{"schema_version":2,"rules":[`+strings.Join([]string{
+		originalRule(1, "deny", "file_mutation", "fx-permission-state-file-v1", "write_file", hash("{}"),
+			r.Path("new.txt"), "write", "preimage-absent", hash("x"), r.Path("new.txt")),
+		originalRule(2, "deny", "file_mutation", "fx-permission-state-file-v1", "edit_file", hash("{}"),
+			r.Path("old.txt"), "edit", "preimage-present", hash("old"), hash("new")),
+		originalRule(4, "deny", "command", "fx-permission-state-v2", "ls", r.Dir, "foreground", system),
+		originalRule(5, "deny", "structured_tool", "fx-permission-state-v1", "read_file", `{ "path": "old.txt" }`),
+		originalRule(6, "allow", "command", "fx-permission-state-v2", "rm -r ../gone", r.Dir, "foreground", system),
+	}, ",")+"]}")
+
+	r.Write(dir+"/subagent/children.json", `{"schema_version":2,"children":[
+		{"id":"once","kind":"one_off","persistent":null},
+		{"id":"kid","kind":"persistent","persistent":{"agent":"scout","instructions":"Answer in verse."}}]}`)
+	r.Write("~/.fx/sessions/kid/session.json", `{"schema_version":4,"subagent_child":true}`)
+	writeEvents(r, "kid",
+		`"event":{"user":{"text":"count the ships"}}`,
+		`"event":{"assistant":{"text":"twelve ships"}}`,
+		`"event":{"turn_completed":{}}`)
+
+	r.Model.Script(
+		do(write("new.txt", "x"), edit("old.txt", "old", "new"), shell("ls")),
+		do(read("old.txt"), write("other.txt", "x")),
+		do(tool("subagent", "action", "message", "agent", "scout", "message", "and now?")),
+		say("thirteen"),
+		say("done"),
+	)
+	result := r.Ask("--resume", id, "go on")
+
+	const denied = "policy_denied"
+	rig.Equal(r, "calls", result.Statuses(), []string{denied, denied, denied, denied, "success", "success"})
+	r.Lacks(result.Stderr, "not carried over")
+	r.Contains(r.Succeed("permissions", "check", "--session", id, "shell", `{"command":"rm -r ../gone"}`),
+		"allow", "remembered rule 6")
+	r.Contains(r.Model.Requests()[3].Said(), "Answer in verse.", "count the ships", "twelve ships", "and now?")
+	r.Lacks(r.Model.Last().Said(), "count the ships")
+
+	// The id is not taken for a flag, and the JSON names the files.
+	r.Contains(r.Succeed("session", id, "--json"),
+		`"files":[{"path":"new.txt"`, `"action":"write","status":"failure"`,
+		`"path":"other.txt"`, `"action":"write","status":"success"`)
 }

@@ -17,6 +17,8 @@ type Conversation struct {
 	folder Folder
 	// format is the name of that format, for record.Imported.
 	format string
+	// isSubagent says that the folder is being read for its parent. Otherwise a subagent's is hidden.
+	isSubagent bool
 
 	title    string
 	language string
@@ -26,8 +28,10 @@ type Conversation struct {
 	createdMS int64
 	updatedMS int64
 	model     modelChoice
-	// ruleCount is the number of remembered permission rules, which are not imported.
-	ruleCount int
+	rules     []storedRule
+	subagents []subagent
+	// instructions are those of a subagent in the format "v2".
+	instructions string
 
 	turns []*turn
 	// summary is set if the conversation was compacted to fit the model's context. It stands for all that

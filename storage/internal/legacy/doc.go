@@ -11,6 +11,8 @@
 //	conversation  0.0.8 to 0.0.14  events.jsonl has a piece on each line        piecelog.go
 //	v2            from 0.0.15      log.jsonl has a piece and a checksum         v2.go
 //
+// rules.go converts the remembered permission rules, and subagents.go the named subagents.
+//
 // A piece is one message, call or result. A log is read up to its first bad line. Whatever
 // cannot be carried over becomes a warning in the last record, which is a record.Imported.
 package legacy

@@ -45,15 +45,15 @@ type eventLogReader struct {
 }
 
 // readEventLog reads the format "event-log", whose log has a whole turn on each line.
-func readEventLog(folder Folder) (*Conversation, error) {
-	c := &Conversation{folder: folder, format: "event-log"}
+func (c *Conversation) readEventLog() error {
+	c.format = "event-log"
 
-	log, err := folder.readFile(eventsFile)
+	log, err := c.folder.readFile(eventsFile)
 	if err != nil {
 		// The cause is not wrapped, or a missing log would pass for a missing conversation.
-		return nil, fmt.Errorf("the log that the original fx wrote is unreadable: %s", err.Error())
+		return fmt.Errorf("the log that the original fx wrote is unreadable: %s", err.Error())
 	}
-	if length, ok := committedLength(folder, log); ok {
+	if length, ok := committedLength(c.folder, log); ok {
 		log = log[:length]
 	} else {
 		c.warn("the original fx's record of how much of its log is valid cannot be used, " +
@@ -62,16 +62,16 @@ func readEventLog(folder Folder) (*Conversation, error) {
 
 	r := eventLogReader{conversation: c}
 	if err := c.readLines(log, r.applyLine); err != nil {
-		return nil, err
+		return err
 	}
 	if r.unfinished != nil {
 		c.addWholeTurn(*r.unfinished)
 	}
 
 	var display header
-	_ = readJSON(folder, displayFile, &display) // The file is optional.
+	_ = readJSON(c.folder, displayFile, &display) // The file is optional.
 	c.title = display.Title
-	return c, nil
+	return nil
 }
 
 // committedLength returns how many bytes of the log the original considered valid.
@@ -110,7 +110,7 @@ func (r *eventLogReader) applyLine(number int, data []byte) error {
 
 	switch line.Kind {
 	case "session_started", "preferences_changed", "workspace_rebound", "permission_state_changed":
-		if payload.Header.IsSubagent {
+		if payload.Header.IsSubagent && !c.isSubagent {
 			return ErrHidden
 		}
 		c.applyHeader(payload.Header)

@@ -64,7 +64,9 @@ func Names(profile string) []string {
 
 // Stamp returns a text that changes when the conversation does, so that a listing can cache its summary.
 func (f Folder) Stamp() string {
+	// The number is raised when a release lists the same files in another way.
 	var stamp strings.Builder
+	stamp.WriteString("2;")
 	for _, name := range []string{v2LogFile, eventsFile, headerFile, displayFile, recoveryFile} {
 		if info, err := os.Lstat(f.path(name)); err == nil {
 			fmt.Fprintf(&stamp, "%s %d %d;", name, info.Size(), info.ModTime().UnixNano())
@@ -76,8 +78,19 @@ func (f Folder) Stamp() string {
 // Read parses the conversation, in whichever format it is. Stored results and images are
 // not read until Records needs them.
 func (f Folder) Read() (*Conversation, error) {
+	c := &Conversation{folder: f}
+	if err := c.read(); err != nil {
+		return nil, err
+	}
+
+	c.readSubagentList()
+	return c, nil
+}
+
+func (c *Conversation) read() error {
+	f := c.folder
 	if f.has(v2LogFile) {
-		return readV2(f)
+		return c.readV2()
 	}
 
 	// The cases are in order of precedence. An event log is read even if its session.json is
@@ -85,23 +98,23 @@ func (f Folder) Read() (*Conversation, error) {
 	var h header
 	err := readJSON(f, headerFile, &h)
 	switch {
-	case h.IsSubagent || f.hasParent():
-		return nil, ErrHidden
+	case !c.isSubagent && (h.IsSubagent || f.hasParent()):
+		return ErrHidden
 	case err == nil && h.Version == pieceLogVersion:
-		return readPieceLog(f, h)
+		return c.readPieceLog(h)
 	case f.has(authorityFile):
-		return readEventLog(f)
+		return c.readEventLog()
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, ErrHidden
+		return ErrHidden
 	case err != nil:
-		return nil, fmt.Errorf("%s/session.json, which the original fx wrote, is unreadable: %w", f, err)
+		return fmt.Errorf("%s/session.json, which the original fx wrote, is unreadable: %w", f, err)
 	case h.Version == eventLogVersion:
 		// An event log without its authority file was never completely created.
-		return nil, ErrHidden
+		return ErrHidden
 	case h.Version >= 1 && h.Version <= lastSnapshotVersion:
-		return readSnapshot(f, h), nil
+		return c.readSnapshot(h)
 	default:
-		return nil, fmt.Errorf("the original fx saved it in format %d, which is not supported", h.Version)
+		return fmt.Errorf("the original fx saved it in format %d, which is not supported", h.Version)
 	}
 }
 

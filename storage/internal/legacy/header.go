@@ -56,17 +56,7 @@ func (c *Conversation) applyHeader(h header) {
 	} else {
 		c.model.apply(h.Model)
 	}
-	c.countRules(h.Permissions)
-}
-
-// countRules notes how many rules a permission state has. It ignores one that it cannot read.
-func (c *Conversation) countRules(state []byte) {
-	var permissions struct {
-		Rules []jsontext.Value `json:"rules"`
-	}
-	if err := unmarshal(state, &permissions); err == nil {
-		c.ruleCount = len(permissions.Rules)
-	}
+	c.setRules(h.Permissions)
 }
 
 // modelChoice is the provider and the model, in each way that the original has written them.

@@ -30,28 +30,28 @@ type pieceLogReader struct {
 }
 
 // readPieceLog reads the format "conversation", whose log has a piece on each line.
-func readPieceLog(folder Folder, h header) (*Conversation, error) {
-	c := &Conversation{folder: folder, format: "conversation"}
+func (c *Conversation) readPieceLog(h header) error {
+	c.format = "conversation"
 	c.applyHeader(h)
-	if state, err := folder.readFile("permissions.json"); err == nil {
-		c.countRules(state)
+	if state, err := c.folder.readFile("permissions.json"); err == nil {
+		c.setRules(state)
 	}
 
-	log, err := folder.readFile(eventsFile)
+	log, err := c.folder.readFile(eventsFile)
 	if err != nil {
-		if folder.has(eventsFile) {
-			return nil, err
+		if c.folder.has(eventsFile) {
+			return err
 		}
 		c.warn("the original fx's log of it, events.jsonl, is missing, so it has no turns")
 	}
 
 	r := pieceLogReader{conversation: c, lineOf: map[*message]int{}}
 	if err := c.readLines(log, r.applyLine); err != nil {
-		return nil, err
+		return err
 	}
 	r.addUnfinishedTurn()
 	c.firstKept = r.firstKept()
-	return c, nil
+	return nil
 }
 
 func (r *pieceLogReader) applyLine(number int, data []byte) error {

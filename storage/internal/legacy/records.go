@@ -31,7 +31,9 @@ type PutBlob func(content []byte) (name string, err error)
 
 // converter builds the records of a conversation.
 type converter struct {
+	// source is the conversation that is being converted, and agent is whose records it becomes.
 	source  *Conversation
+	agent   string
 	putBlob PutBlob
 	// err is the first error from putBlob.
 	err error
@@ -49,10 +51,10 @@ type converter struct {
 // their records, and images are only named.
 func (c *Conversation) Records(putBlob PutBlob) ([]record.Record, error) {
 	out := &converter{
-		source:    c,
-		putBlob:   putBlob,
-		timeMS:    cmp.Or(c.createdMS, c.updatedMS),
-		compacted: &record.Compacted{Cause: "imported", Handoff: record.Handoff(c.summary)},
+		source:  c,
+		putBlob: putBlob,
+		timeMS:  cmp.Or(c.createdMS, c.updatedMS),
+		agent:   record.MainAgent,
 	}
 
 	// A listing takes the workspace of the first ModelSelected record as the one where the conversation began.
@@ -67,25 +69,32 @@ func (c *Conversation) Records(putBlob PutBlob) ([]record.Record, error) {
 		Fast:      c.model.Fast != nil && *c.model.Fast,
 	})
 
-	for i := range c.turns {
-		out.addTurn(i)
-	}
-
-	out.timeMS = max(out.timeMS, c.updatedMS)
-	if c.summary != "" {
-		out.keepFromHere("")
-		out.add(out.compacted)
-	}
+	out.addHistory()
 	if c.title != "" {
 		out.add(&record.Titled{Title: c.title})
 	}
 
-	if c.ruleCount > 0 {
-		c.warn("its remembered permission rules (%d) were not carried over; "+
-			`set what you still want under "permission" in the settings`, c.ruleCount)
+	out.addRules()
+	for _, s := range c.subagents {
+		out.addSubagent(s)
 	}
+
 	out.add(&record.Imported{Format: c.format, Language: c.language, Damaged: c.damaged, Warnings: c.warnings})
 	return out.records, out.err
+}
+
+// addHistory adds the turns of the source, and its compaction if it has one.
+func (c *converter) addHistory() {
+	c.compacted = &record.Compacted{Cause: "imported", Handoff: record.Handoff(c.source.summary)}
+	for i := range c.source.turns {
+		c.addTurn(i)
+	}
+
+	c.timeMS = max(c.timeMS, c.source.updatedMS)
+	if c.source.summary != "" {
+		c.keepFromHere("")
+		c.add(c.compacted)
+	}
 }
 
 func (c *converter) nextSeq() record.Seq {
@@ -94,7 +103,7 @@ func (c *converter) nextSeq() record.Seq {
 
 func (c *converter) add(body record.Body) record.Seq {
 	seq := c.nextSeq()
-	c.records = append(c.records, record.Record{Seq: seq, TimeMS: c.timeMS, Agent: record.MainAgent, Body: body})
+	c.records = append(c.records, record.Record{Seq: seq, TimeMS: c.timeMS, Agent: c.agent, Body: body})
 	return seq
 }
 
@@ -138,7 +147,11 @@ func (c *converter) addTurn(index int) {
 			continue
 		}
 		// The first prompt starts the turn. PromptsJoined puts each one into the model's context.
-		seq := c.add(&record.Prompt{Text: m.text, Images: c.copyImages(m.images)})
+		converted := &record.Prompt{Text: m.text, Images: c.copyImages(m.images)}
+		if c.source.isSubagent {
+			converted.Operation = importedOperation
+		}
+		seq := c.add(converted)
 		if i == 0 {
 			c.add(&record.TurnStarted{Turn: messages.TurnID(index + 1), Through: seq})
 		}

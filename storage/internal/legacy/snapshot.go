@@ -5,6 +5,7 @@ package legacy
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/fx/fx/messages"
 )
@@ -58,10 +59,14 @@ type steering struct {
 }
 
 // readSnapshot reads the format "snapshot", in which the header has the whole conversation.
-func readSnapshot(folder Folder, h header) *Conversation {
-	c := &Conversation{folder: folder, format: "snapshot"}
+func (c *Conversation) readSnapshot(h header) error {
+	if h.History == nil {
+		return fmt.Errorf("%s/session.json, which the original fx wrote, has no history", c.folder)
+	}
+
+	c.format = "snapshot"
 	c.replaceState(h)
-	return c
+	return nil
 }
 
 // replaceState applies a header, and replaces all turns with its history.

@@ -11,14 +11,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// text is a string as the original stored it: a JSON string, null, or an object with the
+// storedBytes is a string as the original stored it: a JSON string, null, or an object with the
 // bytes in base64.
-type text string
+type storedBytes string
 
-// UnmarshalJSON replaces bytes that are not UTF-8.
-func (t *text) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *storedBytes) UnmarshalJSON(data []byte) error {
 	if jsontext.Value(data).Kind() != '{' {
-		return unmarshal(data, (*string)(t))
+		return unmarshal(data, (*string)(b))
 	}
 
 	var encoded struct {
@@ -28,7 +28,18 @@ func (t *text) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	decoded, err := base64.StdEncoding.DecodeString(encoded.Data)
-	*t = text(validUTF8(decoded))
+	*b = storedBytes(decoded)
+	return err
+}
+
+// text is a storedBytes that is meant to be read.
+type text string
+
+// UnmarshalJSON replaces bytes that are not UTF-8.
+func (t *text) UnmarshalJSON(data []byte) error {
+	var stored storedBytes
+	err := stored.UnmarshalJSON(data)
+	*t = text(validUTF8([]byte(stored)))
 	return err
 }
 

@@ -38,6 +38,9 @@ type v2Line struct {
 	Type string         `json:"type"`
 	Data jsontext.Value `json:"data"`
 
+	// The kind "child_spawned" has this, and Data.
+	Child string `json:"child"`
+
 	// The kind "turn_interrupted" has this.
 	Reason string `json:"reason"`
 }
@@ -65,16 +68,16 @@ type v2Reader struct {
 }
 
 // readV2 reads the format "v2", in which one log with checksums has everything.
-func readV2(folder Folder) (*Conversation, error) {
-	log, err := folder.readFile(v2LogFile)
+func (c *Conversation) readV2() error {
+	log, err := c.folder.readFile(v2LogFile)
 	if err != nil {
-		return nil, err
+		return err
 	}
 
-	c := &Conversation{folder: folder, format: "v2"}
+	c.format = "v2"
 	r := v2Reader{conversation: c, numberOf: map[*turn]int{}, startedCalls: map[*turn][]piece{}}
 	if err := c.readLines(log, r.applyLine); err != nil {
-		return nil, err
+		return err
 	}
 
 	// A call that was running at a kill has no piece of its own, so it is added here, without a
@@ -87,7 +90,7 @@ func readV2(folder Folder) (*Conversation, error) {
 		}
 	}
 	c.firstKept = r.firstKept()
-	return c, nil
+	return nil
 }
 
 // parseV2Line decodes and checks the line that has a number in the log.
@@ -129,7 +132,7 @@ func (r *v2Reader) applyLine(number int, data []byte) error {
 	t := c.lastTurn()
 	switch line.Kind {
 	case "session_created":
-		if line.Role == "child" {
+		if line.Role == "child" && !c.isSubagent {
 			return ErrHidden // It is a subagent's conversation.
 		}
 		c.createdMS = line.TimeMS
@@ -143,6 +146,12 @@ func (r *v2Reader) applyLine(number int, data []byte) error {
 		t.outcome = cmp.Or(t.outcome, messages.Completed)
 	case "turn_interrupted":
 		t.outcome = cmp.Or(t.outcome, interruptedOutcome(line.Reason))
+	case "child_spawned":
+		var spawned struct {
+			Name string `json:"agent"`
+		}
+		_ = unmarshal(line.Data, &spawned) // Without it, the subagent has no name.
+		c.noteSubagent(subagent{id: line.Child, name: spawned.Name})
 	case "compacted":
 		return r.applyCompaction(line.Data)
 	}
@@ -171,12 +180,16 @@ func (r *v2Reader) applySetting(key string, value jsontext.Value) {
 	case "language":
 		_ = unmarshal(value, &c.language)
 	case "permissions":
-		c.countRules(value)
+		c.setRules(value)
 	case "prefs":
-		var choice modelChoice
-		if err := unmarshal(value, &choice); err == nil {
+		var preferences struct {
+			Model        modelChoice `json:",embed"`
+			Instructions string      `json:"instructions"`
+		}
+		if err := unmarshal(value, &preferences); err == nil {
 			c.model = modelChoice{} // The value is the whole choice, and not a change to it.
-			c.model.apply(choice)
+			c.model.apply(preferences.Model)
+			c.instructions = preferences.Instructions
 		}
 	}
 }

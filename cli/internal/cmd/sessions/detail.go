@@ -8,6 +8,7 @@ import (
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/view"
 )
 
@@ -57,11 +58,10 @@ type interruption struct {
 
 // detailExecution is what happened between the prompt and the final answer.
 type detailExecution struct {
-	Version int          `json:"schema_version"`
-	Steps   []detailStep `json:"tool_steps"`
-	// Files is always empty. It is there because the format has it.
-	Files    []string   `json:"files"`
-	Steering []steering `json:"steering,omitempty"`
+	Version  int          `json:"schema_version"`
+	Steps    []detailStep `json:"tool_steps"`
+	Files    []detailFile `json:"files"`
+	Steering []steering   `json:"steering,omitempty"`
 }
 
 // steering is a prompt that joined a turn which was already running. After is how many steps came
@@ -110,7 +110,7 @@ func newDetail(t transcript) detail {
 }
 
 func newDetailTurn(turn *view.Turn) detailTurn {
-	d := detailTurn{Kind: "assistant", Execution: detailExecution{Version: executionVersion}}
+	d := detailTurn{Kind: "assistant", Execution: detailExecution{Version: executionVersion, Files: filesOfTurn(turn)}}
 	if turn.Outcome != messages.Completed {
 		d.Kind = "interrupted"
 		d.Interrupted = newInterruption(turn)
@@ -168,13 +168,21 @@ func newDetailStep(entry view.Entry) detailStep {
 			continue
 		}
 
-		result := detailResult{ID: made.ID, Name: call.Name, Status: "success", Output: call.Result.ForPrograms()}
-		if call.Result.Error != nil {
-			result.Status = "failure"
-		}
-		step.Results = append(step.Results, result)
+		step.Results = append(step.Results, detailResult{
+			ID:     made.ID,
+			Name:   call.Name,
+			Status: statusOf(call.Result),
+			Output: call.Result.ForPrograms(),
+		})
 	}
 	return step
+}
+
+func statusOf(result *record.Result) string {
+	if result.Error != nil {
+		return "failure"
+	}
+	return "success"
 }
 
 // newDetailCall prefers the id that the provider gave the call.

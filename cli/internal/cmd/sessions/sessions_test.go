@@ -103,7 +103,9 @@ func TestAKilledTurnAsJSON(t *testing.T) {
 		`"execution":{"schema_version":3,"tool_steps":[{"assistant":"Looking.",` +
 		`"tool_calls":[` + finished + `,` + open + `],` +
 		`"tool_results":[{"tool_call_id":"wire","tool_name":"read_file","status":"success","output":"A"}]}],` +
-		`"files":[],"steering":[{"text":"hurry","after_tool_step_count":1}]}}`
+		`"files":[{"path":"a","new_path":null,"tool_call_id":"wire","tool_name":"read_file","action":"read",` +
+		`"status":"success","model_view_covers_full_file":false,"stale":false}],` +
+		`"steering":[{"text":"hurry","after_tool_step_count":1}]}}`
 
 	got := string(wire.Marshal(newDetailTurn(killedTurn())))
 	if got != want {
