@@ -23,6 +23,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fx/fx/cli/internal/acp"
 	"github.com/fx/fx/cli/internal/batch"
 	"github.com/fx/fx/cli/internal/cmd/batches"
 	"github.com/fx/fx/cli/internal/cmd/hooks"
@@ -47,6 +48,8 @@ func Run(arguments []string) int {
 	case isOnly(arguments, remote.Flag):
 		// Another fx has started this process to run a turn in the background.
 		return remote.Main()
+	case isOnly(arguments, acp.LoginFlag):
+		arguments = []string{"acp", acp.LoginFlag}
 	case len(arguments) > 1 && arguments[0] == completeFlag:
 		fmt.Print(complete(arguments[1:]))
 		return 0

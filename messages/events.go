@@ -241,7 +241,7 @@ type Notice struct {
 	// Topic is "config" for a problem with the settings, "permissions" for a
 	// warning about them, "skills" for those that a prompt has loaded, "repair" for a
 	// request that fx changed after a refusal, "hook" for a warning from or about a hook,
-	// "hook_status" for what hooks are doing, and otherwise empty.
+	// "hook_status" for what hooks are doing, "instructions" for those that are cut or left out, or empty.
 	Topic string `json:"topic,omitempty"`
 	Text  string `json:"text"`
 }

@@ -210,7 +210,7 @@ func (a *agent) onContextReady(ready contextReady) {
 	a.alwaysOffered = update.alwaysOffered
 
 	for _, notice := range update.notices {
-		a.publish(messages.Notice{Text: notice})
+		a.publish(messages.Notice{Topic: "instructions", Text: notice})
 	}
 	if update.epoch != nil {
 		a.commit(update.epoch)

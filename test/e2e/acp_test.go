@@ -17,7 +17,7 @@ const (
 	methodNotFound = `"code":-32601`
 	invalidParams  = `"code":-32602`
 	internalError  = `"code":-32603`
-	messageTooLong = `"code":-32000`
+	authRequired   = `"code":-32000`
 )
 
 // maxACPMessage is the size of the longest line that fx reads.
@@ -40,6 +40,7 @@ func TestACPSurvivesBadInput(t *testing.T) {
 
 	// Nothing works before initialize.
 	r.Contains(editor.Call("session/new", `{}`), invalidRequest)
+	r.Contains(editor.Call("initialize", `{}`), invalidParams, "protocolVersion")
 	r.Contains(editor.Call("initialize", `{"protocolVersion":1}`), `"protocolVersion":1`, `"steering":true`)
 
 	call := func(method, params string) string {
@@ -50,7 +51,7 @@ func TestACPSurvivesBadInput(t *testing.T) {
 		{"[1]", invalidRequest},
 		{`{"id":"x"}`, invalidRequest},
 		{`{"id":{},"method":"x"}`, invalidRequest},
-		{`"` + strings.Repeat("x", maxACPMessage) + `"`, messageTooLong},
+		{`"` + strings.Repeat("x", maxACPMessage) + `"`, invalidParams},
 		{`{"id":"x","method":"initialize"}`, invalidRequest},
 		{`{"id":"x","method":"nothing"}`, methodNotFound},
 		{call("session/new", `7`), invalidParams},
@@ -78,13 +79,58 @@ func TestACPSurvivesBadInput(t *testing.T) {
 	r.Contains(other.Call("session/load", `{"sessionId":%q}`, id), internalError, "is busy")
 }
 
-func TestACPWithoutACredentialSaysHowToSignIn(t *testing.T) {
+func TestAnEditorSignsItsUserIn(t *testing.T) {
 	r := rig.New(t)
 	r.Setenv("AI_GATEWAY_API_KEY", "")
+	r.Write("~/.fx/settings.json", `{"providers":{"work":{
+		"protocol":"openai-chat-completions",
+		"base_url":"`+r.Model.URL+`/v1",
+		"auth":{"type":"bearer","env":"WORK_KEY"}}}}`)
+	r.Model.Catalog(`{"data":[{"id":"first"},{"id":"second"}]}`)
 
-	response := r.StartACP("--provider", "gateway").Call("initialize", `{}`)
+	editor := r.ACP(`{"auth":{"terminal":true}}`)
+	r.Contains(editor.Output(), `"authMethods":[{"id":"terminal","type":"terminal"`, `"args":["--login"]`)
+	r.Contains(editor.Call("session/new", `{}`), authRequired, "fx login")
+	r.Contains(editor.Call("authenticate", `{"methodId":"terminal"}`), authRequired)
 
-	r.Contains(response, invalidRequest, "fx login")
+	// A sign-in that is given up has failed. Some clients leave out fx's other arguments.
+	rig.Equal(r, "the status without an answer", r.Run("--login").Status, 1)
+
+	login := r.StartOnTerminal("acp", "--login")
+	login.Await("codex", "work", "Which provider?")
+	login.Type("work", rig.Enter)
+	login.Await("API key for work")
+	login.Type("work-key", rig.Enter)
+	login.Await("2  second", "Which model?")
+	login.Type("2", rig.Enter)
+	rig.Equal(r, "the status", login.Wait().Status, 0)
+
+	// The same connection works now.
+	r.Model.Script(say("Hello."))
+	r.Contains(editor.Call("authenticate", `{"methodId":"terminal"}`), `"result":{}`)
+	r.Contains(editor.Answer(editor.Prompt(editor.NewSession(""), "go", "")), "end_turn")
+	rig.Equal(r, "model", r.Model.Last().Model, "second")
+}
+
+func TestACPRunsHooksAndTellsOfWhatIsCut(t *testing.T) {
+	r := rig.New(t)
+	r.Write("AGENTS.md", strings.Repeat("A rule.\n", 100))
+	r.Settings(`"context_limits": {"project_instruction_file_bytes": 100}, ` + hooksMember(
+		hookOn("PreToolUse", "Write", "echo not that file >&2; exit 2"),
+		hookOn("Stop", "", `echo '{"systemMessage": "the hook has a word"}'`),
+	))
+	r.Model.Script(do(write("no.txt", "x"), shell("seq 5000")), say("Done."))
+	editor := r.ACP(`{"session":{"notices":{}}}`)
+
+	prompt := editor.Prompt(editor.NewSession(""), "go", "")
+
+	editor.Next(`"notice"`, `"warning"`, "AGENTS.md")
+	editor.Next(`"failed"`, "not that file")
+	editor.Next(`"completed"`, `"1\n2\n`, `4999\n5000`)
+	editor.Next(`"notice"`, "the hook has a word")
+	r.Contains(editor.Answer(prompt), "end_turn")
+	rig.Equal(r, "what was said", editor.Said(), "Done.")
+	rig.Equal(r, "the refused file exists", r.Exists("no.txt"), false)
 }
 
 func TestAnEditorsTaskOverACP(t *testing.T) {
@@ -195,7 +241,7 @@ func TestACPLosesNothingToAHastyClient(t *testing.T) {
 
 	// The session survives a needless resume, a prompt that is too long, and a bad load in a turn.
 	r.Contains(editor.Call("session/resume", `{"sessionId":%q}`, id), "currentModeId")
-	r.Contains(editor.Answer(editor.Prompt(id, strings.Repeat("x", maxACPMessage), "")), messageTooLong)
+	r.Contains(editor.Answer(editor.Prompt(id, strings.Repeat("x", maxACPMessage), "")), invalidParams)
 	first := editor.Prompt(id, "wait", "")
 	editor.Permit("allow_once")
 	editor.Next("in_progress", "waiting2")
@@ -247,7 +293,7 @@ func TestACPOptions(t *testing.T) {
 	r.Contains(set("effort", "high"), invalidParams)
 	r.Contains(set("model", "a/wise"), `"id":"provider"`, `"id":"model"`, `"id":"mode"`, `"thought_level"`, `"id":"fast"`)
 	set("effort", "high")
-	set("fast", "true")
+	rig.Equal(r, "options that choose the model", strings.Count(set("fast", "true"), `"category":"model"`), 1)
 	r.Contains(set("mode", "full-access"), `"permissionMode":"yolo"`)
 
 	// They apply to the next turn.

@@ -43,7 +43,12 @@ async function withAgent(work) {
     .connectWith(stream, async (connection) => {
       await connection.request(agent.initialize, {
         protocolVersion: 1,
-        clientCapabilities: { elicitation: { form: {}, url: {} } },
+        clientCapabilities: {
+          elicitation: { form: {}, url: {} },
+          auth: { terminal: true },
+          session: { notices: {}, compaction: {} },
+          _meta: { terminal_output: true, "terminal-auth": true },
+        },
       });
       return work(connection);
     });

@@ -5,6 +5,7 @@ package outside
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/fx/fx/test/rig"
@@ -35,7 +36,8 @@ func TestTheOfficialACPClient(t *testing.T) {
 	r := rig.New(t)
 	writeLoggingAgent(r)
 	r.Write("a.txt", "one\n")
-	r.SettingsWithModel(`{"context_window":100000}`, "")
+	r.SettingsWithModel(`{"context_window":100000}`, `"context_limits": {"project_instruction_file_bytes": 100}`)
+	r.Write("AGENTS.md", strings.Repeat("A rule.\n", 100))
 
 	// Each paragraph answers one of the prompts in acp_client.mjs.
 	r.Model.Script(
@@ -52,6 +54,7 @@ func TestTheOfficialACPClient(t *testing.T) {
 
 		scripted.Do(scripted.Shell("echo asleep; sleep 300")),
 
+		scripted.TooLong,
 		scripted.Say("Again."),
 	)
 
@@ -70,7 +73,11 @@ replayed sleep
 end_turn
 `)
 	rig.Equal(r, "the copy", r.Read("b.txt"), "two\n")
-	r.Contains(r.Model.Last().Said(), "fix it", "Done.", "asleep", "and now?")
+	requests := r.Model.Requests()
+	r.Contains(requests[len(requests)-2].Said(), "fix it", "Done.", "asleep", "and now?")
+	for _, feature := range []string{`"type":"terminal"`, `"terminal_exit"`, `"notice"`, `"compaction_update"`} {
+		r.Contains(r.Bash(`cat ~/wire-*.out`), feature)
+	}
 
 	used := validateLogs(r)
 	for _, definition := range []string{

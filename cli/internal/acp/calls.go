@@ -25,6 +25,8 @@ import (
 const (
 	maxSubjectBytes = 200
 	maxPreviewBytes = 200
+	// maxCommandPreviewBytes is more, because a call's last update replaces the output that was streamed.
+	maxCommandPreviewBytes = 8 << 10
 )
 
 type callStatus string
@@ -52,11 +54,20 @@ type toolCall struct {
 	Content   []callContent   `json:"content,omitzero"`
 	// Command is not in ACP's schema. Clients that were written for Vercel's fx, with which this
 	// one is compatible, read it.
-	Command *commandResult  `json:"command_result,omitzero"`
-	Meta    *meta[callMeta] `json:"_meta,omitzero"`
+	Command *commandResult `json:"command_result,omitzero"`
+	Meta    callMeta       `json:"_meta,omitzero"`
 }
 
 type callMeta struct {
+	FX *fxCallMeta `json:"fx,omitzero"`
+
+	// terminal_output.go describes these.
+	TerminalInfo   *terminalEvent `json:"terminal_info,omitzero"`
+	TerminalOutput *terminalEvent `json:"terminal_output,omitzero"`
+	TerminalExit   *terminalEvent `json:"terminal_exit,omitzero"`
+}
+
+type fxCallMeta struct {
 	Call struct {
 		// Internal marks fx's own bookkeeping, which a client may hide.
 		Internal bool    `json:"internal"`
@@ -75,13 +86,14 @@ type location struct {
 	Line int    `json:"line,omitzero"`
 }
 
-// callContent is text or a diff. In a diff, Before is nil for a new file.
+// callContent is text, a diff or a terminal. In a diff, Before is nil for a new file.
 type callContent struct {
-	Type   string        `json:"type"`
-	Text   *contentBlock `json:"content,omitzero"`
-	Path   string        `json:"path,omitzero"`
-	Before *string       `json:"oldText,omitzero"`
-	After  *string       `json:"newText,omitzero"`
+	Type     string          `json:"type"`
+	Text     *contentBlock   `json:"content,omitzero"`
+	Path     string          `json:"path,omitzero"`
+	Before   *string         `json:"oldText,omitzero"`
+	After    *string         `json:"newText,omitzero"`
+	Terminal messages.CallID `json:"terminalId,omitzero"`
 }
 
 func textContent(output string) callContent {
@@ -113,6 +125,8 @@ type callReporter struct {
 	questions *questioner
 	// open has the calls that have started and not finished.
 	open map[messages.CallID]messages.ToolStarted
+	// terminals has those of them whose output the client shows in a terminal.
+	terminals map[messages.CallID]*terminal
 }
 
 func newCallReporter(client *sessionClient, controls control.Controls, questions *questioner) *callReporter {
@@ -121,6 +135,7 @@ func newCallReporter(client *sessionClient, controls control.Controls, questions
 		controls:  controls,
 		questions: questions,
 		open:      map[messages.CallID]messages.ToolStarted{},
+		terminals: map[messages.CallID]*terminal{},
 	}
 }
 
@@ -133,10 +148,16 @@ func (r *callReporter) start(event messages.ToolStarted) {
 
 	call := r.describe(event.Call, event.Name, event.Arguments)
 	call.Update = callStarted
+	r.openTerminal(&call)
 	sendUpdate(r.client, call)
 }
 
 func (r *callReporter) output(event messages.ToolOutput) {
+	if shown := r.terminals[event.Call]; shown != nil {
+		sendUpdate(r.client, shown.write(event.Call, event.Text))
+		return
+	}
+
 	sendUpdate(r.client, toolCall{
 		Update:  callUpdated,
 		ID:      event.Call,
@@ -162,6 +183,7 @@ func (r *callReporter) finish(event messages.ToolFinished) {
 	if event.Error != nil {
 		call.Status = statusFailed
 	}
+	r.closeTerminal(&call, event)
 
 	// A result that is replayed from a saved conversation, or that is about a large file, has a
 	// diff but not the file's text.
@@ -237,11 +259,11 @@ func (r *callReporter) describe(id messages.CallID, name, arguments string) tool
 	summary := tools.Describe(name, arguments, nil)
 	verb := tools.Verbs(name, summary.Action).Do
 
-	var about meta[callMeta]
-	about.FX.Call.Internal = tools.Info(name).Internal
+	var about fxCallMeta
+	about.Call.Internal = tools.Info(name).Internal
 
 	server, tool := r.controls.ServerOfTool(name)
-	about.FX.Call.MCP = mcpTool{Server: server, Tool: tool}
+	about.Call.MCP = mcpTool{Server: server, Tool: tool}
 
 	call := toolCall{
 		ID:     id,
@@ -250,7 +272,7 @@ func (r *callReporter) describe(id messages.CallID, name, arguments string) tool
 		Kind:   kindOf(name),
 		Status: statusPending,
 		Input:  jsontext.Value(arguments),
-		Meta:   &about,
+		Meta:   callMeta{FX: &about},
 	}
 
 	file := r.fileOf(name, arguments)
@@ -314,24 +336,32 @@ func (r *callReporter) absolute(path string) string {
 	return path
 }
 
-// preview returns the start of a call's output. If the call was denied, the output is the reason,
-// and is returned whole.
+// preview returns the start of a call's output. For a command it also has the end, where a test's verdict
+// is. If the call was denied, the output is the reason, and is returned whole.
 func preview(event messages.ToolFinished) string {
-	output := event.Output
-	if event.Command != nil {
-		// The shell tool wraps a command's output in a report, which fx itself has encoded.
-		var report struct {
-			Output string `json:"output_delta"`
-		}
-		_ = wire.Unmarshal([]byte(output), &report)
-		output = report.Output
-	}
-
+	output := outputOf(event)
 	denied := event.Error != nil && record.IsDenial(event.Error)
-	if denied || len(output) <= maxPreviewBytes {
+
+	switch {
+	case event.Command != nil:
+		return text.Shorten(output, maxCommandPreviewBytes)
+	case denied || len(output) <= maxPreviewBytes:
 		return output
 	}
 	return text.Prefix(output, maxPreviewBytes) + "\n[cut]"
+}
+
+func outputOf(event messages.ToolFinished) string {
+	if event.Command == nil {
+		return event.Output
+	}
+
+	// The shell tool wraps a command's output in a report, which fx itself has encoded.
+	var report struct {
+		Output string `json:"output_delta"`
+	}
+	_ = wire.Unmarshal([]byte(event.Output), &report)
+	return report.Output
 }
 
 func commandResultOf(command *messages.CommandResult) *commandResult {

@@ -64,6 +64,52 @@ func TestPreview(t *testing.T) {
 	assertEqual(t, preview(messages.ToolFinished{Output: `{"output_delta":"hi"}`, Command: command}), "hi")
 }
 
+func TestACommandsPreviewHasItsStartAndItsEnd(t *testing.T) {
+	report := `{"output_delta":"first` + strings.Repeat(`\nok`, maxCommandPreviewBytes) + `\nFAIL"}`
+
+	got := preview(messages.ToolFinished{Output: report, Command: &messages.CommandResult{}})
+
+	if !strings.HasPrefix(got, "first") || !strings.HasSuffix(got, "FAIL") || len(got) > maxCommandPreviewBytes {
+		t.Errorf("got %d bytes: %.40q", len(got), got)
+	}
+}
+
+func TestACommandInTheClientsTerminal(t *testing.T) {
+	const (
+		shown   = `"content":[{"type":"terminal","terminalId":"c"}]`
+		started = `"sessionUpdate":"tool_call","toolCallId":"c","name":"shell","title":"Run ls","kind":"execute",` +
+			`"status":"pending","rawInput":{"command":"ls"},` + shown +
+			`,"_meta":{"fx":{"toolCall":{"internal":false}},"terminal_info":{"terminal_id":"c"}}`
+		updated = `"sessionUpdate":"tool_call_update","toolCallId":"c",`
+		output  = updated + `"status":"in_progress",` + shown + `,"_meta":{"terminal_output":{"terminal_id":"c","data":"a"}}`
+		ended   = updated + `"status":"completed",` + shown + `,"command_result":{"kind":"foreground","command":"",` +
+			`"cwd":"","exit_code":0,"signal":null,"timed_out":false,"stdout_bytes":0,"stderr_bytes":0,"truncated":false},` +
+			`"_meta":{"terminal_exit":{"terminal_id":"c","exit_code":0}}`
+	)
+	f := newFixture(t)
+	f.client.offers.Meta.TerminalOutput = true
+	call := messages.ToolStarted{Call: "c", Name: "shell", Arguments: `{"command":"ls"}`}
+
+	// The output arrives once, whether it was streamed or is replayed.
+	for _, isLive := range []bool{true, false} {
+		f.calls.start(call)
+		if isLive {
+			f.calls.output(messages.ToolOutput{Call: "c", Text: "a"})
+		}
+		f.calls.finish(messages.ToolFinished{
+			Call:    "c",
+			Output:  `{"output_delta":"a"}`,
+			Command: &messages.CommandResult{ExitCode: new(0)},
+		})
+		f.expect(started, output, ended)
+	}
+
+	f.calls.start(call)
+	f.calls.finish(messages.ToolFinished{Call: "c", Output: "no", Error: &messages.ToolError{}})
+	f.expect(started, updated+`"status":"failed","content":[{"type":"content","content":{"type":"text","text":"no"}}],`+
+		`"_meta":{"terminal_exit":{"terminal_id":"c"}}`)
+}
+
 func TestAChangeIsRebuiltFromItsDiff(t *testing.T) {
 	const (
 		changed = "--- a\n+++ a\n@@ -5,2 +7,2 @@\n same\n-old\n+new\n@@ -20 +22 @@\n-x\n+y\n"

@@ -42,6 +42,10 @@ const (
 	optionFast     = "fast"
 )
 
+// categoryModelConfig is for an option about the model. A client takes the one with the category "model"
+// for the choice of the model itself.
+const categoryModelConfig = "model_config"
+
 // autoEffort leaves the effort, which is how hard the model reasons, to the model.
 const autoEffort = "auto"
 
@@ -225,7 +229,7 @@ func (c *sessionConfig) options() []configOption {
 
 	setup := c.controls.Setup()
 	options := []configOption{
-		selectOption(optionProvider, "Provider", "model", setup.Connection.Name, providerNames...),
+		selectOption(optionProvider, "Provider", categoryModelConfig, setup.Connection.Name, providerNames...),
 		selectOption(optionModel, "Model", "model", setup.Model.ID, modelIDs...),
 		mode,
 	}
@@ -238,7 +242,7 @@ func (c *sessionConfig) options() []configOption {
 	}
 	if info.Fast {
 		fast := strconv.FormatBool(setup.Model.Fast)
-		options = append(options, selectOption(optionFast, "Fast", "model", fast, "false", "true"))
+		options = append(options, selectOption(optionFast, "Fast", categoryModelConfig, fast, "false", "true"))
 	}
 	return options
 }

@@ -4,24 +4,54 @@ package acp
 // as an editor, each say what they can do.
 
 import (
-	"cmp"
+	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fx/fx/cli/internal/accounts"
+	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/supervisor"
 )
 
 const protocolVersion = 1
 
 type initializeParams struct {
-	Capabilities struct {
-		// Elicitation has a member for each way in which the client can ask a person.
-		Elicitation map[string]*empty `json:"elicitation"`
-	} `json:"clientCapabilities"`
+	// Version is the latest that the client speaks. Whichever it is, fx answers with its own.
+	Version      *uint16            `json:"protocolVersion"`
+	Capabilities clientCapabilities `json:"clientCapabilities"`
+}
+
+// clientCapabilities are those that fx makes use of.
+type clientCapabilities struct {
+	// Elicitation has a member for each way in which the client can ask a person.
+	Elicitation map[string]*empty `json:"elicitation"`
+	Auth        struct {
+		Terminal bool `json:"terminal"`
+	} `json:"auth"`
+	Session struct {
+		Notices    *empty `json:"notices"`
+		Compaction *empty `json:"compaction"`
+	} `json:"session"`
+	Meta clientExtensions `json:"_meta"`
+}
+
+// clientExtensions are not part of ACP, but several editors have them.
+type clientExtensions struct {
+	// TerminalAuth is the older spelling of Auth.Terminal.
+	TerminalAuth   bool
+	TerminalOutput bool
+}
+
+// UnmarshalJSON never fails, because ACP lets a client put anything under _meta.
+func (e *clientExtensions) UnmarshalJSON(data []byte) error {
+	var members map[string]jsontext.Value
+	_ = wire.Unmarshal(data, &members)
+
+	e.TerminalAuth = members["terminal-auth"].Kind() == jsontext.KindTrue
+	e.TerminalOutput = members["terminal_output"].Kind() == jsontext.KindTrue
+	return nil
 }
 
 type initializeResult struct {
 	ProtocolVersion int               `json:"protocolVersion"`
-	AuthMethods     []empty           `json:"authMethods"`
+	AuthMethods     []authMethod      `json:"authMethods"`
 	Info            agentInfo         `json:"agentInfo"`
 	Capabilities    agentCapabilities `json:"agentCapabilities"`
 }
@@ -79,9 +109,10 @@ func (s *server) initialize(m message) error {
 	if err != nil {
 		return err
 	}
-	if err := checkCredential(s.options.Provider); err != nil {
-		return errorf(codeInvalidRequest, "%v", err)
+	if params.Version == nil {
+		return errorf(codeInvalidParams, "initialize needs a protocolVersion; fx speaks %d", protocolVersion)
 	}
+	s.offers = params.Capabilities
 
 	// Inputs are the kinds of question from an MCP server that the client can put to a person. With
 	// an empty list, such a question is declined. With a nil one, the tool call would fail.
@@ -93,13 +124,14 @@ func (s *server) initialize(m message) error {
 	}
 
 	s.initialized = true
-	respond(s.conn, m.ID, describeAgent(), nil)
+	respond(s.conn, m.ID, describeAgent(s.offers), nil)
 	return nil
 }
 
-func describeAgent() initializeResult {
+func describeAgent(client clientCapabilities) initializeResult {
 	return initializeResult{
 		ProtocolVersion: protocolVersion,
+		AuthMethods:     authMethods(client),
 		Info:            agentInfo{Name: "fx", Title: "fx", Version: supervisor.Version},
 		Capabilities: agentCapabilities{
 			LoadSession: true,
@@ -108,20 +140,4 @@ func describeAgent() initializeResult {
 			Meta:        meta[fxCapabilities]{FX: fxCapabilities{Steering: true}},
 		},
 	}
-}
-
-// checkCredential fails unless the user is signed in to the provider that sessions will start with.
-func checkCredential(providerFlag string) error {
-	user, err := accounts.InCurrentFolder()
-	if err != nil {
-		return err
-	}
-
-	settings, err := user.Load()
-	if err != nil {
-		return err
-	}
-
-	_, err = user.Connect(cmp.Or(providerFlag, user.Env.Get("FX_PROVIDER"), settings.Provider()))
-	return err
 }

@@ -33,8 +33,8 @@ const (
 	codeInvalidParams  = -32602
 	codeInternalError  = -32603
 
-	// codeLineTooLong is fx's own.
-	codeLineTooLong = -32000
+	// codeAuthRequired is ACP's own. It has a client offer the ways to sign in.
+	codeAuthRequired = -32000
 )
 
 // message is a request, a notification or a response.
@@ -103,6 +103,8 @@ func toRPCError(err error) *rpcError {
 
 	data := &errorData{Code: wire.Coded(err).Code}
 	switch data.Code {
+	case messages.CodeMissingCredentials, messages.CodeCredentialRefreshFailed:
+		return &rpcError{Code: codeAuthRequired, Message: err.Error(), Data: data}
 	case messages.CodeSessionNotFound,
 		messages.CodeInvalidWorkspace,
 		messages.CodeInvalidSettings,
@@ -225,7 +227,7 @@ func readLine(lines *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for {
 		piece, err := lines.ReadSlice('\n')
-		if len(line) <= maxLineBytes {
+		if len(line) <= maxLineBytes+len("\r\n") {
 			line = append(line, piece...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -238,8 +240,8 @@ func readLine(lines *bufio.Reader) ([]byte, error) {
 // it.
 func (c *connection) dispatch(line []byte, handle func(message)) {
 	switch {
-	case len(line) > maxLineBytes:
-		c.refuse(requestIDIn(line[:headBytes]), errorf(codeLineTooLong, "a message may have 8 MiB"))
+	case len(bytes.TrimRight(line, "\r\n")) > maxLineBytes:
+		c.refuse(requestIDIn(line[:headBytes]), errorf(codeInvalidParams, "a message may have 8 MiB"))
 		return
 	case len(bytes.TrimSpace(line)) == 0:
 		return

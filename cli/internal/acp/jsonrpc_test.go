@@ -13,7 +13,7 @@ func TestABadLineIsRefusedAndTheNextIsRead(t *testing.T) {
 	const (
 		notRPC   = `"error":{"code":-32600,"message":"the line is not one JSON-RPC message"}`
 		noMethod = `"error":{"code":-32600,"message":"the message has no method"}`
-		tooLong  = `"error":{"code":-32000,"message":"a message may have 8 MiB"}`
+		tooLong  = `"error":{"code":-32602,"message":"a message may have 8 MiB"}`
 	)
 	padding := strings.Repeat("x", maxLineBytes)
 
@@ -36,6 +36,39 @@ func TestABadLineIsRefusedAndTheNextIsRead(t *testing.T) {
 			f.expect(test.want)
 			assertEqual(t, methods, []string{"next"})
 		})
+	}
+}
+
+func TestALinesEndDoesNotCountTowardsItsSize(t *testing.T) {
+	const start, end = `{"method":"a","params":"`, `"}`
+	line := start + strings.Repeat("x", maxLineBytes-len(start+end)) + end
+	f := newFixture(t)
+
+	handled := 0
+	f.client.conn.read(strings.NewReader(line+"\r\n"+line+" \n"), func(message) { handled++ })
+
+	assertEqual(t, handled, 1)
+	f.expect(`"id":null,"error":{"code":-32602,"message":"a message may have 8 MiB"}`)
+}
+
+func TestASignInIsOfferedOnlyToAClientWithATerminal(t *testing.T) {
+	for capabilities, want := range map[string][]string{
+		`{}`:                                    nil,
+		`{"_meta":{"terminal-auth":{"odd":1}}}`: nil,
+		`{"auth":{"terminal":true}}`:            {"terminal"},
+		`{"_meta":{"terminal-auth":true}}`:      {"terminal", LoginFlag},
+	} {
+		client, err := decodeParams[clientCapabilities](message{Params: []byte(capabilities)})
+		assertEqual(t, err, nil)
+
+		var got []string
+		for _, method := range authMethods(client) {
+			got = append(got, method.Type)
+			if method.Meta != nil {
+				got = append(got, method.Meta.Program.Args[len(method.Meta.Program.Args)-1])
+			}
+		}
+		assertEqual(t, got, want)
 	}
 }
 
@@ -62,7 +95,7 @@ func TestAnEngineErrorKeepsItsCode(t *testing.T) {
 }
 
 func TestTheAgentDescribesItself(t *testing.T) {
-	agent := describeAgent()
+	agent := describeAgent(clientCapabilities{})
 	agent.Info.Version = "v"
 
 	assertEqual(t, string(wire.Marshal(agent)),

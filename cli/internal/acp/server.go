@@ -12,22 +12,24 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/fx/fx/cli/internal/cmd/auth"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/supervisor"
 )
 
 // The methods that the client calls.
 const (
-	methodInitialize = "initialize"
-	methodList       = "session/list"
-	methodNew        = "session/new"
-	methodLoad       = "session/load"
-	methodResume     = "session/resume"
-	methodPrompt     = "session/prompt"
-	methodCancel     = "session/cancel"
-	methodClose      = "session/close"
-	methodSetMode    = "session/set_mode"
-	methodSetOption  = "session/set_config_option"
+	methodInitialize   = "initialize"
+	methodAuthenticate = "authenticate"
+	methodList         = "session/list"
+	methodNew          = "session/new"
+	methodLoad         = "session/load"
+	methodResume       = "session/resume"
+	methodPrompt       = "session/prompt"
+	methodCancel       = "session/cancel"
+	methodClose        = "session/close"
+	methodSetMode      = "session/set_mode"
+	methodSetOption    = "session/set_config_option"
 )
 
 // The methods that fx calls.
@@ -52,6 +54,7 @@ type Command struct {
 	Agent          string `placeholder:"NAME" help:"Run as this agent from .fx/agents or .claude/agents, such as explore."`
 	PermissionMode string `enum:",ask,auto,full-access,yolo" default:"" placeholder:"MODE" help:"What sessions start in: ask, auto or full-access."`
 	LogFile        string `placeholder:"PATH" type:"path" help:"Append the trace log to this file."`
+	Login          bool   `help:"Set up a provider on this terminal, and exit. An editor runs this when fx has no credential."`
 	// Ultrafast is ignored. Editors that were set up for Vercel's fx, with which this one is
 	// compatible, pass it.
 	Ultrafast bool `negatable:"" hidden:""`
@@ -59,6 +62,10 @@ type Command struct {
 
 // Run serves until the input ends or a signal arrives.
 func (c *Command) Run(options supervisor.Options) error {
+	if c.Login {
+		return auth.Guide(c.Provider, c.Model)
+	}
+
 	s := &server{
 		conn:     newConnection(os.Stdout),
 		options:  c.apply(options),
@@ -115,6 +122,8 @@ type server struct {
 	// options and initialized belong to the reading goroutine.
 	options     supervisor.Options
 	initialized bool
+	// offers is set by initialize, before any session starts.
+	offers clientCapabilities
 
 	// stopMu keeps a worker from starting after stop has begun to wait for them.
 	stopMu  sync.Mutex
@@ -173,6 +182,9 @@ func (s *server) route(m message) error {
 	}
 
 	switch m.Method {
+	case methodAuthenticate:
+		return s.authenticate(m)
+
 	case methodList:
 		s.startWorker(func() {
 			page, err := listSessions(m)

@@ -130,7 +130,7 @@ func (s *session) open(options supervisor.Options, opening message) error {
 
 	s.conversation = conversation
 	s.events = eventsOf(conversation)
-	s.client = &sessionClient{conn: s.server.conn, sessionID: s.id}
+	s.client = &sessionClient{conn: s.server.conn, sessionID: s.id, offers: s.server.offers}
 	s.prompts = &promptTracker{client: s.client, conversation: conversation, sendSlowly: controls.SendPrompt}
 	s.reply = &replyStream{client: s.client}
 	s.questions = newQuestioner(s.client, conversation, slices.Contains(options.Inputs, elicitForm))
@@ -290,7 +290,11 @@ func (s *session) show(event messages.Event) {
 	case messages.Titled:
 		s.client.sendInfo(event.Title)
 	case messages.Notice:
-		warn(event.Text)
+		s.notify(event)
+	case messages.Compacting:
+		s.client.startCompaction()
+	case messages.Compacted:
+		s.client.endCompaction(event.Error)
 	}
 }
 
@@ -312,6 +316,7 @@ func (s *session) onTurnEnded(event messages.TurnEnded) {
 	s.reply.end()
 	s.calls.failOpen()
 	s.questions.withdrawAll()
+	s.client.endCompaction(&messages.Error{Code: messages.CodeCancelled})
 
 	if s.closing {
 		s.client.sendInfo("")
@@ -344,8 +349,13 @@ func (s *session) onIdle(event messages.Idle) {
 
 func (s *session) applyPendingMode() {
 	if err := s.config.applyPendingMode(); err != nil {
-		warn(err.Error())
+		s.notify(messages.Notice{Text: err.Error()})
 	}
+}
+
+func (s *session) notify(notice messages.Notice) {
+	warn(notice.Text)
+	s.client.sendNotice(notice)
 }
 
 // warn writes to standard error, which editors keep as the agent's log.

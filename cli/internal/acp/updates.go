@@ -26,6 +26,9 @@ const (
 	infoUpdated    updateKind = "session_info_update"
 	usageUpdated   updateKind = "usage_update"
 	commandsListed updateKind = "available_commands_update"
+
+	noticed           updateKind = "notice"
+	compactionUpdated updateKind = "compaction_update"
 )
 
 type updateParams[U any] struct {
@@ -86,6 +89,9 @@ type commandInput struct {
 type sessionClient struct {
 	conn      *connection
 	sessionID string
+	offers    clientCapabilities
+	// compactionID names the compaction that the client has been told of, until it has ended.
+	compactionID string
 	// retrying says that the client has been told of a retry, and not yet of its end.
 	retrying bool
 }

@@ -181,10 +181,10 @@ func (d *terminalDisplay) showSubagent(progress messages.SubagentProgress) {
 	d.activity.detail = cmp.Or(progress.Name, "one-off") + ": " + present.Doing(progress)
 }
 
-// showNotice prints a notice without a topic among the turn's rows. One with a topic, such as a
+// showNotice prints a notice about the turn among its rows. One with another topic, such as a
 // problem with the settings, goes to standard error.
 func (d *terminalDisplay) showNotice(notice messages.Notice) {
-	if notice.Topic == "" {
+	if notice.Topic == "" || notice.Topic == "instructions" {
 		d.warn(text.Printable(notice.Text))
 		return
 	}
