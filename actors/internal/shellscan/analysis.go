@@ -17,7 +17,7 @@ const (
 	maxNesting     = 8    // wrappers and scripts inside each other
 	maxDirs        = 8    // folders that the shell may be in at one point
 	maxGlobMatches = 500  // files that one pattern matches
-	maxLoopValues  = 40   // values that one loop is followed for
+	maxLoopValues  = 100  // values that one loop is followed for
 )
 
 // maxSourceBytes limits how much of the line a doubt or an unknown word quotes.
@@ -38,10 +38,11 @@ type Files interface {
 // Analyse describes a command line that is to run in dir. Home is the user's home folder, or
 // empty if there is none.
 func Analyse(line, dir, home string, files Files) Line {
-	a := &analysis{files: files, home: home, loopVariables: map[string]string{}}
+	a := &analysis{files: files, home: home}
 	a.mayGuessFolders = home != "" && !strings.Contains(strings.ReplaceAll(line, "./...", ""), "..")
 
 	a.followScript(line, []string{dir})
+	a.doubtVariables()
 	a.markDoubtfulPaths()
 	return a.result
 }
@@ -54,8 +55,11 @@ type analysis struct {
 	home   string
 	result Line
 
-	// loopVariables holds the current values of the loops around the command being analysed.
-	loopVariables map[string]string
+	// variables are those that the line has surely set when the command being analysed runs. The map is
+	// replaced and never changed, so a scope ends by putting the earlier map back.
+	variables map[string]word
+	// variableDoubt is the line's doubt if it also has an Unknown command, which could set any variable.
+	variableDoubt string
 	// inputIsFileNames says that the command being analysed reads a list of file names from a
 	// pipe, as in "find . | xargs wc".
 	inputIsFileNames bool

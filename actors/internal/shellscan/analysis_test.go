@@ -165,6 +165,35 @@ func TestWordsAreExpandedWhereTheyAreKnown(t *testing.T) {
 	}
 }
 
+func TestAVariableIsKnownOnlyWhereItWasSurelySet(t *testing.T) {
+	tests := map[string]string{
+		"x=a; cat $x":                       "cat a",
+		"x=a y=$x/b; (cat ${y})":            "cat a/b",
+		"true && x=a && true && cat $x":     "cat a",
+		`x='a b'; cat "$x"`:                 "cat a b",
+		"for f in a; do x=$f; cat $x; done": "cat a",
+		"x='a b'; cat $x":                   "cat $x",
+		"true && x=a; cat $x":               "cat $x",
+		"true && x=a || cat $x":             "cat $x",
+		"true || x=a && cat $x":             "cat $x",
+		"x=a | cat $x":                      "cat $x",
+		"x=a & cat $x":                      "cat $x",
+		"(x=a) && cat $x":                   "cat $x",
+		"x=a < none; cat $x":                "cat $x",
+		"echo $(x=a); cat $x":               "cat $x",
+		"if true; then x=a; fi; cat $x":     "cat $x",
+		"sh -c x=a; cat $x":                 "cat $x",
+		"x=a; sh -c 'cat $x'":               "cat $x",
+		"for x in a; do true; done; cat $x": "cat $x",
+	}
+	for line, want := range tests {
+		commands := analyse(line).Commands
+		if got := commands[len(commands)-1].Text; got != want {
+			t.Errorf("%q ends with %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestRoutineCommandsGetTheirClass(t *testing.T) {
 	tests := map[shellscan.Class][]string{
 		shellscan.Passes: {"cd src", "timeout 5 a", "env CI=1 a", "sh -c a", "npx tsc", "uv run pytest"},
@@ -277,7 +306,14 @@ func TestWhatIsNotUnderstoodGetsADoubt(t *testing.T) {
 		{"$x a", "it runs a program that is not known: $x"},
 		{`sh -c "$x"`, "it runs code that is not known"},
 		{"echo ${x:=a}", "it expands ${x:=a}"},
-		{"x=1", "it sets a variable: x=1"},
+		{"x=1; for f in $(ls); do echo $x $f; done", ""},
+		{"PATH=1", "it sets a variable: PATH=1"},
+		{"x=1; read x", "it sets a variable: x=1"},
+		{"x=1; x=2", "it sets a variable: x=2"},
+		{"x=$y", "it sets a variable: x=$y"},
+		{"echo $=x", "it has a variable that bash and zsh expand differently"},
+		{`echo "$PWD[x]"`, "it has a variable that bash and zsh expand differently"},
+		{"for f in $(ls); do deploy; done", "it loops over values that are not known"},
 		{"export", "it sets or prints variables: export"},
 		{"ls > $x", "it redirects to a file that is not known: $x"},
 		{"ls {fd}> a", "it keeps a file open in a variable"},

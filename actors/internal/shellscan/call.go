@@ -32,6 +32,11 @@ func (a *analysis) followCall(call *syntax.CallExpr, redirects []*syntax.Redirec
 	inputIsFileNames := a.inputIsFileNames
 	a.inputIsFileNames = false
 
+	if setsOrdinaryVariables(call) {
+		a.trackAssignments(call, dirs)
+		return stayIn(dirs)
+	}
+
 	harmless := a.followAssignments(call.Assigns, dirs)
 	wasGuessed := a.hazards.guessed
 	words := a.expandWords(call.Args, dirs)
@@ -88,6 +93,11 @@ func (a *analysis) followCd(arguments []word, dirs []string) outcome {
 		return stayIn(dirs)
 	}
 
+	// With a shell option, cd takes a name that is no folder for the variable of that name.
+	if a.variableDoubt != "" && !a.existsInAny(dirs, arguments[0].text) {
+		a.doubt("it changes to a folder that is not known")
+	}
+
 	// The path is cleaned because cd resolves ".." by name, without following links.
 	var targets []string
 	for _, dir := range dirs {
@@ -141,6 +151,7 @@ func (a *analysis) addCommand(words []word, env environment) {
 	case wrapping == opaqueWrapper:
 		command.Concern = "it runs another program in a way that is not routine"
 	default:
+		arguments = withoutHarmlessValues(program, arguments)
 		command.Class, command.Concern = a.classify(program, arguments, index, env.dirs)
 	}
 
@@ -164,7 +175,7 @@ func isTrustedLocation(executable string) bool {
 	case "", "/bin/", "/usr/bin/":
 		return true
 	case "node_modules/.bin/", ".venv/bin/", "venv/bin/", "bin/":
-		return isDeveloperTool(name)
+		return isDeveloperTool(name) || name == "python3" && dir != "bin/"
 	}
 	return false
 }

@@ -6,7 +6,7 @@ import (
 
 // A command is routine if it may run without a review, and the table in routine.go lists those that
 // are. For some programs the options alone do not decide that: awk, for one, can write a file from
-// its script. Their entries name one of the checks in this file, in sed.go, or in tasks.go for task runners.
+// its script. Their entries name one of the checks in this file, in awk.go, sed.go or tasks.go.
 
 // check reports whether a command is routine with these arguments.
 type check func(args commandArgs) bool
@@ -76,27 +76,56 @@ func noCodeInSubscripts(args commandArgs) bool {
 	})
 }
 
+// The next three checks let only numbers reach a place where zsh evaluates arithmetic. A name there is a
+// variable, whose value is evaluated in turn and can run a command.
+
+func onlyNumbers(args commandArgs) bool {
+	return all(args.all, isNumeric)
+}
+
+func testEvaluatesNoName(args commandArgs) bool {
+	const numeric wordList = "-t -eq -ne -lt -le -gt -ge"
+
+	for i := 1; i < len(args.all); i++ {
+		previous, current := args.all[i-1], args.all[i]
+		nameFollows := numeric.has(previous) && !isNumeric(current)
+		namePrecedes := numeric.has(current) && current != "-t" && !isNumeric(previous)
+		if nameFollows || namePrecedes {
+			return false
+		}
+	}
+	return noCodeInSubscripts(args)
+}
+
+func printfEvaluatesNoName(args commandArgs) bool {
+	words := args.all
+	if len(words) > 0 && (words[0] == "--" || words[0] == "-") {
+		words = words[1:]
+	}
+	return noCodeInSubscripts(args) && (len(words) == 0 || formatsOnlyText(words[0]) || all(words[1:], isNumeric))
+}
+
+func isNumeric(text string) bool {
+	return madeOf(text, digits+".-")
+}
+
+// formatsOnlyText reports whether every conversion in a format of printf is like %s or %-20s.
+func formatsOnlyText(format string) bool {
+	// To zsh, a character code can stand for the percent sign.
+	if !hasOnlyPlainEscapes(format) {
+		return false
+	}
+
+	conversions := strings.Split(strings.ReplaceAll(format, "%%", ""), "%")[1:]
+	return all(conversions, func(conversion string) bool {
+		return strings.HasPrefix(strings.TrimLeft(conversion, digits+".-"), "s")
+	})
+}
+
 // dateOnlyPrints accepts formats such as +%F. Any other operand sets the clock.
 func dateOnlyPrints(args commandArgs) bool {
 	return all(args.operands, func(operand string) bool {
 		return strings.HasPrefix(operand, "+")
-	})
-}
-
-// awkOnlyPrints accepts programs that read their operands and print to standard output.
-func awkOnlyPrints(args commandArgs) bool {
-	return all(args.all, func(argument string) bool {
-		// Other options can load a program from a file, where it cannot be checked.
-		if hasDash(argument) && !strings.HasPrefix(argument, "-F") && argument != "-v" {
-			return false
-		}
-
-		_, afterPrint, _ := strings.Cut(argument, "print")
-		redirects := strings.ContainsAny(afterPrint, ">|")
-		// gawk loads code and calls functions indirectly with @, and an escape can hide a name.
-		mayHideCode := strings.ContainsAny(argument, `@\`)
-		reachesOut := containsAnyOf(argument, "system", "getline", "ENVIRON", "ARGV", "SYMTAB", "/inet")
-		return !redirects && !mayHideCode && !reachesOut
 	})
 }
 
@@ -123,6 +152,16 @@ func namesABranch(args commandArgs) bool {
 		return false
 	}
 	return isSimpleName(args.operands[0]) && !args.exists(args.operands[0])
+}
+
+// isErrorCode accepts one argument such as E0502.
+func isErrorCode(args commandArgs) bool {
+	return len(args.all) == 1 && madeOf(args.all[0], "E"+digits)
+}
+
+// namesPlainFiles accepts no folder, link or pattern.
+func namesPlainFiles(args commandArgs) bool {
+	return all(args.operands, isSimpleName) && all(args.operands, args.isPlainFile)
 }
 
 // namesRemotes accepts "git fetch origin main", but no URL and no refspec such as +main:main.

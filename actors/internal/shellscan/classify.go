@@ -79,13 +79,29 @@ func normalizePython(program string, arguments []word) (string, []word) {
 		return program, arguments
 	}
 
-	if len(arguments) > 1 && arguments[0].text == "-m" {
-		module := arguments[1].text
-		if isPythonTool(module) {
-			return module, arguments[2:]
-		}
+	rest := skipPythonOptions(arguments)
+	if len(rest) > 1 && rest[0].text == "-m" && isPythonTool(rest[1].text) {
+		return rest[1].text, rest[2:]
 	}
 	return "python", arguments
+}
+
+// skipPythonOptions drops the leading options that only affect warnings, buffering and caches. A warning's
+// category may not have a dot, since Python would import its module.
+func skipPythonOptions(arguments []word) []word {
+	for len(arguments) > 1 && allKnown(arguments[:2]) {
+		next := readOption(arguments, "-W -X")
+		isAlone := next.name != "" && strings.HasPrefix(arguments[0].text, next.name)
+		setsWarnings := next.name == "-W" && madeOf(next.value.text, alphanumerics+":")
+		setsMode := next.name == "-X" && wordList("dev utf8 faulthandler").has(next.value.text)
+
+		isHarmless := wordList("-B -b -bb -u").has(arguments[0].text) || isAlone && (setsWarnings || setsMode)
+		if !isHarmless {
+			break
+		}
+		arguments = arguments[next.length:]
+	}
+	return arguments
 }
 
 // isPythonTool reports whether a module is the Python tool of the same name. A module with the name

@@ -14,7 +14,8 @@
 //   - The commands in lists, pipelines, conditions, loops and substitutions (flow.go), and those
 //     that a wrapper such as env, xargs, sudo, sh -c or find -exec runs (wrappers.go).
 //   - The words that a program receives, after quotes, one brace list, globs, ~, $HOME, $PWD,
-//     $TMPDIR and the variable of a loop over known words (words.go).
+//     $TMPDIR (words.go) and the variables that the line sets or loops over (variables.go).
+//   - The places where a command's output is harmless whatever it is, such as after echo (computed.go).
 //   - The folders that a command may run in. After "cd a; ls" there are two, because cd may fail,
 //     and each relative path is recorded from both.
 //   - Whether a command is routine: it only reads, or does everyday work such as building and

@@ -1,6 +1,7 @@
 package shellscan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,10 +38,20 @@ func union(lists ...[]string) []string {
 }
 
 func (a *analysis) followStatements(statements []*syntax.Stmt, dirs []string) outcome {
+	outerVariables := a.variables
+
 	last := outcome{onSuccess: dirs}
 	for _, statement := range statements {
+		variables := a.variables
 		last = a.followStatement(statement, last.either())
+
+		// The next statement also runs if "cd a && x=1" has stopped before its assignment.
+		if _, isCall := statement.Cmd.(*syntax.CallExpr); !isCall {
+			a.variables = variables
+		}
 	}
+
+	a.variables = outerVariables
 	return last
 }
 
@@ -58,8 +69,13 @@ func (a *analysis) followStatement(statement *syntax.Stmt, dirs []string) outcom
 	for _, redirect := range statement.Redirs {
 		a.followRedirect(redirect, dirs)
 	}
+
+	variables := a.variables
 	after := a.followCommand(statement, dirs)
 	a.hazards.inBackground = wasInBackground
+	if isDetached || !assignsOnSuccess(statement) {
+		a.variables = variables
+	}
 
 	switch {
 	case isDetached:
@@ -69,6 +85,17 @@ func (a *analysis) followStatement(statement *syntax.Stmt, dirs []string) outcom
 		return outcome{onSuccess: after.onFailure, onFailure: after.onSuccess}
 	}
 	return after
+}
+
+// assignsOnSuccess reports whether a statement's success means that its assignments were made in this shell.
+func assignsOnSuccess(statement *syntax.Stmt) bool {
+	if statement.Negated || len(statement.Redirs) > 0 {
+		return false
+	}
+
+	binary, isBinary := statement.Cmd.(*syntax.BinaryCmd)
+	_, isCall := statement.Cmd.(*syntax.CallExpr)
+	return isCall || isBinary && binary.Op == syntax.AndStmt
 }
 
 // followCommand follows what is left of a statement without its redirections, "!" and "&".
@@ -108,14 +135,18 @@ func (a *analysis) findCommandsIn(node syntax.Node, dirs []string) {
 		if !ok {
 			return true
 		}
-		a.followStatement(statement, dirs)
+		a.followStatements([]*syntax.Stmt{statement}, dirs)
 		return false
 	})
 }
 
 // followBinary follows "X && Y", "X || Y" and "X | Y".
 func (a *analysis) followBinary(binary *syntax.BinaryCmd, dirs []string) outcome {
+	variables := a.variables
 	left := a.followStatement(binary.X, dirs)
+	if binary.Op != syntax.AndStmt {
+		a.variables = variables
+	}
 
 	switch binary.Op {
 	case syntax.AndStmt:
@@ -131,7 +162,7 @@ func (a *analysis) followBinary(binary *syntax.BinaryCmd, dirs []string) outcome
 			onFailure: right.onFailure,
 		}
 	default: // A pipe.
-		a.inputIsFileNames = pipesFileNames(binary.X, binary.Y)
+		a.inputIsFileNames = pipesFileNames(binary.X, binary.Y) && !a.mayHideOptions(binary.X)
 		right := a.followStatement(binary.Y, dirs)
 		a.inputIsFileNames = false
 
@@ -153,6 +184,13 @@ func pipesFileNames(from, to *syntax.Stmt) bool {
 		return false
 	}
 	return !slices.ContainsFunc(to.Redirs, replacesInput) && printsFileNames(producer)
+}
+
+// mayHideOptions reports whether a command may get options that printsFileNames cannot see in its source.
+func (a *analysis) mayHideOptions(statement *syntax.Stmt) bool {
+	call, isCall := statement.Cmd.(*syntax.CallExpr)
+	hasBraces := func(w *syntax.Word) bool { return hasBraceExpansion(w.Lit()) && strings.Contains(w.Lit(), "-") }
+	return !isCall || a.usesVariables(call) || slices.ContainsFunc(call.Args, hasBraces)
 }
 
 // printsFileNames reports whether a command prints nothing but the names of files that it found.
@@ -183,27 +221,41 @@ func (a *analysis) followIf(clause *syntax.IfClause, dirs []string) outcome {
 	return stayIn(union(dirs, afterBranches))
 }
 
-// followLoop follows the body of a loop once for each value, so that the variable is known.
+// followLoop follows the body of a loop once for each value, so that the variable is known. If the values
+// are computed, or too many, it follows the body once with a computed variable.
 func (a *analysis) followLoop(loop *syntax.ForClause, dirs []string) {
+	const unknownValues = "it loops over values that are not known"
+
 	name, values := a.loopValues(loop, dirs)
-	if !a.canUnroll(values) {
-		a.doubt("it loops over values that are not known")
+	isForeign := func(value word) bool { return !value.known && !value.computed }
+	if len(values) == 0 || slices.ContainsFunc(values, isForeign) || a.outOfSteps() {
+		a.doubt(unknownValues)
 		a.findCommandsIn(loop, dirs)
 		return
 	}
 
+	if !allKnown(values) || len(values) > maxLoopValues {
+		mayBeOption := func(value word) bool { return !value.startsWithoutDash }
+		values = []word{{computed: true, startsWithoutDash: !slices.ContainsFunc(values, mayBeOption)}}
+
+		a.variableDoubt = cmp.Or(a.variableDoubt, unknownValues)
+		a.hazards.delayed = true // The start of the body also runs after its end.
+	}
+
 	// The inner loop would leave the outer one's variable with a value that is not tracked.
-	if _, ok := a.loopVariables[name]; ok {
+	if _, ok := a.variables[name]; ok {
 		a.doubt("its loops share a variable")
 	}
+
+	outerVariables := a.variables
 	for _, value := range values {
-		a.loopVariables[name] = value.text
+		a.setVariable(name, value)
 		after := a.followStatements(loop.Do, dirs)
 		if !slices.Equal(after.either(), dirs) {
 			a.doubt("it changes folders in a loop")
 		}
 	}
-	delete(a.loopVariables, name)
+	a.variables = outerVariables
 }
 
 // loopValues returns the variable and the values of "for name in values". For any other kind of
@@ -219,21 +271,14 @@ func (a *analysis) loopValues(loop *syntax.ForClause, dirs []string) (name strin
 	if !iteration.InPos.IsValid() || !isOrdinaryVariable(name) {
 		return "", nil
 	}
-	return name, a.expandWords(iteration.Items, dirs)
-}
 
-// canUnroll reports whether a loop over these values can be followed value by value.
-func (a *analysis) canUnroll(values []word) bool {
-	if len(values) == 0 || len(values) > maxLoopValues || a.outOfSteps() {
-		return false
+	for _, item := range iteration.Items {
+		for _, value := range a.expandWords([]*syntax.Word{item}, dirs) {
+			value.computed = value.computed || isNumberRange(item)
+			// Of a word that splits, only the first piece has the known start.
+			value.startsWithoutDash = value.startsWithoutDash && !value.maySplit || printsNames(item)
+			values = append(values, value)
+		}
 	}
-	return !slices.ContainsFunc(values, func(value word) bool {
-		return !value.known || !survivesUnquoted(value.text)
-	})
-}
-
-// isOrdinaryVariable rejects the names that may mean something to the shell or to a program:
-// those with capitals, zsh's arrays such as path, and proxy variables such as http_proxy.
-func isOrdinaryVariable(name string) bool {
-	return madeOf(name, lowercase) && !strings.Contains(name, "path")
+	return name, values
 }

@@ -62,17 +62,21 @@ type entry struct {
 var basicTools = []entry{
 	{
 		command: "go|node|npm|pnpm|yarn|bun|deno|python|pip|pip3|uv|cargo|rustc|java|" +
-			"javac|mvn|gradle|dotnet|ruby|bundle|zig|make|cmake|gcc|clang|git|rg --version|" +
-			"-version",
+			"javac|mvn|gradle|dotnet|ruby|bundle|zig|make|cmake|gcc|clang|git|rg|cc|g++|perl|rustup|poetry|" +
+			"ruff|tox|coverage|golangci-lint|biome|vite|sed|awk --version|-version|--help",
 		class:   Reads,
 		noPaths: true,
 		check:   noArguments,
 	},
 	{command: "node|npm|pnpm|yarn|bun|ruby -v", class: Reads, noPaths: true, check: noArguments},
-	{command: "go|zig version", class: Reads, noPaths: true, check: noArguments},
+	{command: "python|pip|pip3|cargo|rustc -V", class: Reads, noPaths: true, check: noArguments},
+	{command: "go|zig|cargo|golangci-lint version", class: Reads, noPaths: true, check: noArguments},
+	{command: "go help", class: Reads, noPaths: true},
+	{command: "hostname|uptime|arch|locale|break|continue", class: Reads, noPaths: true, check: noArguments},
+	{command: "exit", class: Reads, noPaths: true, check: onlyNumbers},
 	{
 		command: "echo|true|false|:|pwd|sleep|seq|tr|basename|dirname|which|type|uname|" +
-			"whoami|id|nproc|exit",
+			"whoami|id|nproc|whereis|getconf|expr",
 		class:   Reads,
 		noPaths: true,
 		check:   noCodeInSubscripts,
@@ -90,7 +94,7 @@ var basicTools = []entry{
 		class:     Reads,
 		noPaths:   true,
 		forbidden: "-v",
-		check:     noCodeInSubscripts,
+		check:     printfEvaluatesNoName,
 	},
 	{
 		command: "date",
@@ -99,7 +103,7 @@ var basicTools = []entry{
 		allowed: "-u -R -I",
 		check:   dateOnlyPrints,
 	},
-	{command: "test|[", class: Reads, forbidden: "-v", check: noCodeInSubscripts},
+	{command: "test|[", class: Reads, forbidden: "-v", check: testEvaluatesNoName},
 	{command: "ls|stat|realpath|readlink|df", class: Reads, takesFoundFiles: true},
 	{command: "du|wc", class: Reads, takesFoundFiles: true, forbidden: "--files0-from"},
 	{
@@ -119,11 +123,11 @@ var basicTools = []entry{
 	{command: "fd|fdfind", class: Reads, forbidden: "-x -X --exec --exec-batch -L --follow"},
 	{
 		command: "cat|head|tail|nl|tac|rev|cut|paste|column|fold|comm|cmp|od|hexdump|" +
-			"strings|cksum",
+			"strings|cksum|expand|unexpand|join",
 		class: Reads,
 		use:   Shown,
 	},
-	{command: "sha1sum|sha256sum|shasum|md5sum", class: Reads, use: Shown},
+	{command: "sha1sum|sha256sum|sha512sum|shasum|md5sum", class: Reads, use: Shown},
 	// uniq and xxd write to a second operand.
 	{
 		command:     "uniq",
@@ -206,7 +210,7 @@ var gitReaders = []entry{
 		textOptions: "-e",
 	},
 	{
-		command:     "git diff|log|show|diff-tree|whatchanged|rev-list",
+		command:     "git diff|log|show|diff-tree|diff-index|diff-files|range-diff|whatchanged|rev-list",
 		class:       Reads,
 		use:         Shown,
 		forbidden:   riskyGitOptions,
@@ -215,12 +219,15 @@ var gitReaders = []entry{
 	{command: "git blame|cat-file|shortlog", class: Reads, use: Shown, forbidden: riskyGitOptions},
 	{
 		command: "git status|ls-files|ls-tree|rev-parse|describe|merge-base|name-rev|" +
-			"show-ref|for-each-ref|check-ignore|count-objects",
+			"show-ref|for-each-ref|check-ignore|check-attr|count-objects|cherry|show-branch",
 		class: Reads,
 	},
 	{command: "git stash list|show", class: Reads, forbidden: riskyGitOptions},
 	{command: "git worktree list", class: Reads},
 	{command: "git submodule status", class: Reads},
+	{command: "git symbolic-ref", class: Reads, allowed: "-q --short", check: oneOperandAmong("HEAD")},
+	{command: "git clean -n|-nd|-ndx|--dry-run", class: Reads, allowed: "-d -x -X"},
+	{command: "git apply --check|--stat", class: Reads, use: Shown, allowed: "-v -R --check --stat"},
 	{
 		command:     "git reflog",
 		class:       Reads,
@@ -292,6 +299,16 @@ var gitWriters = []entry{
 		allowed:    "-v",
 		rearranges: movesMoreThanFiles,
 	},
+	// Without -f, git removes only a file whose content it has.
+	{command: "git rm", class: Develops, use: Output, allowed: "-q --cached --", check: namesPlainFiles},
+	{
+		command:     "git stash push",
+		class:       Develops,
+		use:         MaybeWritten,
+		allowed:     "-q -m --",
+		textOptions: "-m",
+		rearranges:  always,
+	},
 	{
 		command:     "git stash",
 		class:       Develops,
@@ -320,7 +337,7 @@ var goTools = []entry{
 		class:       Develops,
 		use:         MaybeWritten,
 		forbidden:   riskyGoOptions,
-		textOptions: "-run -bench -skip -f",
+		textOptions: "-run -bench -skip -fuzz -list -f",
 	},
 	{
 		command:   "go mod tidy|download|verify|why|graph|vendor",
@@ -328,6 +345,8 @@ var goTools = []entry{
 		use:       MaybeWritten,
 		forbidden: riskyGoOptions,
 	},
+	{command: "go mod edit -json|-print", class: Develops, use: MaybeWritten, check: noArguments},
+	{command: "go clean -testcache", class: Develops, use: MaybeWritten, check: noArguments},
 	{command: "go tool cover", class: Develops, use: MaybeWritten, allowed: "-func"},
 	{
 		command: "go env",
@@ -335,7 +354,7 @@ var goTools = []entry{
 		noPaths: true,
 		allowed: "-json",
 		check: operandsAmong("GOOS GOARCH GOROOT GOPATH GOVERSION GOMOD GOMODCACHE " +
-			"GOCACHE CGO_ENABLED"),
+			"GOCACHE CGO_ENABLED GOBIN GOFLAGS GOWORK GOTOOLCHAIN GO111MODULE"),
 	},
 	{command: "gofmt|goimports|gofumpt|staticcheck", class: Develops, use: MaybeWritten},
 	{command: "golangci-lint run|fmt", class: Develops, use: MaybeWritten},
@@ -372,10 +391,21 @@ var nodeTools = []entry{
 		check:     firstIsRoutineTask,
 	},
 	{
-		command:   "npm|pnpm ls|list|outdated",
+		command:   "npm|pnpm ls|list|outdated|why|explain|root",
 		class:     Develops,
 		use:       MaybeWritten,
 		forbidden: riskyNpmOptions,
+	},
+	// Without a task, these list the tasks.
+	{command: "npm|pnpm run", class: Develops, use: MaybeWritten, check: noArguments},
+	{command: "npm pkg get", class: Develops, use: MaybeWritten, allowed: "--json"},
+	// Like an install, this runs the project's scripts that prepare the package.
+	{
+		command: "npm pack --dry-run",
+		class:   Develops,
+		use:     MaybeWritten,
+		allowed: "--json --ignore-scripts",
+		check:   noOperands,
 	},
 	{
 		command:     "pnpm|yarn",
@@ -386,7 +416,7 @@ var nodeTools = []entry{
 		check:       firstIsRoutineTask,
 	},
 	{
-		command:   "node --test|--check",
+		command:   "node --test|--check|-c",
 		class:     Develops,
 		use:       MaybeWritten,
 		forbidden: riskyNodeOptions + " -r -e -p",
@@ -413,6 +443,8 @@ var nodeTools = []entry{
 		textOptions: "-g --grep",
 	},
 	{command: "tape", class: Develops, use: MaybeWritten, forbidden: riskyNodeOptions + " -r"},
+	{command: "ava|jasmine", class: Develops, use: MaybeWritten, allowed: "-v --verbose --fail-fast --match --filter"},
+	{command: "oxlint|standard|xo", class: Develops, use: MaybeWritten, allowed: "--fix --quiet"},
 	{command: "biome check|lint|format|ci", class: Develops, use: MaybeWritten},
 	{
 		command:     "playwright test",
@@ -430,14 +462,32 @@ var nodeTools = []entry{
 	{command: "deno check|lint|fmt|test", class: Develops, use: MaybeWritten, forbidden: "--eval"},
 }
 
+// riskyPytestOptions delete a folder, send the results away, or run code that is not the project's.
+const riskyPytestOptions = "--basetemp --pastebin --pdbcls --tx --pyargs"
+
 var pythonTools = []entry{
 	{
 		command:     "pytest|unittest",
 		class:       Develops,
 		use:         MaybeWritten,
-		forbidden:   "--basetemp --pastebin --pdbcls --tx --pyargs",
+		forbidden:   riskyPytestOptions,
 		textOptions: "-k -m",
 	},
+	{
+		command:     "coverage run -m pytest|unittest",
+		class:       Develops,
+		use:         MaybeWritten,
+		forbidden:   riskyPytestOptions,
+		textOptions: "-k -m",
+	},
+	// Python looks for the module in the project first, so this may do more than read.
+	{
+		command: "json.tool",
+		class:   Develops,
+		use:     Shown,
+		check:   hasNoOutputOperand("--sort-keys --compact --no-ensure-ascii --json-lines", ""),
+	},
+	{command: "pyflakes|pycodestyle|pydocstyle", class: Develops, use: MaybeWritten},
 	{
 		command: "mypy|pyright|flake8|pylint|black|isort|py_compile|compileall",
 		class:   Develops,
@@ -457,9 +507,11 @@ var pythonTools = []entry{
 	},
 	{command: "coverage report", class: Develops, use: MaybeWritten},
 	{command: "python manage.py test|check", class: Develops, use: MaybeWritten},
-	{command: "pip|pip3 list|show|check", class: Develops, use: MaybeWritten, allowed: "--format"},
+	{command: "pip|pip3 list|show|check|freeze", class: Develops, use: MaybeWritten, allowed: "--format -f --files"},
+	{command: "uv pip list|show|check|freeze", class: Develops, use: MaybeWritten, allowed: "--format --files"},
+	{command: "poetry show|check", class: Develops, use: MaybeWritten, allowed: "--tree --lock"},
 	{
-		command: "uv sync|lock",
+		command: "uv sync|lock|tree",
 		class:   Develops,
 		use:     MaybeWritten,
 		allowed: "--frozen --locked --dev --all-extras -q",
@@ -469,11 +521,12 @@ var pythonTools = []entry{
 var rustTools = []entry{
 	{
 		command: "cargo build|b|check|c|test|t|clippy|fmt|bench|doc|tree|metadata|" +
-			"nextest",
+			"nextest|locate-project|pkgid",
 		class:     Develops,
 		use:       MaybeWritten,
 		forbidden: "--config -Z* --open -C*",
 	},
+	{command: "rustc --explain", class: Reads, noPaths: true, check: isErrorCode},
 	{command: "rustfmt", class: Develops, use: MaybeWritten},
 }
 

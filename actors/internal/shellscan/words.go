@@ -2,8 +2,10 @@ package shellscan
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -23,6 +25,15 @@ type word struct {
 	pattern string
 	// foundFiles marks the unknown word that stands for the file names that find or xargs adds.
 	foundFiles bool
+	// isPipe marks the unknown word "<(command)", which is the path of a pipe.
+	isPipe bool
+
+	// computed marks an unknown word whose value the line itself makes (computed.go). MaySplit says that
+	// it may become several arguments or none, and startsWithoutDash that it has a first character, and
+	// that this is no dash.
+	computed          bool
+	maySplit          bool
+	startsWithoutDash bool
 }
 
 func allKnown(words []word) bool {
@@ -38,9 +49,9 @@ func joinWords(words []word) string {
 }
 
 // survivesUnquoted reports whether a value stays one unchanged word when it is expanded outside
-// quotes, where the shell splits at blanks and expands globs.
+// quotes, where the shell splits at blanks and expands globs, such as bash's !(name).
 func survivesUnquoted(value string) bool {
-	return value != "" && !strings.ContainsAny(value, " \t\n*?[\\")
+	return value != "" && !strings.ContainsAny(value, " \t\n*?[(\\")
 }
 
 // literalText returns a word without its quotes, and records nothing about it.
@@ -54,6 +65,11 @@ func literalText(source *syntax.Word) string {
 func (a *analysis) expandWords(sources []*syntax.Word, dirs []string) []word {
 	var words []word
 	for _, source := range sources {
+		if pipe, ok := a.followInputPipe(source, dirs); ok {
+			words = append(words, pipe)
+			continue
+		}
+
 		for _, alternative := range expandBraces(source) {
 			expanded := a.expandWord(alternative, dirs)
 			words = a.appendGlobMatches(words, expanded, dirs)
@@ -62,14 +78,31 @@ func (a *analysis) expandWords(sources []*syntax.Word, dirs []string) []word {
 	return words
 }
 
+// followInputPipe follows the commands of a word that is "<(commands)", and reports whether it is one.
+func (a *analysis) followInputPipe(source *syntax.Word, dirs []string) (word, bool) {
+	pipe, ok := source.Parts[0].(*syntax.ProcSubst)
+	if !ok || pipe.Op != syntax.CmdIn || len(source.Parts) != 1 || a.outOfSteps() {
+		return word{}, false
+	}
+
+	// The shell does not wait for these commands.
+	wasInBackground := a.hazards.inBackground
+	a.hazards.inBackground = true
+	a.followStatements(pipe.Stmts, dirs)
+	a.hazards.inBackground = wasInBackground
+
+	return word{text: sourceOf(pipe), isPipe: true}, true
+}
+
 // expandBraces expands a single list such as {a,b} in a word without quotes. It leaves any other
 // use of braces as it is, and expandWord then marks the word as unknown.
 func expandBraces(source *syntax.Word) []*syntax.Word {
 	before, rest, _ := strings.Cut(source.Lit(), "{")
 	list, after, closed := strings.Cut(rest, "}")
 
+	// Bash expands variables afterwards, so "{$,}KEY" is the value of KEY.
 	isList := closed && strings.Contains(list, ",")
-	if !isList || strings.ContainsAny(before+list+after, `{}\`) {
+	if !isList || strings.ContainsAny(before+list+after, `{}\$`) {
 		return []*syntax.Word{source}
 	}
 
@@ -148,6 +181,8 @@ func escapeGlob(text string) string {
 // expandWord removes quotes and expands ~, variables and substitutions, but not braces or globs.
 // The commands inside a substitution are recorded in a.result, with the others of the line.
 func (a *analysis) expandWord(source *syntax.Word, dirs []string) word {
+	a.doubtZshExpansions(source.Parts)
+
 	var b wordBuilder
 	for i, part := range source.Parts {
 		literal, ok := part.(*syntax.Lit)
@@ -164,6 +199,33 @@ func (a *analysis) expandWord(source *syntax.Word, dirs []string) word {
 		b.addUnquoted(text)
 	}
 	return b.word()
+}
+
+// zshExpansion matches what is text to bash, and part of an expansion to zsh: the flags in $=x and $~x, the
+// subscript in $x[i] and the modifier in $x:h. A NUL stands for a variable without braces.
+var zshExpansion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$[=~^+]+\w|\x00(\[|:[aAcefFghlPqQrsStuwW&])`)
+})
+
+func (a *analysis) doubtZshExpansions(parts []syntax.WordPart) {
+	var outline strings.Builder
+	for _, part := range parts {
+		literal, isLiteral := part.(*syntax.Lit)
+		variable, isVariable := part.(*syntax.ParamExp)
+
+		switch {
+		case isLiteral:
+			outline.WriteString(literal.Value)
+		case isVariable && variable.Short:
+			outline.WriteByte(0)
+		default:
+			outline.WriteByte(' ')
+		}
+	}
+
+	if strings.ContainsAny(outline.String(), "$\x00") && zshExpansion().MatchString(outline.String()) {
+		a.doubt("it has a variable that bash and zsh expand differently")
+	}
 }
 
 // expandTilde expands a leading "~" or "~/", and returns the rest of text. Other forms, such as
@@ -196,6 +258,7 @@ func (a *analysis) expandPart(b *wordBuilder, part syntax.WordPart, dirs []strin
 		}
 	case *syntax.DblQuoted:
 		b.addQuoted("") // Even an empty pair of quotes is part of the word.
+		a.doubtZshExpansions(part.Parts)
 		for _, inner := range part.Parts {
 			if literal, ok := inner.(*syntax.Lit); ok {
 				b.addQuoted(doubleQuoteUnescaper.Replace(literal.Value))
@@ -225,8 +288,18 @@ func (a *analysis) expandSubstitution(b *wordBuilder, part syntax.WordPart, q qu
 		return
 	}
 
-	b.addQuoted(source)
-	b.unknown = true
+	variable := a.variableOf(part, source)
+	command, isCommand := part.(*syntax.CmdSubst)
+	// The forms ${ x;} and ${|x;} run in the shell itself, and so can change it.
+	isOutput := isCommand && !command.TempFile && !command.ReplyVar
+
+	if isOutput || variable.known || variable.computed {
+		b.addComputed(source, q, variable.startsWithoutDash)
+	} else {
+		b.addQuoted(source)
+		b.unknown = true
+	}
+
 	if a.outOfSteps() {
 		a.doubt("it is too long to follow")
 		return
@@ -234,7 +307,6 @@ func (a *analysis) expandSubstitution(b *wordBuilder, part syntax.WordPart, q qu
 	a.findCommandsIn(part, dirs)
 
 	// Other forms, such as ${x:=1} and $((x)), can assign a variable or evaluate text as code.
-	_, isCommand := part.(*syntax.CmdSubst)
 	isPlainVariable := madeOf(source, "${}_"+alphanumerics)
 	if !isCommand && !isPlainVariable {
 		a.doubt("it expands %s", source)
@@ -272,8 +344,8 @@ func (a *analysis) substitutionValue(part syntax.WordPart, source string, dirs [
 	switch part := part.(type) {
 	case *syntax.ParamExp:
 		name := variableName(source)
-		if value, ok := a.loopVariables[name]; ok {
-			return value, true
+		if value, ok := a.variables[name]; ok {
+			return value.text, value.known
 		}
 		if name == "HOME" {
 			return a.home, a.home != ""
@@ -292,6 +364,14 @@ func (a *analysis) substitutionValue(part syntax.WordPart, source string, dirs [
 		return dirs[0], true
 	}
 	return "", false
+}
+
+// variableOf returns the value of "$x" or "${x}" if the line has set x, and otherwise the zero word.
+func (a *analysis) variableOf(part syntax.WordPart, source string) word {
+	if _, ok := part.(*syntax.ParamExp); !ok {
+		return word{}
+	}
+	return a.variables[variableName(source)]
 }
 
 // variableName returns x for "$x" and "${x}".
@@ -329,8 +409,23 @@ type wordBuilder struct {
 	pattern strings.Builder
 	// unquoted is text with each quoted part replaced by one underscore.
 	unquoted strings.Builder
-	// unknown says that the value of some part could not be worked out.
+	// unknown says that the value of some part could not be worked out, and is not computed either.
 	unknown bool
+
+	// computed says that some part is computed, and maySplit that such a part is outside quotes.
+	// MayStartWithDash says that the word starts with such a part, and that this may be empty or an option.
+	computed         bool
+	maySplit         bool
+	mayStartWithDash bool
+}
+
+func (b *wordBuilder) addComputed(source string, q quoting, startsWithoutDash bool) {
+	if b.text.Len() == 0 {
+		b.mayStartWithDash = !startsWithoutDash
+	}
+	b.computed = true
+	b.maySplit = b.maySplit || q == outsideQuotes
+	b.addQuoted(source)
 }
 
 func (b *wordBuilder) addQuoted(text string) {
@@ -355,12 +450,20 @@ func (b *wordBuilder) addUnquoted(text string) {
 
 func (b *wordBuilder) word() word {
 	unquoted := b.unquoted.String()
+	isFollowed := !b.unknown && !hasBraceExpansion(unquoted) && !isProgramLookup(unquoted)
+
 	w := word{
-		text:  b.text.String(),
-		known: !b.unknown && !hasBraceExpansion(unquoted) && !isProgramLookup(unquoted),
+		text:     b.text.String(),
+		known:    isFollowed && !b.computed,
+		computed: isFollowed && b.computed,
+		maySplit: b.maySplit,
 	}
+	w.startsWithoutDash = isFollowed && w.text != "" && !hasDash(w.text) && !b.mayStartWithDash
+
 	if hasWildcard(unquoted) {
 		w.pattern = b.pattern.String()
+		w.maySplit = w.maySplit || w.computed
+		w.startsWithoutDash = false
 	}
 	return w
 }

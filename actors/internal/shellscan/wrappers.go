@@ -358,19 +358,19 @@ func shellScript(arguments []word) (word, bool) {
 }
 
 // followCode follows words that are joined and run as a script. The script knows nothing of the
-// loops and the pipe around it.
+// variables and the pipe around it.
 func (a *analysis) followCode(words []word, dirs []string) {
 	if !allKnown(words) {
 		a.doubt("it runs code that is not known")
 	}
 
-	outerVariables := a.loopVariables
-	a.loopVariables = map[string]string{}
+	outerVariables := a.variables
+	a.variables = nil
 	// This is not restored, because the script may have consumed the pipe's input.
 	a.inputIsFileNames = false
 
 	a.followScript(joinWords(words), dirs)
-	a.loopVariables = outerVariables
+	a.variables = outerVariables
 }
 
 // findActions are the options of find that run a command.

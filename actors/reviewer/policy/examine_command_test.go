@@ -70,14 +70,14 @@ func TestARuleCanMatchAWholeLine(t *testing.T) {
 func TestAGeneralAllowDoesNotCoverWhatCouldHideAStoppedCommand(t *testing.T) {
 	open := auto("allow bash *")
 	guarded := auto("allow bash *", "ask bash git push*")
-	const doubt = "review `x=1`: it sets a variable: x=1"
+	const doubt = "review `IFS=1`: it sets a variable: IFS=1"
 
 	checkDecisions(t, []decisionTest{
 		{open, run("git $x"), "allow by bash *"},
-		{open, run("x=1"), "allow by bash *"},
+		{open, run("IFS=1"), "allow by bash *"},
 		{guarded, run("git $x"), "review `git $x`" + notListed},
-		{guarded, run("x=1"), doubt},
-		{overGlobal(open, "deny bash git push*"), run("x=1"), doubt},
+		{guarded, run("IFS=1"), doubt},
+		{overGlobal(open, "deny bash git push*"), run("IFS=1"), doubt},
 	})
 }
 

@@ -68,7 +68,7 @@ func TestAReadOnlyRunDeniesWhateverMayChangeSomething(t *testing.T) {
 		{p, write("README.md"), "deny by read_only"},
 		{p, run("go test ./..."), "deny by read_only"},
 		{p, run("ls > list"), "deny by read_only"},
-		{p, run("x=1"), "deny by read_only"},
+		{p, run("IFS=1"), "deny by read_only"},
 		{p, run("ls", intoPython), "deny by read_only"},
 		{p, mcpCall("mcp_a", "{}"), "deny by read_only"},
 	})
