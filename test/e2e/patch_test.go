@@ -74,6 +74,7 @@ func TestGPTModelsAreOfferedPatches(t *testing.T) {
 
 		// The paths of the workspace are in the request too, and their length depends on the machine.
 		size := len(strings.ReplaceAll(string(first.Body), r.Home, "/home/user"))
+		t.Logf("%s: %d bytes", test.model, size)
 		if size > 8400 {
 			t.Errorf("%+v: the first request has %d bytes", test, size)
 		}

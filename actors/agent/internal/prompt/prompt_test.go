@@ -183,7 +183,7 @@ git status at the start: dirty
 sandbox: off
 additional directories: none
 git branch: main
-permission mode: auto (routine calls run; a model reviews the others)
+permission mode: auto (edits, tests and plain commands run at once; inline code, scripts and risky calls are reviewed)
 date (UTC): 1970-01-01
 </fx-context>
 

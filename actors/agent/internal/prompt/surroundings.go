@@ -117,7 +117,7 @@ func (s Surroundings) permissionMode() string {
 	case s.Settings.Mode == messages.ModeFullAccess:
 		return "full access (nothing is checked, so take care)"
 	}
-	return "auto (routine calls run; a model reviews the others)"
+	return "auto (edits, tests and plain commands run at once; inline code, scripts and risky calls are reviewed)"
 }
 
 // factBlock writes one fact on each line, between a pair of tags.

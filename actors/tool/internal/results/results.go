@@ -56,7 +56,7 @@ func Tool(blobs tool.Blobs) tool.Tool {
 		Name: toolName,
 		Description: "Read more of a result that was cut, by its handle: " +
 			"a range of bytes, or the lines that contain query. " +
-			"With search, find phrases in the part of this conversation that was compacted.",
+			"With search, find phrases in what was compacted away.",
 		Brief: &tool.Brief{
 			Description: "Read more of a result that was cut, by its handle.",
 			Required:    []string{"handle"},
