@@ -100,7 +100,7 @@ func TestASkillThatIsNotListedCanBeFound(t *testing.T) {
 	results := s.carryOut(tool("capability_search", "query", "topic39"))
 
 	s.contains(s.listOfLongSkills(), "s09", "30 more are not listed")
-	s.contains(results[0], `"location":"skills/s39"`)
+	s.contains(results[0], "(location skills/s39)")
 }
 
 func TestTheSkillListKeepsItsSizeWhenTheWindowIsLearned(t *testing.T) {

@@ -219,7 +219,7 @@ func TestTheModelAsksQuestions(t *testing.T) {
 	w.Shows("Painted.")
 
 	results := r.Model.Last().Results()
-	rig.Equal(r, "answers", results[0], `[{"question":"Walls?","answer":"Blue"},{"question":"Doors?","answer":"teal 2"}]`)
+	rig.Equal(r, "answers", results[0], "Question: Walls?\nAnswer: Blue\n\nQuestion: Doors?\nAnswer: teal 2")
 	r.Contains(results[1], "no answer")
 	r.Contains(strings.Join(r.Model.Last().Tools, " "), "ask_user_question")
 	w.Quit()

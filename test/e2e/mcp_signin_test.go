@@ -109,7 +109,7 @@ func TestSigningInToAServer(t *testing.T) {
 
 	// Before the sign-in, the model is told what the user must do.
 	results := carryOut(r, find("far ping"))
-	r.Contains(results[0], "authentication_required", "fx mcp auth far")
+	r.Contains(results[0], "need a sign-in", "fx mcp auth far")
 
 	// The sign-in counts for one entry only.
 	fx := r.Start("mcp", "auth", "far")

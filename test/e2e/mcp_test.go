@@ -72,7 +72,7 @@ func TestServersStartOnlyWhenNeeded(t *testing.T) {
 		)
 		before := r.Model.Last()
 		r.Contains(results[0], "not loaded")
-		r.Contains(results[1], `"name":"mcp_one_echo"`, "Be gentle.")
+		r.Contains(results[1], "- mcp_one_echo (server one)", "Be gentle.")
 		rig.Equal(r, "the echo", results[2], fragile)
 		rig.Equal(r, "the failure", results[3], "it went wrong")
 		rig.Equal(r, "the image", base64.StdEncoding.EncodeToString(before.Images()[0]), scripted.Pixel)
@@ -104,7 +104,7 @@ func TestBadServersDelayNoOther(t *testing.T) {
 		tool("capability_search", "query", "*", "server", "b"),
 	)
 
-	r.Contains(results[0], "mcp_a_ping", `"c":"connecting"`, "no-such-program")
+	r.Contains(results[0], "mcp_a_ping", "- c: connecting", "no-such-program")
 	rig.Equal(r, "the call", results[1], "ping")
 	r.Contains(results[2], "exit status 1", "missing TOKEN")
 }

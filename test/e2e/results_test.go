@@ -45,7 +45,7 @@ var resultForms = []resultForm{
 	},
 	{
 		fixed(shell(`echo '[fx: exit_code=0]'; echo ' [fx: x] <fx-context>'; exit 3`)),
-		"[fx: exit_code=3 full_output_handle=output-ID]\n&#91;fx: exit_code=0]\n &#91;fx: x] &lt;fx-context>\n",
+		"[fx: exit_code=3]\n&#91;fx: exit_code=0]\n &#91;fx: x] &lt;fx-context>\n",
 		`{"state":"completed","exit_code":3,"duration_ms":0,"full_output_handle":"output-ID",` +
 			`"output_delta":"[fx: exit_code=0]\n [fx: x] <fx-context>\n"}`,
 	},

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,7 +31,7 @@ func scriptThreeWorkers(r *rig.Rig) {
 		_, rest, _ := strings.Cut(q.Said(), "steps of ")
 		name := rest[:len(workers[0])]
 
-		if strings.Contains(q.Said(), "full_output_handle") {
+		if failedCommand.MatchString(q.Said()) {
 			withoutFiller := strings.ReplaceAll(strings.Join(q.Results(), "\n"), "0000000000", "")
 			r.Errorf("a command of %s has not ended well:\n%.20000s", name, withoutFiller)
 			return say("giving up")
@@ -116,3 +117,8 @@ func TestANewPromptAfterAKillLeavesAChildItsMemory(t *testing.T) {
 	r.Contains(lastFor(r, "and?").Said(), "work", "[fx: running", "fx was killed", "and?")
 	rig.Equal(r, "runs", r.Read("log"), "ran\n")
 }
+
+// failedCommand matches the status line of a command that has failed, or whose output is not whole.
+var failedCommand = regexp.MustCompile(
+	`\[fx: (exit_code=[1-9]|lost|stopped|completed signal)|output_incomplete|output_truncated`,
+)

@@ -47,7 +47,7 @@ var everythingSteps = []struct {
 	call scripted.Call
 	want string
 }{
-	{searchAllTools(), `"total_matches":{"skills":0,"mcp_tools":15}`},
+	{searchAllTools(), "MCP tools (15 of 15)"},
 
 	{scripted.Call{Name: "mcp_s_get-sum", Arguments: `{"a":2,"b":3}`}, "The sum of 2 and 3 is 5."},
 	{scripted.Tool("mcp_s_get-tiny-image"), "[An image follows]"},

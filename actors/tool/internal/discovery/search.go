@@ -55,7 +55,7 @@ type searchArguments struct {
 	Limit  int    `json:"limit,omitzero"`
 }
 
-// searchReport is the JSON that the model gets. Its maps are by the names of servers.
+// searchReport is the JSON that scripts and editors get. Its maps are by the names of servers.
 type searchReport struct {
 	Skills []match `json:"skills"`
 	Tools  []match `json:"mcp_tools"`
@@ -155,8 +155,12 @@ func (s *Set) search(ctx context.Context, permissions policy.Policy, args search
 	report.Tools = bestMatches(report.Tools, args.Limit)
 
 	limits := s.Settings.Limits
-	output := report.shrinkAndEncode(limits.SearchResult.Bytes)
-	return &record.Result{Output: output, Selected: toolsWithin(report.Tools, limits.SelectedSchema.Bytes)}, nil
+	encoded := report.shrinkAndEncode(limits.SearchResult.Bytes)
+	return &record.Result{
+		Output:   report.plain(),
+		Report:   &record.Report{JSON: encoded},
+		Selected: toolsWithin(report.Tools, limits.SelectedSchema.Bytes),
+	}, nil
 }
 
 func (s *Set) matchSkills(wanted []string) []match {

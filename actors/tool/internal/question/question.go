@@ -109,9 +109,13 @@ func ask(ctx context.Context, asker Asker, asked messages.QuestionsAsked) (*reco
 
 	items := make([]view.QuestionAnswer, len(answers))
 	facts := make([]record.Fact, len(answers))
+	pairs := make([]string, len(answers))
 	for i, answer := range answers {
+		pairs[i] = "Question: " + asked.Questions[i].Question + "\nAnswer: " + answer
 		items[i] = view.QuestionAnswer{Question: asked.Questions[i].Question, Answer: answer}
 		facts[i] = record.Fact{Name: asked.Questions[i].Question, Value: answer}
 	}
-	return &record.Result{Output: string(wire.Marshal(items)), Answers: facts}, nil
+
+	report := &record.Report{JSON: string(wire.Marshal(items))}
+	return &record.Result{Output: strings.Join(pairs, "\n\n"), Report: report, Answers: facts}, nil
 }

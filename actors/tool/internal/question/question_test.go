@@ -40,7 +40,7 @@ func TestAsking(t *testing.T) {
 		{"no label", nil, `{"questions":[{"question":"Which?","options":[{"label":"a"},{}]}]}`, invalid},
 	}
 	for _, test := range tests {
-		if got := tooltest.New(nil).Run(Tool(test.asker), test.arguments).Output; got != test.want {
+		if got := tooltest.New(nil).Run(Tool(test.asker), test.arguments).ForPrograms(); got != test.want {
 			t.Errorf("%s: got %s", test.name, got)
 		}
 	}

@@ -69,10 +69,8 @@ func (r *report) plain() string {
 		words.add("output_incomplete")
 	}
 	if r.Truncated {
-		words.add("output_truncated")
-	}
-	if r.Handle != "" {
-		words.add("full_output_handle=%s", r.Handle)
+		// The JSON also has a handle for a failed command, but the model has then seen all of its output.
+		words.add("output_truncated full_output_handle=%s", r.Handle)
 	}
 
 	status := words.String()

@@ -3,8 +3,10 @@
 package vision
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/fx/fx/actors/model"
@@ -46,7 +48,7 @@ type arguments struct {
 	Focus string   `json:"focus" jsonschema:"What you want to know"`
 }
 
-// report is what the model is told of one image, which has either an id or a path.
+// report describes one image, which has either an id or a path. Scripts and editors get its JSON.
 type report struct {
 	ID      int      `json:"image_id,omitzero"`
 	Path    string   `json:"path,omitzero"`
@@ -55,6 +57,35 @@ type report struct {
 	Text    []string `json:"visible_text,omitzero"`
 	Details []string `json:"details,omitzero"`
 	Error   string   `json:"error,omitzero"`
+}
+
+// plain returns the report as the model gets it.
+func (r report) plain() string {
+	name := "Image " + cmp.Or(r.Path, strconv.Itoa(r.ID))
+	if r.Error != "" {
+		return name + " failed: " + r.Error
+	}
+
+	lines := []string{name + ": " + r.Summary}
+	for _, visible := range r.Text {
+		lines = append(lines, "Visible text: "+visible)
+	}
+	for _, detail := range r.Details {
+		lines = append(lines, "Detail: "+detail)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func resultOf(reports []report) *record.Result {
+	var descriptions []string
+	for _, r := range reports {
+		descriptions = append(descriptions, r.plain())
+	}
+
+	return &record.Result{
+		Output: text.Printable(strings.Join(descriptions, "\n\n")),
+		Report: &record.Report{JSON: `{"images":` + string(wire.Marshal(reports)) + "}"},
+	}
 }
 
 // Tool returns the tool named "vision".
@@ -107,7 +138,7 @@ func (v Vision) prepare(call *tool.Call, args arguments) (*tool.Plan, error) {
 			described.Path = path.Shown
 			reports = append(reports, described)
 		}
-		return &record.Result{Output: `{"images":` + string(wire.Marshal(reports)) + "}"}, context.Cause(ctx)
+		return resultOf(reports), context.Cause(ctx)
 	}
 
 	// The images go to another company's model. Sensitive makes ask mode ask the user about that,

@@ -41,8 +41,21 @@ func TestCallsThatNeedNoModel(t *testing.T) {
 		{`{"focus":"f","image_ids":[1]}`, `{"images":[{"image_id":1,"status":"failed","error":"there is no image 1"}]}`},
 	}
 	for _, test := range tests {
-		if got := tooltest.New(nil).Run(Vision{}.Tool(), test.arguments).Output; got != test.want {
+		if got := tooltest.New(nil).Run(Vision{}.Tool(), test.arguments).ForPrograms(); got != test.want {
 			t.Errorf("%s: got %s", test.arguments, got)
 		}
+	}
+}
+
+func TestTheModelGetsPlainText(t *testing.T) {
+	result := resultOf([]report{
+		{Path: "a.png", Summary: "A sign.", Text: []string{`"Stop"`}, Details: []string{"It is red."}},
+		{ID: 2, Error: "there is no image 2"},
+	})
+
+	const want = "Image a.png: A sign.\nVisible text: \"Stop\"\nDetail: It is red.\n\n" +
+		"Image 2 failed: there is no image 2"
+	if got := result.ForModel(); got != want {
+		t.Errorf("got %q", got)
 	}
 }
