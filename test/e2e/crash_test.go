@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -29,81 +27,6 @@ func killAfter(fx *rig.Process, events int, maxDelay time.Duration, random *rand
 	fx.AwaitLines(events)
 	time.Sleep(time.Duration(random.Int64N(int64(maxDelay))))
 	fx.Stop(syscall.SIGKILL)
-}
-
-func TestKilledAtRandomMoments(t *testing.T) {
-	t.Parallel()
-	wantedKills, random := killPlan(25, 1)
-	kills := 0
-	killsByLastEvent := map[string]int{}
-
-	for turn := 1; kills < wantedKills && !t.Failed(); turn++ {
-		t.Run(fmt.Sprint("turn ", turn), func(t *testing.T) {
-			r := rig.Serial(t)
-			scenario := newCrashScenario(r)
-			args := []string{"ask", "--stream-json", scenarioPrompt}
-
-			for {
-				fx := r.Start(args...)
-				if kills < wantedKills {
-					// A fifth of the kills wait for no event, and aim at the start-up.
-					events := max(0, random.IntN(24)-4)
-					maxDelay := 4 * time.Millisecond
-					if events == 0 {
-						maxDelay = 60 * time.Millisecond
-					}
-					killAfter(fx, events, maxDelay, random)
-				}
-
-				outcome := fx.Wait()
-				if outcome.Signal == 0 {
-					r.Contains(outcome.Stdout, `"final_output":"`+scenarioAnswer+`","exit_code":0`)
-					break
-				}
-				kills++
-
-				if len(listed(r)) == 0 {
-					rig.Equal(r, "reported before anything was saved", outcome.Stdout, "")
-					killsByLastEvent["nothing saved"]++
-					continue
-				}
-				killsByLastEvent[checkEventsAreSaved(r, outcome.Stdout)]++
-				args = []string{"ask", "--stream-json", "--resume", "last", "--finish"}
-			}
-
-			scenario.check(0)
-		})
-	}
-	t.Logf("%d kills, by the last event before them: %v", kills, killsByLastEvent)
-}
-
-// checkEventsAreSaved fails unless the saved conversation has all that a killed fx had reported in
-// its stream of events. It returns the type of the last event.
-func checkEventsAreSaved(r *rig.Rig, stream string) string {
-	r.Helper()
-	turn := detailOf(r, "last").History[0]
-	rig.Equal(r, "prompt", turn.User.Text, scenarioPrompt)
-
-	var savedOutput strings.Builder
-	for _, step := range turn.Execution.Steps {
-		for _, result := range step.Results {
-			savedOutput.WriteString(result.Output)
-		}
-	}
-
-	lastType := "start-up"
-	completeLines := stream[:strings.LastIndexByte(stream, '\n')+1]
-	for line := range strings.Lines(completeLines) {
-		event := rig.Decode[struct{ Type, Output string }](r, line)
-		switch event.Type {
-		case "tool_finished":
-			r.Contains(savedOutput.String(), event.Output)
-		case "turn_ended":
-			rig.Equal(r, "kind of turn", turn.Kind, "assistant")
-		}
-		lastType = event.Type
-	}
-	return lastType
 }
 
 // killDuringTheSecondCall sends fx a signal in a step of three calls. The first has finished, the

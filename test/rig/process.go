@@ -139,6 +139,16 @@ func (p *Process) PID() int {
 	return p.command.Process.Pid
 }
 
+// IsRunning reports whether the process has yet to end.
+func (p *Process) IsRunning() bool {
+	select {
+	case <-p.ended:
+		return false
+	default:
+		return true
+	}
+}
+
 // Output returns every byte of standard output so far.
 func (p *Process) Output() string {
 	return p.stdout.String()
