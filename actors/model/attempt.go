@@ -84,7 +84,7 @@ func (c *Client) attempt(ctx context.Context, request *prepared, onDeltas func([
 		},
 	}
 
-	failure = decode(stream, c.Protocol.Decoder(builder, request.traits))
+	failure = decode(stream, c.Protocol.Decoder(builder, request.traits), builder)
 	if failure != nil {
 		reportDeltas()
 		if stream.isDocument() {
@@ -151,7 +151,7 @@ func newPost(ctx context.Context, envelope Envelope, pieces net.Buffers) (*http.
 
 // decode feeds the events of a stream to a decoder. A stream that breaks is a failure only if
 // the decoder says that the reply is incomplete.
-func decode(stream io.Reader, decoder Decoder) *Failure {
+func decode(stream io.Reader, decoder Decoder, reply *Builder) *Failure {
 	cutMessage := "the stream ended before the reply did"
 
 	for event, err := range events(stream) {
@@ -170,6 +170,11 @@ func decode(stream io.Reader, decoder Decoder) *Failure {
 		last, failure := decoder.Event(event.data)
 		if failure != nil {
 			return failure
+		}
+		if reply.size > maxReplyBytes {
+			const message = "the reply has passed 16 MiB, so fx has ended it. " +
+				"The model may be repeating itself; try again, or use another"
+			return &Failure{Cause: Refused, Message: message}
 		}
 		if last {
 			break

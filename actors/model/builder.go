@@ -19,6 +19,13 @@ const (
 	ReasoningPart
 )
 
+const (
+	// maxReplyBytes ends the reply of a model that never stops. The longest real ones have about 1 MiB.
+	maxReplyBytes = 16 << 20
+	// PieceBytes is what a part or a call counts for, beside its content. That bounds their number.
+	PieceBytes = 1 << 10
+)
+
 // Builder collects a reply while it streams. Its zero value is ready to use.
 //
 // A reply is a list of parts. A decoder names a part by its kind and an id of the decoder's own
@@ -36,7 +43,12 @@ type Builder struct {
 	gate callGate
 	// retracted says that Retract has been called.
 	retracted bool
+	// size is about how many bytes the reply takes, with what its decoder holds.
+	size int
 }
+
+// Count adds to the size of the reply. A decoder calls it for what it holds itself, such as half a call.
+func (b *Builder) Count(bytes int) { b.size += bytes }
 
 type partBuilder struct {
 	id   string
@@ -56,6 +68,7 @@ func (b *Builder) Write(id string, kind PartKind, text string) {
 		return
 	}
 
+	b.Count(len(text))
 	b.openPart(id, kind).text.WriteString(text)
 	if kind == TextPart {
 		text = b.gate.write(text)
@@ -74,7 +87,9 @@ func (b *Builder) Replay(id string, kind PartKind) jsontext.Value {
 
 // SetReplay sets what must be sent back with a part in later requests.
 func (b *Builder) SetReplay(id string, kind PartKind, replay jsontext.Value) {
-	b.openPart(id, kind).replay = replay
+	part := b.openPart(id, kind)
+	b.Count(len(replay) - len(part.replay))
+	part.replay = replay
 }
 
 // Close ends a part, so that the provider may use its id again.
@@ -94,6 +109,8 @@ func (b *Builder) AddSearch(search *record.Search) {
 // it, since some servers send a call twice, the first time with empty arguments. If the
 // two differ in more than that, AddCall does nothing and reports false.
 func (b *Builder) AddCall(call record.Call) bool {
+	b.Count(PieceBytes + len(call.WireID) + len(call.Name) + len(call.Arguments) + len(call.Replay))
+
 	sameID := func(earlier record.Call) bool { return earlier.WireID == call.WireID }
 	i := slices.IndexFunc(b.Reply.Calls, sameID)
 	if i < 0 || call.WireID == "" {
@@ -160,6 +177,7 @@ func (b *Builder) findPart(id string, kind PartKind) *partBuilder {
 func (b *Builder) openPart(id string, kind PartKind) *partBuilder {
 	part := b.findPart(id, kind)
 	if part == nil {
+		b.Count(PieceBytes + len(id))
 		part = &partBuilder{id: id, kind: kind}
 		b.parts = append(b.parts, part)
 	}

@@ -1,9 +1,11 @@
 package model_test
 
 import (
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -191,4 +193,63 @@ func FuzzResponses(f *testing.F) {
 
 func FuzzAnthropic(f *testing.F) {
 	fuzzDecoder(f, anthropic.Protocol{}, "anthropic", anthropicEvents)
+}
+
+// endlessProvider repeats an event for ever, with a new number in the place of each "#".
+type endlessProvider struct {
+	first  string
+	event  string
+	count  int
+	unread []byte
+}
+
+func (p *endlessProvider) RoundTrip(*http.Request) (*http.Response, error) {
+	p.unread = []byte("data: " + p.first + "\n\n")
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(p)}, nil
+}
+
+func (p *endlessProvider) Read(buffer []byte) (int, error) {
+	if len(p.unread) == 0 {
+		p.count++
+		p.unread = []byte("data: " + strings.ReplaceAll(p.event, "#", strconv.Itoa(p.count)))
+	}
+
+	n := copy(buffer, p.unread)
+	p.unread = p.unread[n:]
+	return n, nil
+}
+
+func TestAReplyWithoutEndIsRefused(t *testing.T) {
+	long := strings.Repeat("x", 64<<10)
+	chatDelta := func(delta string) string { return `{"choices":[{"delta":` + delta + "}]}\n\n" }
+	const claudeCall = `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"a"}}`
+	claudeDelta := func(delta string) string {
+		return `{"type":"content_block_delta","index":0,"delta":` + delta + "}\n\n"
+	}
+
+	for name, c := range map[string]struct {
+		protocol model.Protocol
+		event    string
+	}{
+		"text":        {chat.Protocol{}, chatDelta(`{"content":"` + long + `"}`)},
+		"white space": {chat.Protocol{}, chatDelta(`{"content":"\n  "}`)},
+		"details":     {chat.Protocol{}, chatDelta(`{"reasoning_details":[{"text":"` + long + `"}]}`)},
+		"arguments":   {chat.Protocol{}, chatDelta(`{"tool_calls":[{"function":{"arguments":"` + long + `"}}]}`)},
+		"calls":       {chat.Protocol{}, chatDelta(`{"tool_calls":[{"id":"#` + long[:4000] + `"}]}`)},
+		"input":       {anthropic.Protocol{}, claudeDelta(`{"partial_json":"` + long + `"}`)},
+		"signature":   {anthropic.Protocol{}, claudeDelta(`{"signature":"` + long[:100] + `"}`)},
+		"parts":       {gateway.Protocol{}, `{"type":"text-start","id":"#` + long[:4000] + "\"}\n\n"},
+		"tool input":  {gateway.Protocol{}, `{"type":"tool-input-delta","id":"a","delta":"` + long + "\"}\n\n"},
+		"item":        {responses.Protocol{}, `{"type":"response.function_call_arguments.delta","delta":"` + long + "\"}\n\n"},
+		"one event":   {chat.Protocol{}, long + "\n"},
+	} {
+		client, _ := newClient()
+		client.Protocol = c.protocol
+		client.Transport = &endlessProvider{first: claudeCall, event: c.event}
+
+		_, failure := client.Once(t.Context(), model.Request{}, model.Observer{})
+		if failure == nil || failure.Temporary() || !strings.Contains(failure.Message, " MiB") {
+			t.Errorf("%s: got %+v", name, failure)
+		}
+	}
 }

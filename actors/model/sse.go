@@ -34,6 +34,10 @@ func events(stream io.Reader) iter.Seq2[event, error] {
 			line := bytes.TrimPrefix(lines.Bytes(), []byte(byteOrderMark))
 			if len(line) > 0 {
 				current.addLine(line)
+				if len(current.data) > maxLineBytes {
+					yield(event{}, bufio.ErrTooLong)
+					return
+				}
 				continue
 			}
 

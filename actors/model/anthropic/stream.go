@@ -119,6 +119,7 @@ func (d *decoder) startBlock(index int, start *block) {
 	case "redacted_thinking":
 		d.out.SetReplay(id, model.ReasoningPart, wire.Marshal(block{Type: start.Type, Data: start.Data}))
 	case "tool_use":
+		d.out.Count(model.PieceBytes + len(start.ID) + len(start.Name) + len(start.Input))
 		d.calls = append(d.calls, openCall{index: index, start: *start})
 	}
 }
@@ -133,6 +134,7 @@ func (d *decoder) extendBlock(index int, delta *delta) {
 	for i := range d.calls {
 		call := &d.calls[i]
 		if call.index == index {
+			d.out.Count(len(delta.PartialJSON))
 			call.arguments = append(call.arguments, delta.PartialJSON...)
 		}
 	}
@@ -143,7 +145,9 @@ func (d *decoder) extendSignature(index int, more string) {
 		return
 	}
 
+	// All of the signature is encoded anew, so all of it counts.
 	d.signatures[index] += more
+	d.out.Count(len(d.signatures[index]))
 	replay := wire.Marshal(block{Type: "thinking", Signature: d.signatures[index]})
 	d.out.SetReplay(strconv.Itoa(index), model.ReasoningPart, replay)
 }

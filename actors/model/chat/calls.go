@@ -25,6 +25,8 @@ type callFragment struct {
 	ExtraContent jsontext.Value `json:"extra_content"`
 }
 
+func (f callFragment) headBytes() int { return len(f.ID) + len(f.Function.Name) + len(f.ExtraContent) }
+
 // openCall is a tool call whose fragments are still arriving.
 type openCall struct {
 	index        *int

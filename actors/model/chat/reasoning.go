@@ -32,6 +32,8 @@ type detail struct {
 	Rest jsontext.Value `json:",embed"`
 }
 
+func (d detail) headBytes() int { return len(d.Signature) + len(d.Rest) }
+
 // detailList joins fragments into blocks, since a signature holds only for the whole text.
 type detailList []*openDetail
 

@@ -139,7 +139,9 @@ func (d *decoder) readChunk(data []byte) *model.Failure {
 	d.readReasoning(&first.Delta)
 	d.readContent(&first.Delta)
 	for _, fragment := range first.Delta.ToolCalls {
+		known := len(d.calls)
 		d.calls.add(fragment)
+		d.countFragment(len(d.calls) > known, len(fragment.Function.Arguments), fragment.headBytes())
 	}
 	return d.readFinishReason(first.FinishReason)
 }
@@ -165,7 +167,18 @@ func (d *decoder) readReasoning(delta *delta) {
 	}
 
 	for _, fragment := range delta.ReasoningDetails {
+		known := len(d.details)
 		d.details.add(fragment)
+		d.countFragment(len(d.details) > known, len(fragment.Text)+len(fragment.Summary), fragment.headBytes())
+	}
+}
+
+// countFragment counts a fragment of a call or of reasoning. Its content always adds to the reply. Its head
+// does only in the first fragment, since some servers repeat it in each.
+func (d *decoder) countFragment(isFirst bool, contentBytes, headBytes int) {
+	d.out.Count(contentBytes)
+	if isFirst {
+		d.out.Count(model.PieceBytes + headBytes)
 	}
 }
 

@@ -47,6 +47,8 @@ const (
 )
 
 func (s *thinkSplitter) write(text string) {
+	// What is held is read again with each piece, so endless white space counts many times over.
+	s.out.Count(len(s.held))
 	text = s.held + text
 	s.held = ""
 
@@ -143,7 +145,9 @@ func (s *thinkSplitter) watch(text string, last bool) {
 // keep records content that may be a thought, and shows it unless a thought is expected.
 func (s *thinkSplitter) keep(text string) {
 	s.unsorted.WriteString(text)
-	if !s.expectThought {
+	if s.expectThought {
+		s.out.Count(len(text))
+	} else {
 		s.out.Write(partID, model.TextPart, text)
 	}
 }

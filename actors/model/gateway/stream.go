@@ -73,14 +73,16 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 	case "tool-input-start", "tool-input-delta", "tool-input-end":
 		// The input itself comes once more, whole, with the call.
 		id := wire.StringOrJSON(e.ID)
-		d.inputMetadata[id] = mergeMetadata(d.inputMetadata[id], e.ProviderMetadata)
+		d.extendInput(id, &e)
 	case "tool-call":
 		// The only tool that the provider runs itself is the web search.
 		if !e.ProviderExecuted {
 			return false, d.addCall(&e)
 		}
+		d.out.Count(model.PieceBytes + len(data))
 		d.startSearch(&e)
 	case "tool-result":
+		d.out.Count(len(data))
 		d.endSearch(&e)
 	case "error":
 		return false, model.StreamFailure(e.Error)
@@ -102,6 +104,16 @@ func (d *decoder) extendPart(kind model.PartKind, e *event) {
 	if strings.HasSuffix(e.Type, "-end") {
 		d.out.Close(id, kind)
 	}
+}
+
+func (d *decoder) extendInput(id string, e *event) {
+	earlier, isKnown := d.inputMetadata[id]
+	if !isKnown {
+		d.out.Count(model.PieceBytes + len(id))
+	}
+
+	d.inputMetadata[id] = mergeMetadata(earlier, e.ProviderMetadata)
+	d.out.Count(len(e.Delta) + len(d.inputMetadata[id]) - len(earlier))
 }
 
 func (d *decoder) addCall(e *event) *model.Failure {

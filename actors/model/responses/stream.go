@@ -114,6 +114,8 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 		d.out.Write(d.messageID(), model.TextPart, wire.StringOrJSON(e.Delta))
 	case "reasoning_summary_text.delta", "reasoning_text.delta":
 		d.out.Write(d.reasoningID(), model.ReasoningPart, wire.StringOrJSON(e.Delta))
+	case "function_call_arguments.delta", "custom_tool_call_input.delta":
+		d.out.Count(len(e.Delta)) // The input comes once more, whole, with its item.
 	case "output_item.done":
 		d.finishItem(e.Item)
 	case "completed", "done", "incomplete", "failed":
@@ -160,6 +162,7 @@ func (d *decoder) finishItem(raw jsontext.Value) {
 
 func (d *decoder) finishReasoning(item jsontext.Value) {
 	if len(d.out.Reply.Calls) > 0 {
+		d.out.Count(len(item))
 		d.reasoningSinceCall = append(d.reasoningSinceCall, item)
 	} else {
 		d.out.SetReplay(d.reasoningID(), model.ReasoningPart, item)
