@@ -110,8 +110,11 @@ func (v vault) read() ([]byte, error) {
 func (v vault) write(content []byte) error {
 	if v.usesKeychain() {
 		// The secret goes through standard input, because anyone can read a process's arguments.
-		// -U replaces an existing item, and -X takes the secret in hexadecimal.
-		command := fmt.Sprintf("add-generic-password -U -s %s -a %q -X %x\n", v.service, v.account, content)
+		command, fits := keychainCommand(v.service, v.account, content)
+		if !fits {
+			const format = "cannot hold a secret of %d bytes; set FX_DISABLE_KEYCHAIN=1 to keep it in a private file"
+			return v.errorf(format, len(content))
+		}
 		_, err := v.runSecurity(command, "-i")
 		return err
 	}
@@ -127,6 +130,17 @@ func (v vault) write(content []byte) error {
 		return v.errorf("cannot be saved: %v", err)
 	}
 	return nil
+}
+
+// keychainCommand returns the line with which `security -i` stores a secret, and whether that program can
+// read it whole. It would cut a longer line, and store the first part in the place of the old secret.
+func keychainCommand(service, account string, secret []byte) (line string, fits bool) {
+	// Its buffer also has to hold a NUL.
+	const bufferBytes = 4096
+
+	// -U replaces an existing item, and -X takes the secret in hexadecimal.
+	line = fmt.Sprintf("add-generic-password -U -s %s -a %q -X %x\n", service, account, secret)
+	return line, len(line) < bufferBytes
 }
 
 // remove deletes the secret, which need not exist.
