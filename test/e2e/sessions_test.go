@@ -167,7 +167,7 @@ func TestShowingAndExporting(t *testing.T) {
 	// The file has a fence of three backticks, so the one around it has four.
 	r.Contains(r.Succeed("session", "export", id),
 		"# find it\n",
-		"### User\n\nfind it",
+		"### User\n\n> find it",
 		"### Tool: read_file", "````\n<path>a.md", "</content>\n````",
 		"Found it.",
 		"*cancelled*",

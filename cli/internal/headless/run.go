@@ -6,10 +6,12 @@ package headless
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/fx/fx/cli/internal/output"
@@ -224,7 +226,11 @@ func (c *Command) printJSON(r result) result {
 		r.Type = "result"
 	}
 
-	if err := output.JSON(r); err != nil {
+	switch err := output.JSON(r); {
+	case errors.Is(err, syscall.EPIPE):
+		// The reader has left, as head does. Other programs die of SIGPIPE then, without a word.
+		r.ExitCode = 128 + int(syscall.SIGPIPE)
+	case err != nil:
 		output.Complain("ask", "cannot print the result: "+err.Error())
 		r.ExitCode = 1
 	}

@@ -54,9 +54,9 @@ func turnBlocks(turn *view.Turn) []string {
 	for _, entry := range turn.Entries {
 		switch {
 		case entry.Prompt != nil:
-			blocks = append(blocks, "### User", entry.Prompt.Text)
+			blocks = append(blocks, "### User", quotation(entry.Prompt.Text))
 		case hasText(entry):
-			blocks = append(blocks, "### Assistant", entry.Text)
+			blocks = append(blocks, "### Assistant", quotation(entry.Text))
 		}
 		for _, call := range entry.Calls {
 			blocks = append(blocks, callBlocks(call)...)
@@ -76,6 +76,20 @@ func callBlocks(call *view.Call) []string {
 		blocks = append(blocks, codeBlock("", call.Result.Output))
 	}
 	return blocks
+}
+
+// quotation keeps a message within itself. A code block that it leaves open ends with the quotation, and its
+// headings cannot pass for those of the document.
+func quotation(message string) string {
+	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(message, "\r\n", "\n"), "\n"), "\n")
+	for i, line := range lines {
+		if line == "" {
+			lines[i] = ">"
+		} else {
+			lines[i] = "> " + line
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // codeBlock uses a fence that the content cannot close.
