@@ -15,7 +15,7 @@ import (
 func saveError(err error) *messages.Error {
 	advice := "Fix that and try again, or use --no-save"
 	if errors.Is(err, syscall.ENOSPC) {
-		advice = "What was saved before is intact; free some space"
+		advice = "What was saved before is intact; delete some files to free some space"
 	}
 	return &messages.Error{Code: messages.CodeSaveFailed, Message: fmt.Sprintf("%v. %s", err, advice)}
 }

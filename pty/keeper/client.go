@@ -254,6 +254,9 @@ func (c *Client) Await(ctx context.Context, id string, seen int64) (process.Stat
 		return process.Status{}, callErr
 	case readErr != nil:
 		return process.Status{}, readErr
+	// The claim file was created, but its content never reached the disk.
+	case claim.Spec == nil:
+		return c.ledger.markLost(id, problemNoRecord), nil
 	// This conversation is a fork, and the claim was copied while the command still ran.
 	case !c.ledger.owns(claim):
 		return c.ledger.markLost(id, problemCopied), nil

@@ -16,6 +16,7 @@
 //
 //	keeper.lock     is locked for as long as a keeper lives, and holds the socket's token
 //	keeper.sock     takes one connection for each request (see protocol.go)
+//	keeper.machine  names the keeper's machine, if others share the folder (see elsewhere.go)
 //	ID.claim        says what is known about a command (see ledger.go)
 //	ID.out          holds its output (see package spool)
 //	keeper.archive  takes the place of those two for commands that ended long ago (see archive.go)
@@ -36,4 +37,6 @@
 //
 // A keeper can outlive an upgrade of fx. The files, their JSON and the protocol are therefore a
 // released format, which must work between an old keeper and a new fx, and the other way round.
+// They only grow, and a request must work without any member that was added later. testdata/protocol.txt
+// lists what has been released, and test/compat tries the first release's keeper.
 package keeper

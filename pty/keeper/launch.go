@@ -5,6 +5,7 @@ package keeper
 // token, a secret that every request must carry.
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/process/machine"
 	"github.com/fx/fx/pty/socket"
 )
 
@@ -37,19 +39,21 @@ const (
 
 var errLocked = errors.New("a keeper holds the lock")
 
-// lockFolder takes the lock that a keeper holds for life, or returns errLocked. Closing the file
-// releases the lock.
+// lockFolder takes the lock that a keeper holds for life. It returns errLocked, or an elsewhereError if
+// the keeper is on another machine. Closing the file releases the lock.
 func lockFolder(dir string) (*os.File, error) {
 	lock, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		err = errLocked
+	}
+	err = cmp.Or(checkElsewhere(dir, machine.Here(dir), err == nil), err)
+	if err != nil {
 		_ = lock.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, errLocked
-		}
 		return nil, err
 	}
 	return lock, nil
@@ -59,7 +63,7 @@ func lockFolder(dir string) (*os.File, error) {
 func IsRunning(dir string) bool {
 	lock, err := lockFolder(dir)
 	if err != nil {
-		return errors.Is(err, errLocked)
+		return errors.Is(err, errLocked) || isElsewhere(err)
 	}
 
 	_ = lock.Close()
@@ -85,6 +89,10 @@ func launch(dir string, temporary bool) (string, net.Conn, error) {
 
 	token := rand.Text()[:tokenLength]
 	if _, err := lock.WriteAt([]byte(token), 0); err != nil {
+		return "", nil, err
+	}
+
+	if err := saveMachine(dir, machine.Here(dir)); err != nil {
 		return "", nil, err
 	}
 

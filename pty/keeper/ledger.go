@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/process/machine"
 	"github.com/fx/fx/pty/internal/proctree"
 	"github.com/fx/fx/pty/internal/spool"
 )
@@ -30,6 +31,7 @@ const (
 	problemKeeperKilled = "the process that kept it was killed"
 	problemRestarted    = "the machine was restarted"
 	problemCopied       = "it belongs to the conversation that this one was copied from"
+	problemNoRecord     = "its record was lost, as after a loss of power"
 	problemUnkillable   = "some of its processes could not be ended"
 )
 
@@ -55,6 +57,8 @@ type entry struct {
 	// Owner is the conversation that ran the command. A fork of it has copies of the claims, and
 	// must leave their processes alone.
 	Owner string `json:"owner,omitempty"`
+	// Machine is where the command ran, if several share the folder. Its tree means nothing on another.
+	Machine string `json:"machine,omitempty"`
 	// Yielded says that the command outlived the tool call that started it.
 	Yielded bool `json:"yielded,omitzero"`
 	// Abandoned says that the command never ran: fx took the claim, or the keeper could not fork.
@@ -293,6 +297,9 @@ func (l ledger) reap() []string {
 // and otherwise the background jobs in its session. It returns false if there can be none.
 func (l ledger) leftovers(e entry) (proctree.Tree, bool) {
 	if e.Tree == nil || !l.owns(e) {
+		return proctree.Tree{}, false
+	}
+	if e.Machine != "" && machine.Here(l.dir).IsOther(e.Machine) {
 		return proctree.Tree{}, false
 	}
 	// No process survives a restart of the machine, and the saved pid may now be another's.

@@ -17,6 +17,8 @@ import (
 )
 
 const (
+	// protocolVersion never changes, since a keeper refuses most requests of any other. The protocol grows
+	// instead: a keeper ignores a member that it does not know, and gives an unknown verb an empty response.
 	protocolVersion = 1
 	lockName        = "keeper.lock"
 	socketName      = "keeper.sock"
@@ -71,6 +73,11 @@ type request struct {
 	Size       Size                  `json:"size,omitzero"`       // attach
 	Spec       *process.Spec         `json:"spec,omitzero"`       // start
 	Invocation *usershell.Invocation `json:"invocation,omitzero"` // start
+}
+
+// waitsForCommand reports whether the answer may take any length of time.
+func (r request) waitsForCommand() bool {
+	return r.Verb == verbAwait && r.Seen != process.AtOnce
 }
 
 // response is the line with which a keeper answers.

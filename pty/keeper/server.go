@@ -46,6 +46,8 @@ type server struct {
 	archiver *archiver
 	// token is the secret that every request must carry.
 	token string
+	// machine is this one's name if others share the folder, and otherwise empty.
+	machine string
 	// temporary says that the conversation is not saved, so that nothing may outlive the client.
 	temporary bool
 	screens   *screen.Pool
@@ -90,6 +92,7 @@ func Main(args []string) error {
 		ledger:    ledger{dir: args[0]},
 		archiver:  &archiver{ledger: ledger{dir: args[0]}},
 		token:     string(token),
+		machine:   savedMachine(args[0]).Name,
 		temporary: slices.Contains(args[1:], temporaryArgument),
 		screens:   screen.NewPool(maxLiveCommands),
 		idle:      make(chan struct{}),
@@ -284,7 +287,7 @@ func (s *server) start(spec process.Spec, invocation usershell.Invocation) error
 			maxLiveCommands)
 	}
 
-	claim := entry{Spec: &spec, StartedMS: time.Now().UnixMilli(), Owner: s.ledger.owner()}
+	claim := entry{Spec: &spec, StartedMS: time.Now().UnixMilli(), Owner: s.ledger.owner(), Machine: s.machine}
 	err := s.archiver.claim(spec.ID, claim)
 	if errors.Is(err, fs.ErrExist) {
 		return nil // The command has been started already, or fx has ruled that it never will be.

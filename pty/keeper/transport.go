@@ -18,7 +18,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/process/machine"
+	"github.com/fx/fx/pty/internal/proctree"
 	"github.com/fx/fx/pty/socket"
 )
 
@@ -27,6 +28,8 @@ const (
 	shutdownTimeout = 8 * time.Second
 	// responseTimeout limits every request except those that wait for a command.
 	responseTimeout = requestTimeout + shutdownTimeout
+	// wakeDelay is how long a keeper may be silent before it is suspected of being stopped.
+	wakeDelay = 500 * time.Millisecond
 	// connectRetryInterval spaces the attempts to replace a keeper that is shutting down.
 	connectRetryInterval = 5 * time.Millisecond
 
@@ -151,12 +154,18 @@ func (t *transport) connect(ctx context.Context, mode connectMode) (string, erro
 }
 
 // join returns the token of a keeper that is already running, and a connection that keeps it alive.
-// The error is errNoKeeper if there is none, and errLocked if there is one that does not answer.
+// The error is errNoKeeper if there is none, errLocked if there is one that does not answer, and an
+// elsewhereError if it is on another machine.
 func (t *transport) join(ctx context.Context) (string, net.Conn, error) {
 	content, _ := os.ReadFile(filepath.Join(t.dir, lockName))
 	token := string(content)
 	if token == "" {
 		return "", nil, errNoKeeper
+	}
+
+	// Whether a socket from another machine leads anywhere is up to the file system, so it is not tried.
+	if here := machine.Here(t.dir); here.IsOther(savedMachine(t.dir).Name) {
+		return "", nil, t.whyUnreachable()
 	}
 
 	hold, _, err := t.roundTrip(ctx, request{Token: token, Verb: verbHold})
@@ -166,13 +175,17 @@ func (t *transport) join(ctx context.Context) (string, net.Conn, error) {
 	if !errors.Is(err, errNoKeeper) {
 		return "", nil, err
 	}
+	return "", nil, t.whyUnreachable()
+}
 
+func (t *transport) whyUnreachable() error {
 	lock, err := lockFolder(t.dir)
 	if err != nil {
-		return "", nil, err
+		return err
 	}
+
 	_ = lock.Close()
-	return "", nil, errNoKeeper
+	return errNoKeeper
 }
 
 // roundTrip sends a request on a new connection, and reads the response.
@@ -182,12 +195,23 @@ func (t *transport) roundTrip(ctx context.Context, req request) (*lineConn, resp
 		return nil, response{}, t.explain(ctx, err)
 	}
 
+	if !req.waitsForCommand() {
+		defer time.AfterFunc(wakeDelay, t.wake).Stop()
+	}
+
 	resp, err := exchange(ctx, conn, req)
 	if err != nil {
 		_ = conn.Close()
 		return nil, response{}, t.explain(ctx, err)
 	}
 	return conn, resp, nil
+}
+
+// wake continues the keeper if a signal such as SIGSTOP has stopped it. It has no terminal, so nobody else
+// would. It is known by its arguments, of which only the end of the folder has a single spelling.
+func (t *transport) wake() {
+	folder := filepath.Join(filepath.Base(filepath.Dir(t.dir)), filepath.Base(t.dir))
+	proctree.Continue(Flag+"\x00", folder+"\x00")
 }
 
 func (t *transport) dial() (*lineConn, error) {
@@ -205,8 +229,7 @@ func (t *transport) dial() (*lineConn, error) {
 
 // exchange writes a request and reads its response. It leaves the connection without a deadline.
 func exchange(ctx context.Context, conn *lineConn, req request) (response, error) {
-	waitsForCommand := req.Verb == verbAwait && req.Seen != process.AtOnce
-	if !waitsForCommand {
+	if !req.waitsForCommand() {
 		_ = conn.SetDeadline(time.Now().Add(responseTimeout))
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })

@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/process/machine"
 	"github.com/fx/fx/pty/internal/proctree"
 )
 
@@ -56,6 +57,8 @@ type entry struct {
 	Tree proctree.Tree `json:"tree"`
 	// Docker is the path of the docker program, if it was asked to write a container's id.
 	Docker string `json:"docker,omitempty"`
+	// Machine names the one on which the program runs, if others share the ledger.
+	Machine string `json:"machine,omitempty"`
 }
 
 // Start runs a program in a session of its own. Words are its name and arguments, and variables are
@@ -75,7 +78,7 @@ func (l Launcher) Start(words, variables []string, stderr io.Writer) (*process.P
 	}
 
 	// A container is no descendant of docker, so it can only be removed by its id.
-	var e entry
+	e := entry{Machine: machine.Here(l.Ledger).Name}
 	args, isDockerRun := withContainerIDFile(words, entryPath+containerIDSuffix)
 	if isDockerRun {
 		e.Docker = program
@@ -227,7 +230,7 @@ func (l Launcher) Sweep() {
 
 // sweepEntry cleans up after one program, unless its fx is still running.
 func (l Launcher) sweepEntry(path string) {
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDWR, 0) // NFS locks only a file that is open for writing.
 	if err != nil {
 		return
 	}
@@ -239,7 +242,9 @@ func (l Launcher) sweepEntry(path string) {
 
 	var e entry
 	_ = json.NewDecoder(file).Decode(&e) // An empty file names nothing, and is only removed.
-	l.cleanUp(path, e)
+	if !machine.Here(l.Ledger).IsOther(e.Machine) {
+		l.cleanUp(path, e)
+	}
 }
 
 // cleanUp ends a program's processes, and removes its container and its files.

@@ -174,7 +174,7 @@ func (c Catalog) Remove(id string, prepare func() error) (legacy.Folder, error) 
 	if !hasFolder {
 		return leftBehind, nil
 	}
-	return leftBehind, c.removeAtomically(dir)
+	return leftBehind, c.removeAtomically(dir, lock)
 }
 
 // has reports whether id names a folder of the catalog or a legacy conversation.
@@ -192,7 +192,12 @@ func explain(id string, err error) error {
 	code := messages.CodeSessionUnreadable
 	message := fmt.Sprintf("cannot open conversation %s: %v", id, err)
 
+	_, isElsewhere := errors.AsType[*disk.ElsewhereError](err)
+
 	switch {
+	case isElsewhere:
+		code = messages.CodeSessionBusy
+		message = fmt.Sprintf("conversation %s is busy: %v", id, err)
 	case errors.Is(err, journal.ErrDamaged):
 		code = messages.CodeSessionDamaged
 		message += ". Its files are untouched; `fx session recover " + id + "` copies what is intact"
@@ -201,7 +206,7 @@ func explain(id string, err error) error {
 		message += "; upgrade fx to use it"
 	case errors.Is(err, syscall.ENOSPC):
 		code = messages.CodeSaveFailed
-		message += "; free some space"
+		message += "; delete some files to free some space"
 	case errors.Is(err, journal.ErrBusy):
 		code = messages.CodeSessionBusy
 		message = fmt.Sprintf("conversation %s is busy: another fx has it open; wait for that one to end", id)

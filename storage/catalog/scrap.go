@@ -61,11 +61,19 @@ func (c Catalog) createAtomically(id string, fill func(dir string) ([]record.Rec
 
 // removeAtomically moves a conversation's folder to the scrap folder and deletes it there.
 // A full disk may not allow the move, and then it deletes the folder where it is.
-func (c Catalog) removeAtomically(dir string) error {
+func (c Catalog) removeAtomically(dir string, lock *disk.FolderLock) error {
 	scrap, err := c.newScrapPath()
 	if err == nil && os.Rename(dir, scrap) == nil {
-		return os.RemoveAll(scrap)
+		dir = scrap
 	}
+	return removeLocked(dir, lock)
+}
+
+// removeLocked deletes a folder and releases its lock. NFS keeps a deleted file in its folder for as long
+// as it is open, as the lock's is, so the folder itself may go only afterwards.
+func removeLocked(dir string, lock *disk.FolderLock) error {
+	_ = os.RemoveAll(dir)
+	_ = lock.Close()
 	return os.RemoveAll(dir)
 }
 
@@ -88,8 +96,7 @@ func removeAbandoned(folder string) {
 
 		dir := filepath.Join(folder, entry.Name())
 		if lock, err := disk.LockDir(dir, 0); err == nil {
-			_ = os.RemoveAll(dir)
-			_ = lock.Close()
+			_ = removeLocked(dir, lock)
 		}
 	}
 }

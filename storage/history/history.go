@@ -75,11 +75,11 @@ func Add(profile, workspace, text string) error {
 		return nil
 	}
 
-	// Trimming replaces the file, so the lock is on its folder.
+	// Trimming replaces the file, so the lock is on another, which the original fx locks too.
 	if err := os.MkdirAll(profile, 0o700); err != nil {
 		return err
 	}
-	lock, err := disk.LockDir(profile, lockTimeout)
+	lock, err := disk.LockFile(filepath.Join(profile, "history.lock"), lockTimeout)
 	if err != nil {
 		return err
 	}

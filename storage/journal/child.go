@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/dgraph-io/badger/v4"
 	"go.uber.org/zap"
@@ -27,15 +31,33 @@ import (
 // either from a copy or read-only through links to its files.
 const ReaderFlag = "--fx-internal-read"
 
-// readOnlyArg follows the database's path if that folder holds links to the real files, and not
-// copies, so that nothing may be written through them.
-const readOnlyArg = "read-only"
+// These may follow the database's path.
+const (
+	// readOnlyArg says that the folder holds links to the real files, and not copies, so that nothing may
+	// be written through them.
+	readOnlyArg = "read-only"
+	// temporaryArg says that the folder is ready once a byte comes on standard input, and that the child
+	// is to remove it. So no copy of a conversation is left, however and whenever its parent ends.
+	temporaryArg = "temporary"
+)
+
+// stagedPrefix starts the name of such a folder.
+const stagedPrefix = ".fx-read-"
 
 // ReaderMain is the main function of that child, and args are those after ReaderFlag.
 // It writes each stored value to out as a frame: its length in 4 bytes, and then the value.
 func ReaderMain(args []string, out io.Writer) error {
 	if len(args) == 0 {
 		return errors.New(ReaderFlag + " is for fx's own use")
+	}
+
+	if slices.Contains(args[1:], temporaryArg) && strings.HasPrefix(filepath.Base(args[0]), stagedPrefix) {
+		signal.Ignore(syscall.SIGPIPE)
+		defer removeStaged(args[0])
+
+		if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
+			return err
+		}
 	}
 
 	// The database is never closed, since that would only write to a copy that is thrown away.
@@ -60,6 +82,16 @@ func ReaderMain(args []string, out io.Writer) error {
 	return nil
 }
 
+// removeStaged tries again, because Badger may be adding a table to the folder at that moment.
+func removeStaged(path string) {
+	const attempts = 5
+	for range attempts {
+		if os.RemoveAll(path) == nil {
+			return
+		}
+	}
+}
+
 func writeFrame(w *bufio.Writer, value []byte) error {
 	length := binary.BigEndian.AppendUint32(w.AvailableBuffer(), uint32(len(value)))
 	if _, err := w.Write(length); err != nil {
@@ -69,20 +101,27 @@ func writeFrame(w *bufio.Writer, value []byte) error {
 	return err
 }
 
-// readInChild runs the child on the database at path, and decodes what it sends. With
+// readInChild runs the child on the database that stage puts at path, and decodes what it sends. With
 // ErrDamaged it returns the records before the damage.
-func readInChild(path string, readOnly bool, blobs blobFolder) ([]record.Record, error) {
+func readInChild(path string, readOnly bool, stage func() error, blobs blobFolder) ([]record.Record, error) {
 	program, err := process.Program()
 	if err != nil {
 		return nil, err
 	}
-	args := []string{program, ReaderFlag, path}
+	args := []string{program, ReaderFlag, path, temporaryArg}
 	if readOnly {
 		args = append(args, readOnlyArg)
 	}
 
+	// In a process group of its own, the child outlives a Ctrl+C, and cleans up.
 	var stderr bytes.Buffer
 	child := &exec.Cmd{Path: program, Args: args, Env: []string{}, Stderr: &stderr}
+	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+
+	stdin, err := child.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
 	stdout, err := child.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -90,6 +129,13 @@ func readInChild(path string, readOnly bool, blobs blobFolder) ([]record.Record,
 	if err := child.Start(); err != nil {
 		return nil, err
 	}
+
+	if err := stage(); err != nil {
+		_ = stdin.Close()
+		_ = child.Wait()
+		return nil, err
+	}
+	_, _ = stdin.Write([]byte{0}) // If the child has died, its exit status says so.
 
 	decoder := newDecoder(blobs)
 	readFrames(bufio.NewReaderSize(stdout, 256<<10), decoder.add)
@@ -115,7 +161,7 @@ func readFrames(frames io.Reader, visit func(value []byte)) {
 		}
 
 		// Only a damaged value is longer than this, and its start will fail the checksum.
-		size := min(int(binary.BigEndian.Uint32(length[:])), headerSize+maxInlineBytes)
+		size := min(int(binary.BigEndian.Uint32(length[:])), headerSize+maxStoredBytes)
 		value = slices.Grow(value[:0], size)[:size]
 		if _, err := io.ReadFull(frames, value); err != nil {
 			return

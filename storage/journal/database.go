@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
@@ -41,8 +42,11 @@ const (
 	// the table.
 	maxMemTableBytes = 100 << 10
 	entryOverhead    = 128
-	// maxTransactionBytes keeps a transaction well within one value log.
-	maxTransactionBytes = 8 << 20
+	// valueLogSize is the size at which a value log is full. While it is open its file is twice as long,
+	// and stays so after a kill. The rest is a hole, but many programs that copy files fill holes.
+	valueLogSize = 2 << 20
+	// maxTransactionBytes ends a transaction, so that with its last value it fits the file of a value log.
+	maxTransactionBytes = 512 << 10
 	// maxResidentBytes is how much is written before its pages are released.
 	maxResidentBytes = 512 << 10
 )
@@ -62,7 +66,7 @@ func badgerOptions(path string, log *zap.Logger) badger.Options {
 		WithNumMemtables(2).
 		WithBaseTableSize(1 << 20).
 		WithValueThreshold(valueThreshold).
-		WithValueLogFileSize(32 << 20).
+		WithValueLogFileSize(valueLogSize).
 		// Nothing is overwritten, so nothing is compacted, and writes must not wait for that.
 		WithNumCompactors(0).
 		WithNumLevelZeroTables(8).
@@ -129,6 +133,19 @@ func openDatabase(dir string, log *zap.Logger) (*database, error) {
 	return &database{path: path, badger: db, blobs: blobFolderOf(dir), countFile: countFile}, nil
 }
 
+// msyncLeavesDriveCache reports whether a commit can still be lost with the power on a system. Badger
+// syncs with msync. On Linux that empties the drive's cache too, and on macOS only F_FULLFSYNC does.
+func msyncLeavesDriveCache(goos string) bool { return goos == "darwin" }
+
+// flushDrive makes a commit durable where Badger has not. On macOS, File.Sync is F_FULLFSYNC, which has the
+// drive store all that it was given before, whatever the file.
+func (d *database) flushDrive() error {
+	if !msyncLeavesDriveCache(runtime.GOOS) {
+		return nil
+	}
+	return d.countFile.Sync()
+}
+
 // removeEmptyLogs removes the empty files that a kill during Badger's Open or Close can leave
 // behind, which would make the next Open fail. It ignores errors, since that Open then reports the
 // problem.
@@ -185,6 +202,9 @@ func (d *database) commit(records []record.Record) (int, error) {
 		return 0, err
 	}
 	if err := txn.Commit(); err != nil {
+		return 0, err
+	}
+	if err := d.flushDrive(); err != nil {
 		return 0, err
 	}
 	writeCount(d.countFile, records[n-1].Seq)
@@ -273,5 +293,9 @@ func (d *database) close() error {
 	if disk.CheckSpace(d.path, 0) != nil {
 		return err
 	}
-	return errors.Join(err, d.badger.Close())
+	err = errors.Join(err, d.badger.Close())
+
+	// Badger makes this file anew, and it is many times the size of a short conversation.
+	_ = os.Remove(filepath.Join(d.path, discardName))
+	return err
 }

@@ -53,8 +53,10 @@ const (
 )
 
 const (
-	// maxInlineBytes is far below what Badger accepts, and keeps its logs small.
-	maxInlineBytes = 4 << 20
+	// maxInlineBytes keeps a value within valueLogSize, as Badger demands. The first release stored
+	// payloads of up to maxStoredBytes inline.
+	maxInlineBytes = 1 << 20
+	maxStoredBytes = 4 << 20
 	// envelopePrefix starts every envelope. The kind that follows it ends within the first
 	// maxKindEnd bytes.
 	envelopePrefix = `{"kind":"`

@@ -44,7 +44,7 @@ type Journal struct {
 	// readers counts the loads in progress. The database stays open until they have ended.
 	readers sync.WaitGroup
 	// lock is the locked folder. It belongs to the writer, and is nil until the folder exists.
-	lock *os.File
+	lock *disk.FolderLock
 
 	// mu guards the rest. It is never held while the disk is used.
 	mu sync.Mutex
@@ -255,7 +255,7 @@ func (j *Journal) Close(ctx context.Context) error {
 }
 
 func (j *Journal) saveError(cause error) error {
-	return fmt.Errorf("cannot save the conversation in %s: %w", j.dir, cause)
+	return fmt.Errorf("cannot save the conversation in %s: %w", j.dir, disk.Explain(j.dir, cause))
 }
 
 func (j *Journal) wakeWriter() {
@@ -333,6 +333,9 @@ func (j *Journal) commit(batch []record.Record) error {
 	if err := j.ensureOpen(); err != nil {
 		return err
 	}
+	if err := j.lock.Check(); err != nil {
+		return err
+	}
 
 	for len(batch) > 0 {
 		n, err := j.db.commit(batch)
@@ -395,7 +398,8 @@ func (j *Journal) ensureOpen() error {
 func (j *Journal) release() {
 	j.readers.Wait()
 
-	if j.db != nil {
+	// Closing writes files, which only the folder's owner may do.
+	if j.db != nil && j.lock.Check() == nil {
 		// A failure here loses nothing, because each commit was synced.
 		if err := j.db.close(); err != nil {
 			j.log.Error("close", zap.Error(err))

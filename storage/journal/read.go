@@ -5,6 +5,7 @@ package journal
 // copied into a temporary folder, and a child process reads them there.
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -128,33 +129,42 @@ func (s staging) place(from, to string) error {
 	return copySparse(from, to)
 }
 
-// readStaged stages the database of the conversation in dir, and has a child read it.
+// readStaged has a child read the database of the conversation in dir. The files go into the system's
+// temporary folder, or beside the conversation if that is unusable or full.
 func readStaged(dir string, how staging) ([]record.Record, error) {
-	staged, err := os.MkdirTemp("", "fx-read-")
-	if err != nil {
-		// The system's temporary folder is unusable, so the files go beside the conversation.
-		staged, err = os.MkdirTemp(filepath.Dir(dir), ".read-")
+	records, err := readStagedIn(os.TempDir(), dir, how)
+	if errors.Is(err, errNoRoom) {
+		return readStagedIn(filepath.Dir(dir), dir, how)
 	}
-	if err != nil {
-		return nil, noRoom(err)
-	}
-	defer os.RemoveAll(staged)
-
-	if err := stageFiles(filepath.Join(dir, databaseName), staged, how); err != nil {
-		return nil, noRoom(err)
-	}
-	// On a full disk the child would die, and that would look like damage.
-	if err := disk.CheckSpace(staged, 0); err != nil {
-		return nil, noRoom(err)
-	}
-
-	removeEmptyLogs(staged)
-	readOnly := how == byLink
-	return readInChild(staged, readOnly, blobFolderOf(dir))
+	return records, err
 }
 
-func noRoom(cause error) error {
-	return fmt.Errorf("%w in %s: %w", errNoRoom, os.TempDir(), cause)
+func readStagedIn(parent, dir string, how staging) ([]record.Record, error) {
+	staged := filepath.Join(parent, stagedPrefix+rand.Text())
+	defer os.RemoveAll(staged)
+
+	stage := func() error {
+		if err := stageDatabase(dir, staged, how); err != nil {
+			return fmt.Errorf("%w in %s: %w", errNoRoom, parent, disk.Explain(parent, err))
+		}
+		return nil
+	}
+	readOnly := how == byLink
+	return readInChild(staged, readOnly, stage, blobFolderOf(dir))
+}
+
+// stageDatabase creates the folder staged, with the database of the conversation in dir.
+func stageDatabase(dir, staged string, how staging) error {
+	if err := os.Mkdir(staged, 0o700); err != nil {
+		return err
+	}
+	if err := stageFiles(filepath.Join(dir, databaseName), staged, how); err != nil {
+		return err
+	}
+	removeEmptyLogs(staged)
+
+	// On a full disk the child would die, and that would look like damage.
+	return disk.CheckSpace(staged, 0)
 }
 
 // stagingOrder has the ends of the names of a database's files. Data moves from a memory
@@ -190,8 +200,7 @@ func stageFiles(from, to string, how staging) error {
 	return nil
 }
 
-// copySparse copies a file without filling its holes. An open value log is 64 MiB long
-// and mostly empty.
+// copySparse copies a file without filling its holes. An open value log is mostly empty.
 func copySparse(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {

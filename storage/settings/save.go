@@ -150,16 +150,7 @@ func lockProfile(profile string) (*os.File, error) {
 	if err := os.MkdirAll(profile, 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(profile, lockFileName), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-
-	if err := disk.Lock(lock, lockTimeout); err != nil {
-		lock.Close()
-		return nil, fmt.Errorf("%s: %w", lock.Name(), err)
-	}
-	return lock, nil
+	return disk.LockFile(filepath.Join(profile, lockFileName), lockTimeout)
 }
 
 func isSymlink(path string) bool {

@@ -119,9 +119,9 @@ func (s Store) withLock(change func(root, staging string) error) error {
 		return err
 	}
 
-	lock, err := disk.LockDir(root, lockTimeout)
+	lock, err := disk.LockFile(root+".lock", lockTimeout)
 	if err != nil {
-		return fmt.Errorf("%s: %w", root, err)
+		return err
 	}
 	defer lock.Close()
 

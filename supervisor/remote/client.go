@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/process/machine"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/storage"
 )
@@ -117,8 +118,13 @@ func (c Client) probe(at endpoint) Status {
 }
 
 // isStale reports whether an endpoint's files are left over. New ones are not, since their process
-// may be about to listen.
+// may be about to listen. In a shared folder there is no telling, since the socket of another machine
+// refuses connections too.
 func isStale(at endpoint) bool {
+	if machine.Here(at.dir).IsShared() {
+		return false
+	}
+
 	info, err := os.Stat(at.tokenPath())
 	if err != nil || time.Since(info.ModTime()) <= staleAge {
 		return false

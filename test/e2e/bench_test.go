@@ -24,7 +24,6 @@ func BenchmarkListing(b *testing.B) {
 			dir := conversationDir(r, r.Ask("a conversation with a title of ordinary length").SessionID)
 
 			// This file is sparse, and each copy of it would be a megabyte of zeros.
-			r.Must(os.Remove(dir + "/db/DISCARD"))
 			for i := 1; i < count; i++ {
 				r.Must(os.CopyFS(dir+strconv.Itoa(i), os.DirFS(dir)))
 			}

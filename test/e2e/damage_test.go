@@ -48,7 +48,7 @@ func TestDamageToEachKindOfFile(t *testing.T) {
 		{suffix: "MANIFEST", vital: true},
 		{suffix: "MANIFEST", killed: true, vital: true},
 		{suffix: "KEYREGISTRY", vital: true},
-		{suffix: "DISCARD"},
+		{suffix: "DISCARD", killed: true},
 	} {
 		t.Run(fmt.Sprint(c.suffix, " killed=", c.killed), func(t *testing.T) {
 			r := rig.New(t)
@@ -187,17 +187,47 @@ func TestAFullDiskPausesTheTurn(t *testing.T) {
 // This test needs the right to mount, so it is skipped for an ordinary user.
 func TestARealFullDisk(t *testing.T) {
 	r := rig.New(t)
-	disk := r.Path("~/.fx/conversations")
-	r.Must(os.Mkdir(disk, 0o700))
-
-	refusal := r.Bash("mount -t tmpfs -o size=24m tmpfs " + disk + " 2>/dev/null || echo refused")
-	if refusal != "" {
-		t.Skip("a small file system cannot be mounted here")
-	}
-	defer r.Bash("umount -l " + disk)
+	disk := mountSmallDisk(r, "~/.fx/conversations", "size=24m")
 
 	filler := disk + "/filler"
 	checkFullDisk(r, "cat /dev/zero > "+filler+" 2>/dev/null || true", "rm "+filler)
+}
+
+func TestADiskThatIsOutOfInodes(t *testing.T) {
+	r := rig.New(t)
+	disk := mountSmallDisk(r, "~/.fx/conversations", "size=64m,nr_inodes=200")
+
+	fill := "touch " + disk + "/filler{1..200} 2>/dev/null || true"
+	checkFullDisk(r, fill, "rm "+disk+"/filler*")
+
+	r.Bash(fill)
+	r.Contains(r.Refused("SaveFailed", "a new conversation").Message, "out of inodes", "delete some files")
+	r.Contains(r.Refused("SaveFailed", "-c", "an old one").Message, "out of inodes", "delete some files")
+}
+
+func TestAResumeNeedsNoRoomInTheTemporaryFolder(t *testing.T) {
+	r := rig.New(t)
+	threeTurns(r, true)
+	disk := mountSmallDisk(r, r.Root+"/tmp", "size=64k")
+	r.Bash("cat /dev/zero > " + disk + "/filler 2>/dev/null || true")
+	r.Model.Script(do(shell("echo ran")), say("done"))
+
+	rig.Equal(r, "calls", r.Ask("-c", "go on").Statuses(), []string{"success"})
+	rig.Equal(r, "what is beside the conversation", r.Bash("ls -A ~/.fx/conversations"), listed(r)[0]+"\n")
+}
+
+// mountSmallDisk puts a file system of its own at a folder until the test ends, and returns the folder's path.
+// It skips the test for a user who may not mount one.
+func mountSmallDisk(r *rig.Rig, folder, options string) string {
+	r.Helper()
+	path := r.Path(folder)
+	r.Must(os.MkdirAll(path, 0o700))
+
+	if r.Bash("mount -t tmpfs -o "+options+" tmpfs "+path+" 2>/dev/null || echo refused") != "" {
+		r.Skip("a small file system cannot be mounted here")
+	}
+	r.Cleanup(func() { r.Bash("umount -l " + path) })
+	return path
 }
 
 // checkFullDisk fills the disk between two commands of a turn, and finishes the turn once there is

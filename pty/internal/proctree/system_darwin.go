@@ -6,8 +6,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// zombieState is SZOMB in sys/proc.h.
-const zombieState = 5
+// These are SSTOP and SZOMB in sys/proc.h.
+const (
+	stoppedState = 4
+	zombieState  = 5
+)
 
 // Now returns the time of day, which is how macOS records the start of a process.
 func Now() Instant {
@@ -52,6 +55,7 @@ func fromInfo(info *unix.KinfoProc) process {
 		parent:   int(info.Eproc.Ppid),
 		session:  session,
 		zombie:   info.Proc.P_stat == zombieState,
+		stopped:  info.Proc.P_stat == stoppedState,
 	}
 }
 
@@ -61,3 +65,6 @@ func readEnviron(pid int) []byte {
 	environ, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return environ
 }
+
+// readArguments returns the arguments of a process, with a NUL after each. Its environment follows them.
+func readArguments(pid int) []byte { return readEnviron(pid) }

@@ -69,6 +69,7 @@ func inspect(pid int) (process, bool) {
 		parent:   number(parentField),
 		session:  number(sessionField),
 		zombie:   fields[stateField][0] == 'Z',
+		stopped:  fields[stateField][0] == 'T',
 	}, true
 }
 
@@ -77,4 +78,10 @@ func inspect(pid int) (process, bool) {
 func readEnviron(pid int) []byte {
 	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return environ
+}
+
+// readArguments returns the arguments of a process, with a NUL after each.
+func readArguments(pid int) []byte {
+	arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return arguments
 }

@@ -55,6 +55,7 @@ type process struct {
 	parent  int
 	session int
 	zombie  bool
+	stopped bool
 }
 
 // Tree identifies the processes of one command. Its JSON is stored.
@@ -106,6 +107,22 @@ func Terminate(grace time.Duration, trees ...Tree) bool {
 		members = findMembers(listProcesses(), trees, members)
 	}
 	return len(members) == 0
+}
+
+// Continue sends SIGCONT to each stopped process that has all of the texts in its arguments. There, a NUL
+// follows each argument.
+func Continue(texts ...string) {
+	for _, p := range listProcesses() {
+		if !p.stopped {
+			continue
+		}
+
+		arguments := readArguments(p.PID)
+		isMissing := func(text string) bool { return !bytes.Contains(arguments, []byte(text)) }
+		if !slices.ContainsFunc(texts, isMissing) {
+			_ = unix.Kill(p.PID, syscall.SIGCONT) // The process may have just ended.
+		}
+	}
 }
 
 // signalAll sends the signals to each member in turn.

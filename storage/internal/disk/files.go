@@ -4,6 +4,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -58,23 +59,30 @@ func SyncDir(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+
+	// Some network file systems cannot sync a folder. Their servers store a name before they confirm it.
+	err = dir.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil
+	}
+	return errors.Join(err, dir.Close())
 }
 
 // ErrLocked says that another process holds a lock.
 var ErrLocked = errors.New("another process holds the lock")
 
-// LockDir opens a folder and locks it, as Lock does. Closing the file releases the lock.
-func LockDir(path string, timeout time.Duration) (*os.File, error) {
-	dir, err := os.Open(path)
+// LockFile creates a file if need be, and locks it as Lock does. Closing it releases the lock. Unlike a
+// lock on a folder, NFS passes this one on to other machines.
+func LockFile(path string, timeout time.Duration) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err := Lock(dir, timeout); err != nil {
-		_ = dir.Close()
-		return nil, err
+	if err := Lock(file, timeout); err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return dir, nil
+	return file, nil
 }
 
 // ReadSmall reads the start of a file into buffer, and returns the part that it filled, which
