@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/fx/fx/messages/wire"
+	"github.com/fx/fx/storage/internal/disk"
 )
 
 // Batch is the record of one batch. Any goroutine may call its methods.
@@ -24,7 +25,7 @@ type Batch struct {
 	InUse bool
 
 	// lock and log are nil if the batch was only read.
-	lock *os.File
+	lock *disk.FolderLock
 	log  *os.File
 
 	mu sync.Mutex
