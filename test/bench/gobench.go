@@ -25,6 +25,7 @@ var goBenchmarks = []struct {
 	{"./test/e2e", "TerminalIdle|TerminalsBusy", "1x"},
 	{"./test/e2e", "FirstRequest", "20x"},
 	{"./test/e2e", "TenTimes|Recording", "3x"},
+	{"./test/e2e", "BatchOf1000|BatchJobs", "1x"},
 	{"./supervisor", "500Conversations", "3x"},
 	{"./actors/internal/shellscan", "Analyse", "1s"},
 }

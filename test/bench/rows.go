@@ -169,4 +169,13 @@ var rows = []row{
 		unit:   "MB",
 		limit:  atMost(300),
 	},
+	{label: "A task in a batch of 1,000", figure: "go.BatchOf1000 task-ms", unit: "ms", limit: atMost(150)},
+	{label: "&emsp;memory up to the 200th", figure: "go.BatchOf1000 early-MB", unit: "MB"},
+	{
+		label:  "&emsp;up to the last, against a fifth more",
+		figure: "go.BatchOf1000 late-MB",
+		unit:   "MB",
+		limit:  times(1.2, "go.BatchOf1000 early-MB"),
+	},
+	{label: "A task's time with 32 jobs, against one", figure: "go.BatchJobs share-%", unit: "%", limit: atMost(5)},
 }

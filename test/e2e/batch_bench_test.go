@@ -83,6 +83,7 @@ func BenchmarkBatchJobs(b *testing.B) {
 		speedUp += rate(32) / rate(1)
 	}
 	b.ReportMetric(speedUp/float64(b.N), "speed-up")
+	b.ReportMetric(100*float64(b.N)/speedUp, "share-%")
 }
 
 // awaitBatch waits for a batch to succeed, which may take longer than the rig waits for anything.

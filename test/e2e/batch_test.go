@@ -133,7 +133,11 @@ func TestABatchFromItsFileToItsRemoval(t *testing.T) {
 	r.Contains(r.Run("batch", "apply", "last", "--json").Stdout, `"applied":[],"conflicts":[{"id":"clash"`)
 	rig.Equal(r, "b exists", r.Exists("b"), false)
 
-	r.Succeed("batch", "remove", "last", "--force")
+	// Deleting a branch rejects its work.
+	r.Bash("git branch -D " + result.Tasks[3].Branch)
+	r.Contains(r.Succeed("batch", "apply", "last"), "skipped   clash")
+
+	r.Succeed("batch", "remove", "last")
 	rig.Equal(r, "branches", r.Bash("git branch --list 'fx/*'"), "")
 	rig.Equal(r, "afterwards", batchJSON(r, 1, "status", "last").Code, "BatchNotFound")
 }
@@ -300,6 +304,19 @@ func TestTheLiveTableOfABatchAndCtrlC(t *testing.T) {
 
 	w.Shows("quick  completed", "slow   paused", "fx batch resume", "status 1")
 	r.Lacks(w.All(), "running", "left")
+}
+
+func TestRemovingABatchByForceDiscardsAPausedTask(t *testing.T) {
+	r := batchRig(rig.New(t), "$ touch b")
+	r.Write("sub/file", "")
+	r.Model.Script(do(write("early", "")), do(shell("touch b")))
+
+	runBatch(r, 1, "-C", "sub", "--permission-mode", "ask", "--allow", "edit")
+	r.Bash("ls ~/.fx-worktrees/*/*/sub/early")
+	r.Succeed("batch", "remove", "last", "--force")
+
+	checkNoWorktrees(r)
+	rig.Equal(r, "what is left", r.Bash("git branch --list 'fx/*'; ls ~/.fx/batches"), "")
 }
 
 func TestATaskLeavesNoProcessInItsWorktree(t *testing.T) {

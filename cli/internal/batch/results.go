@@ -5,6 +5,8 @@ package batch
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +23,7 @@ func BaseBranch(batch string) string { return branchPrefix(batch) + "base" }
 func Branch(batch string, task batches.Task) string {
 	name := strconv.Itoa(task.Number)
 	if task.ID != name {
-		name += "-" + worktree.Slug(task.ID)
+		name = worktree.Slug(name + "-" + task.ID)
 	}
 	return branchPrefix(batch) + name
 }
@@ -38,7 +40,41 @@ func unapplied(b *batches.Batch) []batches.Progress {
 	return results
 }
 
-// Merge is the outcome of merging one task.
+// branch is one of a batch's branches, as it is now.
+type branch struct {
+	commit     string
+	checkedOut bool
+}
+
+// findBranches returns the batch's repository, and its branches there by name. The user may have added to one, or
+// deleted it to reject the work.
+func findBranches(ctx context.Context, plan *batches.Plan) (*worktree.Repository, map[string]branch, error) {
+	repository, err := RepositoryOf(ctx, plan)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	const format = "--format=%(refname:lstrip=2) %(objectname)%(if)%(worktreepath)%(then) out%(end)"
+	listing, err := repository.Git(ctx, "for-each-ref", format, "refs/heads/"+branchPrefix(plan.ID))
+
+	branches := map[string]branch{}
+	for line := range strings.Lines(listing) {
+		name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		commit, _, checkedOut := strings.Cut(rest, " ")
+		branches[name] = branch{commit: commit, checkedOut: checkedOut}
+	}
+	return repository, branches, err
+}
+
+// Merges is the outcome of [Apply].
+type Merges struct {
+	Applied   []Merge `json:"applied"`
+	Conflicts []Merge `json:"conflicts"`
+	// Skipped are the tasks whose branches have been deleted.
+	Skipped []Merge `json:"skipped"`
+}
+
+// Merge is about one task.
 type Merge struct {
 	Task   string `json:"id"`
 	Branch string `json:"branch"`
@@ -47,74 +83,75 @@ type Merge struct {
 }
 
 // Apply merges into the working tree the completed tasks that it has not merged before, in their order. A task that
-// conflicts changes nothing. After an error, the lists have what was done until then.
-func Apply(ctx context.Context, b *batches.Batch) (applied, conflicts []Merge, err error) {
-	repository, err := RepositoryOf(ctx, &b.Plan)
+// conflicts changes nothing. After an error, the result has what was done until then.
+func Apply(ctx context.Context, b *batches.Batch) (Merges, error) {
+	var merges Merges
+	repository, branches, err := findBranches(ctx, &b.Plan)
 	if err != nil {
-		return nil, nil, err
+		return merges, err
 	}
 
 	for _, progress := range unapplied(b) {
-		merge, err := applyBranch(ctx, repository, b.Plan.Base, progress.Branch)
+		entry := Merge{Task: progress.Task, Branch: progress.Branch}
+		result, exists := branches[progress.Branch]
+		if !exists {
+			merges.Skipped = append(merges.Skipped, entry)
+			continue
+		}
+
+		merge, err := repository.Apply(ctx, b.Plan.Base, result.commit)
 		if err != nil {
-			return applied, conflicts, fmt.Errorf("task %s: %w", progress.Task, err)
+			return merges, fmt.Errorf("task %s: %w", progress.Task, err)
 		}
 		if len(merge.Conflicts) > 0 {
-			conflicts = append(conflicts, Merge{Task: progress.Task, Branch: progress.Branch, Files: merge.Conflicts})
+			entry.Files = merge.Conflicts
+			merges.Conflicts = append(merges.Conflicts, entry)
 			continue
 		}
 
 		// After a kill just before this, merging the task again changes nothing.
-		applied = append(applied, Merge{Task: progress.Task, Branch: progress.Branch, Files: merge.Files})
+		entry.Files = merge.Files
+		merges.Applied = append(merges.Applied, entry)
 		if err := b.Update(progress.Task, func(p *batches.Progress) { p.Applied = true }); err != nil {
-			return applied, conflicts, err
+			return merges, err
 		}
 	}
-	return applied, conflicts, nil
+	return merges, nil
 }
 
-// applyBranch takes a branch as it is now, since the user may have added to it. Deleting it rejects the work.
-func applyBranch(ctx context.Context, repository *worktree.Repository, base, branch string) (worktree.Merge, error) {
-	commit, err := repository.Resolve(ctx, "refs/heads/"+branch)
-	if err != nil || commit == "" {
-		return worktree.Merge{}, err
+// Unsaved returns the ids of the tasks whose work would be lost with the batch: those whose branches were not
+// applied, and those that have begun.
+func Unsaved(ctx context.Context, b *batches.Batch) ([]string, error) {
+	_, branches, err := findBranches(ctx, &b.Plan)
+	if err != nil {
+		return nil, err
 	}
-	return repository.Apply(ctx, base, commit)
-}
 
-// Unsaved returns the ids of the tasks whose work would be lost with the batch: those that have begun, and those
-// whose results were not applied.
-func Unsaved(b *batches.Batch) []string {
 	var ids []string
 	for _, progress := range unapplied(b) {
-		ids = append(ids, progress.Task)
+		if _, exists := branches[progress.Branch]; exists {
+			ids = append(ids, progress.Task)
+		}
 	}
 	for _, task := range b.Tasks {
 		if state := b.Progress(task.ID).State; state == batches.Running || state == batches.Paused {
 			ids = append(ids, task.ID)
 		}
 	}
-	return ids
+	return ids, nil
 }
 
 // DeleteBranches deletes those of a batch, and returns the ones that stay because somebody has them checked out.
 func DeleteBranches(ctx context.Context, plan *batches.Plan) (kept []string, err error) {
-	repository, err := RepositoryOf(ctx, plan)
+	repository, branches, err := findBranches(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
 
-	const format = "--format=%(refname:lstrip=2)%(if)%(worktreepath)%(then) in use%(end)"
-	listing, err := repository.Git(ctx, "for-each-ref", format, "refs/heads/"+branchPrefix(plan.ID))
-	if err != nil {
-		return nil, err
-	}
-
-	for line := range strings.Lines(listing) {
-		branch, _, inUse := strings.Cut(strings.TrimSpace(line), " ")
-		if inUse {
-			kept = append(kept, branch)
-		} else if err := repository.DeleteBranch(ctx, branch); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(branches)) {
+		if branches[name].checkedOut {
+			kept = append(kept, name)
+		} else if err := repository.DeleteBranch(ctx, name); err != nil {
 			return kept, err
 		}
 	}

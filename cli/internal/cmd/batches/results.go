@@ -34,12 +34,11 @@ type Apply struct {
 }
 
 type applyReport struct {
-	Kind      string        `json:"kind"`
-	ID        string        `json:"id"`
-	Applied   []batch.Merge `json:"applied"`
-	Conflicts []batch.Merge `json:"conflicts"`
-	Error     string        `json:"error,omitempty"`
-	Code      string        `json:"code,omitempty"`
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
+	batch.Merges
+	Error string `json:"error,omitempty"`
+	Code  string `json:"code,omitempty"`
 }
 
 // Run fails if a task conflicts, after it has merged the others.
@@ -53,8 +52,8 @@ func (a *Apply) Run(_ supervisor.Options, backend batch.Backend) error {
 			return err
 		}
 
-		applied, conflicts, err := batch.Apply(ctx, b)
-		report := applyReport{Kind: "batch_apply", ID: b.Plan.ID, Applied: applied, Conflicts: conflicts}
+		merges, err := batch.Apply(ctx, b)
+		report := applyReport{Kind: "batch_apply", ID: b.Plan.ID, Merges: merges}
 		if err != nil {
 			report.Error = err.Error()
 			report.Code = wire.Coded(err).Code
@@ -64,7 +63,7 @@ func (a *Apply) Run(_ supervisor.Options, backend batch.Backend) error {
 		if err := output.Report(a.JSON, report, report.lines(b.Plan.Repository)...); err != nil {
 			return err
 		}
-		if report.Error != "" || len(conflicts) > 0 {
+		if report.Error != "" || len(merges.Conflicts) > 0 {
 			return output.ErrReported
 		}
 		return nil
@@ -75,6 +74,9 @@ func (r applyReport) lines(repository string) []string {
 	var lines []string
 	for _, merge := range r.Applied {
 		lines = append(lines, fmt.Sprintf("applied   %s: %s", merge.Task, present.Count(len(merge.Files), "file")))
+	}
+	for _, merge := range r.Skipped {
+		lines = append(lines, fmt.Sprintf("skipped   %s: its branch %s has been deleted", merge.Task, merge.Branch))
 	}
 	for _, merge := range r.Conflicts {
 		lines = append(lines, fmt.Sprintf("conflict  %s: %s (on %s)", merge.Task, list(merge.Files), merge.Branch))
@@ -88,9 +90,9 @@ func (r applyReport) lines(repository string) []string {
 	case len(r.Applied) > 0:
 		return append(lines, "The changes are in "+present.OneLine(repository)+", and are not committed.")
 	case r.Error == "":
-		return []string{"No completed task has changes that are left to apply."}
+		return append(lines, "No completed task has changes that are left to apply.")
 	}
-	return nil
+	return lines
 }
 
 func list(names []string) string { return text.Line(strings.Join(names, ", "), maxListBytes) }
@@ -134,7 +136,10 @@ func checkSaved(ctx context.Context, b *batches.Batch, backend batch.Backend) er
 	if err := backend.Refresh(ctx, b); err != nil {
 		return err
 	}
-	unsaved := batch.Unsaved(b)
+	unsaved, err := batch.Unsaved(ctx, b)
+	if err != nil {
+		return fmt.Errorf("%w; --force removes the batch all the same", err)
+	}
 	if len(unsaved) == 0 {
 		return nil
 	}
