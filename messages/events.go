@@ -3,7 +3,7 @@ package messages
 // An Event is something that happened in a conversation. Events arrive in order,
 // and each only when what came before it is on disk, or has failed to get there.
 // When the reader falls behind, adjacent [Text], [Reasoning] and [ToolOutput]
-// events are merged, and ToolOutput is the only kind that is ever dropped.
+// events may be merged, and only ToolOutput and [ToolArriving] are ever dropped.
 type Event interface {
 	// Type is the event's name in JSON streams.
 	Type() string
@@ -62,6 +62,8 @@ type SubagentProgress struct {
 	Action  string `json:"action,omitempty"`
 	Subject string `json:"subject,omitempty"`
 	Usage   Usage  `json:"usage"` // of this task so far
+	// Edits counts its calls of file tools that have changed something in this task.
+	Edits int `json:"edits,omitzero"`
 	// Retrying is set if the event reports that one of its requests failed and will be sent again.
 	Retrying *Retrying `json:"retrying,omitempty"`
 	// Notice is set if the event passes on a [Notice] of the subagent's.
@@ -125,6 +127,18 @@ type Replied struct {
 	Continued bool `json:"continued,omitzero"`
 }
 
+// ToolArriving says how much the model has written of a long tool call. Each replaces the one
+// before it, and [Replied] or [Retrying] ends them. The call may never be completed.
+type ToolArriving struct {
+	Turn TurnID `json:"turn"`
+	// Name and Subject are empty until they can be told from the start of the call.
+	Name    string `json:"name,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Lines counts the line breaks in its arguments, and Bytes is their size.
+	Lines int `json:"lines"`
+	Bytes int `json:"bytes"`
+}
+
 // ToolStarted reports that fx has taken up a tool call. [ToolFinished] follows,
 // also when the call is refused, unless the turn first pauses at its cap on tokens.
 type ToolStarted struct {
@@ -145,6 +159,8 @@ type ToolOutput struct {
 	Turn TurnID `json:"turn"`
 	Call CallID `json:"call"`
 	Text string `json:"text"`
+	// Styled is Text with the command's colours and carriage returns. It is empty if there are none.
+	Styled string `json:"-"`
 }
 
 // ToolFinished carries the result of a tool call.
@@ -162,6 +178,10 @@ type ToolFinished struct {
 	Command  *CommandResult `json:"command_result,omitempty"`
 	Fetch    *FetchResult   `json:"web_fetch,omitempty"`
 	Change   *FileChange    `json:"-"`
+	// Summary is the result in a few words for a person, such as "3 matches". Most tools have none.
+	Summary string `json:"-"`
+	// Styled is a command's output with its colours and carriage returns. It is empty if there are none.
+	Styled string `json:"-"`
 }
 
 // ApprovalNeeded asks a person about a tool call, which waits for [Approve].
@@ -296,6 +316,7 @@ func (Reasoning) Type() string        { return "reasoning" }
 func (Retrying) Type() string         { return "retrying" }
 func (Retracted) Type() string        { return "retracted" }
 func (Replied) Type() string          { return "replied" }
+func (ToolArriving) Type() string     { return "tool_arriving" }
 func (ToolStarted) Type() string      { return "tool_started" }
 func (ToolOutput) Type() string       { return "tool_output" }
 func (ToolFinished) Type() string     { return "tool_finished" }

@@ -227,6 +227,14 @@ func (p *streaming) receive(a *agent, r report) {
 
 func (p *streaming) show(a *agent, delta model.Delta) {
 	switch {
+	case delta.Call != nil:
+		a.publish(messages.ToolArriving{
+			Turn:    p.turn,
+			Name:    delta.Call.Name,
+			Subject: a.config.Tools.Describe(delta.Call.Name, delta.Call.Arguments(), nil).Subject,
+			Lines:   delta.Call.Lines,
+			Bytes:   delta.Call.Bytes,
+		})
 	case delta.Retract:
 		p.withdrawn = true
 		a.publish(messages.Retracted{Turn: p.turn})

@@ -16,6 +16,7 @@ import (
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
 	"github.com/fx/fx/messages/wire"
 )
@@ -143,6 +144,14 @@ func (a *agent) announce(call state.Call) {
 	})
 }
 
+func outputEvent(turn messages.TurnID, call messages.CallID, styled string) messages.ToolOutput {
+	event := messages.ToolOutput{Turn: turn, Call: call, Text: text.Plain(styled)}
+	if styled != event.Text {
+		event.Styled = styled
+	}
+	return event
+}
+
 // toolCall gives a call all that it needs from the agent, except a way to save its intent.
 func (a *agent) toolCall(made state.Call, readOnly bool) *tool.Call {
 	turn := a.state.Turn()
@@ -159,7 +168,7 @@ func (a *agent) toolCall(made state.Call, readOnly bool) *tool.Call {
 		Agent:          a.agentView(readOnly),
 		Intent:         made.Intent,
 		IntendedAt:     time.UnixMilli(made.IntendedMS),
-		Print:          func(text string) { publish(messages.ToolOutput{Turn: turnID, Call: made.ID, Text: text}) },
+		Print:          func(styled string) { publish(outputEvent(turnID, made.ID, styled)) },
 	}
 
 	if a.deps.Child != nil {
@@ -299,16 +308,8 @@ func (a *agent) recordResult(call runningCall, result *record.Result) {
 	}
 	delete(a.announced, call.id)
 
-	a.publish(messages.ToolFinished{
-		Turn:     a.turnID(),
-		Call:     call.id,
-		Name:     call.name,
-		Output:   result.ForPrograms(),
-		Error:    result.Error,
-		Deferred: result.Deferred,
-		Diff:     result.Diff,
-		Command:  result.Command,
-		Fetch:    result.Fetch,
-		Change:   change,
-	})
+	finished := view.ToolFinished(a.turnID(), call.name, result)
+	finished.Call = call.id
+	finished.Change = change
+	a.publish(finished)
 }

@@ -71,7 +71,7 @@ func (c *Client) attempt(ctx context.Context, request *prepared, onDeltas func([
 		gate: callGate{enabled: request.mayCallTools(), bare: request.traits.TextTools},
 	}
 	reportDeltas := func() {
-		deltas := builder.deltas.take()
+		deltas := builder.takeDeltas()
 		if len(deltas) > 0 {
 			onDeltas(deltas)
 		}

@@ -45,6 +45,10 @@ type Builder struct {
 	retracted bool
 	// size is about how many bytes the reply takes, with what its decoder holds.
 	size int
+
+	// partialCall is the latest call whose arguments have streamed. It had reportedCallBytes in the last delta.
+	partialCall       PartialCall
+	reportedCallBytes int
 }
 
 // Count adds to the size of the reply. A decoder calls it for what it holds itself, such as half a call.
@@ -71,6 +75,9 @@ func (b *Builder) Write(id string, kind PartKind, text string) {
 	b.Count(len(text))
 	b.openPart(id, kind).text.WriteString(text)
 	if kind == TextPart {
+		if b.gate.shut {
+			b.WriteCall(text)
+		}
 		text = b.gate.write(text)
 	}
 	b.deltas.add(kind, text)

@@ -12,6 +12,8 @@ type Delta struct {
 	// Retract says that the text of all earlier deltas has turned out to be reasoning, and must no
 	// longer be shown as the answer. Such a Delta has no text.
 	Retract bool
+	// Call is set, in place of the text, if more of a long tool call has arrived.
+	Call *PartialCall
 }
 
 func (d Delta) isText() bool { return !d.Reasoning }

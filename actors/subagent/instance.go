@@ -50,6 +50,7 @@ func (a *actor) startInstance(c *child, config record.SubagentConfig) {
 		Name:  record.AgentName(c.id),
 		Task:  text.Line(j.task.text, maxPreviewBytes),
 		Usage: j.progress.Usage,
+		Edits: j.progress.Edits,
 	}
 	a.deps.Publish(j.progress)
 
@@ -118,9 +119,13 @@ func eventFilter(self *actors.Self[message], from instanceID, publish func(messa
 			return
 		}
 
-		switch event.(type) {
+		switch event := event.(type) {
 		case messages.ToolStarted, messages.Replied, messages.Retrying, messages.Notice:
 			self.Post(childEvent{from: from, event: event})
+		case messages.ToolFinished:
+			if event.Diff != "" && event.Error == nil {
+				self.Post(childEvent{from: from, event: event})
+			}
 		}
 	}
 }
@@ -158,6 +163,9 @@ func (j *job) follow(event messages.Event) messages.SubagentProgress {
 		progress.Tool = event.Name
 		progress.Action = event.Action
 		progress.Subject = text.Line(event.Subject, maxPreviewBytes)
+	case messages.ToolFinished:
+		// Only the end of an edit is passed on.
+		progress.Edits++
 	case messages.Replied:
 		progress.Usage = progress.Usage.Plus(event.Usage)
 	}

@@ -25,7 +25,9 @@ func (r taskResult) report(changed []string, maxBytes int) *record.Result {
 	files := describeChanges(changed, min(maxFileListBytes, maxBytes/4))
 
 	if r.outcome == messages.Completed {
-		return withStatus("completed"+files, r.text, view.SubagentReport{OK: true})
+		result := withStatus("completed"+files, r.text, view.SubagentReport{OK: true})
+		result.Summary = summarizeChanges(changed)
+		return result
 	}
 
 	reason := "The subagent's turn was " + string(r.outcome) + "."
@@ -40,7 +42,19 @@ func (r taskResult) report(changed []string, maxBytes int) *record.Result {
 	code := r.errorCode()
 	result := withStatus("failed error_code="+code+files, reason, view.SubagentReport{Code: &code})
 	result.Error = &messages.ToolError{Category: record.CategoryToolFailed, Code: code}
+	result.Summary = summarizeChanges(changed)
 	return result
+}
+
+// summarizeChanges tells the user what a task has changed.
+func summarizeChanges(files []string) string {
+	switch len(files) {
+	case 0:
+		return ""
+	case 1:
+		return "changed " + files[0]
+	}
+	return "changed " + text.Count(len(files), "file")
 }
 
 func (r taskResult) errorCode() string {

@@ -30,8 +30,6 @@ const (
 	codeInvalidArguments = "invalid_arguments"
 	codeUnknownTool      = "unknown_tool"
 	codeHostDenied       = "host_denied"
-	codeCancelled        = "cancelled"
-	codeNotRun           = "not_run"
 	codeSuspended        = "suspended"
 	codeToolFailed       = "tool_failed"
 	codeInternalError    = "internal_error"
@@ -119,9 +117,9 @@ func (e *advisedError) Error() string { return e.cause.Error() }
 // notRun returns the error of a call that its turn did not get to.
 func notRun(ending messages.Outcome) error {
 	if ending == messages.Cancelled {
-		return Rejected(codeCancelled, "Not run: the user cancelled the turn.")
+		return Rejected(record.CodeCancelled, "Not run: the user cancelled the turn.")
 	}
-	return Rejected(codeNotRun, "Not run: the turn was stopped before this call.")
+	return Rejected(record.CodeNotRun, "Not run: the turn was stopped before this call.")
 }
 
 // notSaved returns the error of a call whose intent, the record of what it is about to do, could

@@ -142,7 +142,7 @@ type Call struct {
 
 	// Save returns once an intent is on disk. Only the runner calls it.
 	Save func(context.Context, *record.Intent) error
-	// Print shows live output to the user.
+	// Print shows live output to the user. It may have what text.Styled keeps.
 	Print func(text string)
 }
 

@@ -166,6 +166,7 @@ func (r *Runner) raiseAfter(ctx context.Context, event config.HookEvent, call *C
 	if decision.Output != nil {
 		result.Output = *decision.Output
 		result.Report = nil
+		result.Styled = ""
 	}
 
 	// After a crash it is not known whether the rules let the model see the files.

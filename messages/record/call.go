@@ -76,6 +76,9 @@ type Result struct {
 	Diff    string                  `json:"diff,omitempty"`
 	Command *messages.CommandResult `json:"command,omitempty"`
 	Fetch   *messages.FetchResult   `json:"fetch,omitempty"`
+	// Summary and Styled are for front ends too; see messages.ToolFinished.
+	Summary string `json:"summary,omitempty"`
+	Styled  string `json:"styled,omitempty"`
 
 	Images []Image `json:"images,omitempty"`
 	// Terminal is set if the call's command is still running, or had outlived an earlier call.

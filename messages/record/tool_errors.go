@@ -31,8 +31,22 @@ const (
 const (
 	CodeNonzeroExit = "nonzero_exit"
 	CodeSignal      = "signal"
+	// CodeLost means that nobody saw how a command ended, and CodeOutputIncomplete that not all of
+	// its output could be stored.
+	CodeLost             = "lost"
+	CodeOutputIncomplete = "output_incomplete"
 	// CodeInterrupted means that the call may or may not have had its effect, as after a crash.
 	CodeInterrupted = "interrupted"
+)
+
+// These values of messages.ToolError.Code say that a call was stopped from outside, and has not gone wrong itself.
+const (
+	CodeCancelled      = "cancelled"
+	CodeChildCancelled = "child_cancelled"
+	// CodeStopped means that a command was stopped on request, or because fx exited.
+	CodeStopped = "stopped"
+	// CodeNotRun means that the turn ended, for another reason than a cancel, before it got to the call.
+	CodeNotRun = "not_run"
 )
 
 // IsDenial reports whether a call was refused by a rule, a hook, a review or a person.

@@ -82,6 +82,8 @@ func ToolFinished(turn messages.TurnID, name string, result *record.Result) mess
 		Command:  result.Command,
 		Fetch:    result.Fetch,
 		Change:   result.Change,
+		Summary:  result.Summary,
+		Styled:   result.Styled,
 	}
 }
 

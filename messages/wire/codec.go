@@ -57,6 +57,7 @@ var eventDecoders = []func(name string, line []byte) (messages.Event, bool){
 	decodeEvent[messages.Steered],
 	decodeEvent[messages.SubagentProgress],
 	decodeEvent[messages.Titled],
+	decodeEvent[messages.ToolArriving],
 	decodeEvent[messages.ToolFinished],
 	decodeEvent[messages.ToolStarted],
 	decodeEvent[messages.FilesChanged],

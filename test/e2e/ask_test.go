@@ -208,7 +208,7 @@ func TestOnATerminalAskRendersSafely(t *testing.T) {
 	r.Contains(output,
 		"Edited a.txt", "\x1b[31m  -old", "\x1b[32m  +new",
 		"Ran printf", "exit status 2", "bad \\x1B]0;title",
-		"\x1b[1mResult", "• \x1b[1mbold\x1b[22m and \x1b[36mcode", "1  2")
+		"\x1b[1;35mResult", "• \x1b[1mbold\x1b[22m and \x1b[36mcode", "1  2")
 	r.Lacks(output, "\x1b[2J", "\x1b]0;", "**")
 }
 

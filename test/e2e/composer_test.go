@@ -32,7 +32,7 @@ func TestALongPasteIsOneDraft(t *testing.T) {
 	w.Shows("┃ see [Pasted text #1, 2000 lines]!")
 	rig.Equal(r, "requests before Enter", len(r.Model.Requests()), 0)
 
-	w.Say("", "2000 lines in all", "Reply 1.")
+	w.Say("", "┃ see [Pasted text #1, 2000 lines]!", "Reply 1.")
 	rig.Equal(r, "the prompt", lastSaid(r), "see "+strings.Join(lines, "\n")+"!")
 
 	w.Type(rig.Paste(strings.Repeat("x", 8<<20+1)))
@@ -131,7 +131,7 @@ func TestAMentionIsCompletedAndAttached(t *testing.T) {
 
 	// Completion leaves out ignored files, quotes a name with a space, and walks into folders.
 	w.Type("see @main")
-	w.Shows("Files 2\n❯ src/main.go\n  src/domain.go\n")
+	w.Shows("Files · 2\n❯ src/main.go\n  src/domain.go\n")
 	w.Type(rig.Enter, "@a_b", rig.Backspace, rig.Backspace, "btx", rig.Tab, "@~/no", rig.Tab, rig.Enter)
 	w.Shows(`┃ see @src/main.go @"docs/a b.txt" @~/notes/todo.md`)
 

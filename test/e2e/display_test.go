@@ -101,7 +101,7 @@ func TestControlBytesNeverAct(t *testing.T) {
 	w := r.Shell()
 	w.Say(rig.Paste("paste"+controls), "Make this change?", `b\x1B[2J`)
 	w.Type("1")
-	w.Shows("Running cat", `  b\x1B[2J`)
+	w.Shows("Running cat", `│ b\x1B[2J`)
 	openGate(r)
 	w.Shows("café", "The end.")
 	w.Say("/diff", `+ b\x1B[2J`)
@@ -112,7 +112,7 @@ func TestControlBytesNeverAct(t *testing.T) {
 	checkTranscriptAndQuit := func(w *rig.Window) {
 		w.Shows("evil.txt")
 		w.Resize(80, 200)
-		w.Type(rig.Ctrl('o'), rig.Home)
+		w.Type(rig.Ctrl('o'), rig.Tab, rig.Home)
 		w.Shows("You", "Reasoning", `a\x1B[2J`, "café", "The end.")
 		w.Type(rig.Esc)
 		w.Quit()
@@ -157,7 +157,7 @@ func TestTheFullTranscriptKeepsItsPlace(t *testing.T) {
 	// The transcript has what Ctrl+L has cleared and what is collapsed. It ignores typed text.
 	w.Type("kept", rig.Ctrl('l'))
 	w.Hides("┃ look")
-	w.Type(rig.Ctrl('o'), rig.Home, "typed\r")
+	w.Type(rig.Ctrl('o'), rig.Tab, rig.Home, "typed\r")
 	w.Shows("┃ look", "Read a.txt", "inside the file", "command: seq 100")
 	page := w.Screen()
 
@@ -404,4 +404,42 @@ func TestBellsAndHerdrReports(t *testing.T) {
 		`"label":null}}`+"\n")
 	rig.Equal(r, "runs that reported", strings.Count(log.String(), `"id":"1"`), 1)
 	r.Lacks(log.String(), "private words")
+}
+
+func TestTheEngineTellsTheInterfaceWhatToShow(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a.txt", "one\ntwo\n")
+	r.Model.Script(
+		do(
+			read("a.txt"),
+			tool("grep_files", "pattern", "o"),
+			shell(`printf '1%%\r99%%\n\033[32mgreen\033[0m\n'`),
+		),
+		say("The end."),
+	)
+
+	// A resumed conversation shows the same.
+	for _, args := range [][]string{{"--full-access", "look"}, {"-c"}} {
+		w := r.Shell(args...)
+		w.Shows("✓ Read a.txt · 2 lines\n✓ Searched o · 2 matches\n", "\n  │ 99%\n  │ green\n", "The end.")
+		w.Quit()
+		r.Contains(w.Output(), "\x1b[32mgreen")
+	}
+	r.Contains(r.Model.Last().Results()[2], "1%\n99%\ngreen\n")
+}
+
+func TestAFileIsShownWhileItStreamsIn(t *testing.T) {
+	rig.EachProtocol(t, func(r *rig.Rig) {
+		rest := make(chan struct{})
+		writing := do(write("big.txt", strings.Repeat("a line\n", 150)))
+		writing.HoldCall = rest
+		r.Model.Script(writing, say("The end."))
+
+		// Half of the arguments have a little less than half of the lines.
+		w := r.Shell("--full-access", "write it")
+		w.Shows("○ Writing big.txt · 7", " lines\n")
+		close(rest)
+		w.Shows("The end.")
+		w.Quit()
+	})
 }

@@ -59,9 +59,9 @@ func TestAWholeTaskInTheInterface(t *testing.T) {
 		transcript := []string{
 			"┃ use digits",
 			"∴ Where is it?",
-			"● 2 tool calls · 1 read · 1 search\n├ Read a.txt\n└ Listed *.txt",
-			"● Edited a.txt +1 -1", "2 + 2",
-			"● Ran echo", "waiting2",
+			"✓ Read a.txt · 2 lines\n✓ Listed *.txt · 1 file",
+			"✓ Edited a.txt +1 -1", "2 + 2",
+			"✓ Ran echo", "waiting2",
 			"┃ and hurry", "All done.", "(↑",
 			"┃ go on", "Half a thought", "cancelled",
 		}
@@ -75,7 +75,7 @@ func TestAWholeTaskInTheInterface(t *testing.T) {
 		r.Contains(w.All(), transcript...)
 		r.Contains(r.Model.Last().Said(), "THE SUMMARY", "and now?")
 
-		w.Type(rig.Ctrl('o'), rig.Home)
+		w.Type(rig.Ctrl('o'), rig.Tab, rig.Home)
 		w.Shows("You", "use digits", "Reasoning", "Read a.txt", "path: a.txt", "two", "PgUp/PgDn")
 		r.Lacks(w.Output(), "THE SUMMARY")
 		w.Type(rig.Ctrl('o'))
@@ -248,6 +248,8 @@ func TestOneKeyFinishesATurnAfterAKill(t *testing.T) {
 	openGate(r)
 	w.Say("", "┃ a steer", "Finished.")
 
+	rig.Equal(r, "rows for the command", strings.Count(w.All(), "echo ran"), 1)
+	r.Lacks(w.All(), "✗")
 	rig.Equal(r, "runs", r.Read("count"), "ran\n")
 	w.Quit()
 }

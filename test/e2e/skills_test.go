@@ -54,10 +54,10 @@ func TestTheInterfaceManagesSkills(t *testing.T) {
 	w.Say("/skills add ~/source --skill three", "no usable skill named three")
 	w.Say("/skills create mine", "created")
 	w.Say("/skills remove one", "removed one")
-	w.Say("/skills", "Skills 2", "mine", "The second")
+	w.Say("/skills", "Skills · 2", "mine", "The second")
 
 	w.Type(rig.Esc, "try $tw")
-	w.Shows("Skills 1")
+	w.Shows("Skills · 1")
 	w.Say(rig.Tab+"now", "┃ try $two now", "Skills loaded: two", "Used.")
 	r.Contains(r.Model.Last().Said(), "Body of ~/source/pack/two")
 

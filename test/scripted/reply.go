@@ -21,6 +21,8 @@ type Reply struct {
 
 	// Hold, if set, keeps the stream open after the text, until it is closed or the client leaves.
 	Hold <-chan struct{}
+	// HoldCall is like Hold, but keeps the stream open after the first half of the last call.
+	HoldCall <-chan struct{}
 	// Sent, if set, is called after each word of the text has been sent. The next word waits for it.
 	Sent func(word string)
 	// Cut ends the stream in the middle of the last call, or after the text if there is no call.

@@ -191,12 +191,17 @@ func (p responses) textEnd(text string) []string {
 	return []string{itemDone(p.messageItem(`{"type":"output_text","text":` + quote(text) + `}`))}
 }
 
+func itemAdded(item string) string {
+	return `{"type":"response.output_item.added","item":` + item + `}`
+}
+
 func (p responses) call(_ int, call Call) []string {
 	var arguments struct{ Input *string }
 	if call.Name == p.custom && json.Unmarshal([]byte(call.Arguments), &arguments) == nil && arguments.Input != nil {
 		const item = `{"type":"custom_tool_call","call_id":%s,"name":%s,"input":%s}`
 		first, _ := halves(*arguments.Input)
 		return []string{
+			itemAdded(fmt.Sprintf(item, quote(call.ID), quote(call.Name), `""`)),
 			`{"type":"response.custom_tool_call_input.delta","delta":` + quote(first) + `}`,
 			itemDone(fmt.Sprintf(item, quote(call.ID), quote(call.Name), quote(*arguments.Input))),
 		}
@@ -205,6 +210,7 @@ func (p responses) call(_ int, call Call) []string {
 	const item = `{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`
 	first, _ := halves(call.Arguments)
 	return []string{
+		itemAdded(fmt.Sprintf(item, quote(call.ID), quote(call.Name), `""`)),
 		`{"type":"response.function_call_arguments.delta","delta":` + quote(first) + `}`,
 		itemDone(fmt.Sprintf(item, quote(call.ID), quote(call.Name), quote(call.Arguments))),
 	}

@@ -78,6 +78,20 @@ func (r Reply) send(ctx context.Context, w http.ResponseWriter, wire protocol, i
 		if r.Cut && i == len(r.Calls)-1 {
 			events = cutShort(events)
 		}
+		if r.HoldCall != nil && i == len(r.Calls)-1 {
+			// In every protocol, the first half of the arguments is within the first two events, and
+			// the last event is needed to complete the call.
+			sent := min(2, len(events)-1)
+			out.emit(events[:sent]...)
+			out.flush()
+			events = events[sent:]
+
+			select {
+			case <-r.HoldCall:
+			case <-ctx.Done():
+				return
+			}
+		}
 		out.emit(events...)
 	}
 

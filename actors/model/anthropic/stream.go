@@ -121,6 +121,7 @@ func (d *decoder) startBlock(index int, start *block) {
 	case "tool_use":
 		d.out.Count(model.PieceBytes + len(start.ID) + len(start.Name) + len(start.Input))
 		d.calls = append(d.calls, openCall{index: index, start: *start})
+		d.out.StartCall(start.Name)
 	}
 }
 
@@ -136,6 +137,7 @@ func (d *decoder) extendBlock(index int, delta *delta) {
 		if call.index == index {
 			d.out.Count(len(delta.PartialJSON))
 			call.arguments = append(call.arguments, delta.PartialJSON...)
+			d.out.WriteCall(delta.PartialJSON)
 		}
 	}
 }

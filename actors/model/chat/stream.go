@@ -139,6 +139,11 @@ func (d *decoder) readChunk(data []byte) *model.Failure {
 	d.readReasoning(&first.Delta)
 	d.readContent(&first.Delta)
 	for _, fragment := range first.Delta.ToolCalls {
+		if fragment.Function.Name != "" && d.calls.callOf(fragment) == nil {
+			d.out.StartCall(fragment.Function.Name)
+		}
+		d.out.WriteCall(wire.StringOrJSON(fragment.Function.Arguments))
+
 		known := len(d.calls)
 		d.calls.add(fragment)
 		d.countFragment(len(d.calls) > known, len(fragment.Function.Arguments), fragment.headBytes())

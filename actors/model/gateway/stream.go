@@ -71,6 +71,11 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 	case "reasoning-start", "reasoning-delta", "reasoning-end":
 		d.extendPart(model.ReasoningPart, &e)
 	case "tool-input-start", "tool-input-delta", "tool-input-end":
+		if e.Type == "tool-input-start" {
+			d.out.StartCall(e.ToolName)
+		}
+		d.out.WriteCall(wire.StringOrJSON(e.Delta))
+
 		// The input itself comes once more, whole, with the call.
 		id := wire.StringOrJSON(e.ID)
 		d.extendInput(id, &e)

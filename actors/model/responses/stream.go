@@ -114,8 +114,15 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 		d.out.Write(d.messageID(), model.TextPart, wire.StringOrJSON(e.Delta))
 	case "reasoning_summary_text.delta", "reasoning_text.delta":
 		d.out.Write(d.reasoningID(), model.ReasoningPart, wire.StringOrJSON(e.Delta))
-	case "function_call_arguments.delta", "custom_tool_call_input.delta":
+	case "output_item.added":
+		d.startItem(e.Item)
+	case "function_call_arguments.delta":
 		d.out.Count(len(e.Delta)) // The input comes once more, whole, with its item.
+		d.out.WriteCall(wire.StringOrJSON(e.Delta))
+	case "custom_tool_call_input.delta":
+		d.out.Count(len(e.Delta))
+		// The piece stays escaped, as it would be inside the string that startItem has opened.
+		d.out.WriteCall(strings.TrimSuffix(strings.TrimPrefix(string(e.Delta), `"`), `"`))
 	case "output_item.done":
 		d.finishItem(e.Item)
 	case "completed", "done", "incomplete", "failed":
@@ -139,6 +146,20 @@ func (d *decoder) messageID() string { return strconv.Itoa(d.finishedMessages) }
 
 // reasoningID names the part for the current reasoning item.
 func (d *decoder) reasoningID() string { return strconv.Itoa(d.finishedReasoning) }
+
+// startItem notes the start of a call. The call itself is taken from the finished item.
+func (d *decoder) startItem(raw jsontext.Value) {
+	var item outputItem
+	_ = wire.Unmarshal(raw, &item)
+
+	switch item.Type {
+	case "function_call":
+		d.out.StartCall(item.Name)
+	case "custom_tool_call":
+		d.out.StartCall(item.Name)
+		d.out.WriteCall(`{"input":"`)
+	}
+}
 
 // finishItem ignores an item of an unknown type or shape.
 func (d *decoder) finishItem(raw jsontext.Value) {

@@ -108,8 +108,8 @@ type jsonDisplay struct{ out *stdout }
 
 func (d jsonDisplay) show(event messages.Event) {
 	switch event.(type) {
-	case messages.PromptTaken, messages.Idle, messages.Titled:
-		// These serve a front end that stays open and sends many prompts. They would tell a script
+	case messages.PromptTaken, messages.Idle, messages.Titled, messages.ToolArriving:
+		// These serve a front end that someone watches. They would tell a script
 		// nothing new, and would break one that relies on the released order of lines, in which
 		// "result" follows "turn_ended".
 		return

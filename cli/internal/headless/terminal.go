@@ -135,6 +135,10 @@ func (d *terminalDisplay) show(event messages.Event) {
 		d.reply.Flush()
 		d.print(workRows, d.palette.Dim(present.Retracted))
 
+	case messages.ToolArriving:
+		call := present.Arriving(event)
+		d.setActivity(call.Title)
+		d.activity.detail = call.Outcome
 	case messages.ToolStarted:
 		d.calls[event.Call] = &runningCall{started: event}
 		d.setActivity(present.Call(event, nil).Title)

@@ -3,6 +3,7 @@ package present
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -18,6 +19,8 @@ import (
 type CallText struct {
 	// Title is a verb and the call's subject, such as "Reading main.go" or "Ran make".
 	Title string
+	// Verb is the start of the title, before the subject.
+	Verb string
 	// Outcome follows the title, as "exit status 2" does. It is empty for a plain success.
 	Outcome string
 }
@@ -25,22 +28,44 @@ type CallText struct {
 // Call describes a tool call. The result is nil while the call is running.
 func Call(call messages.ToolStarted, result *messages.ToolFinished) CallText {
 	verbs := tools.Verbs(call.Name, call.Action)
-	title := func(verb string) string {
-		return strings.TrimSpace(verb + " " + text.Line(call.Subject, maxLineBytes))
+	word := func(verb, outcome string) CallText {
+		title := strings.TrimSpace(verb + " " + text.Line(call.Subject, maxLineBytes))
+		return CallText{Title: title, Verb: verb, Outcome: outcome}
 	}
 
 	switch {
 	case result == nil:
-		return CallText{Title: title(verbs.Doing)}
+		return word(verbs.Doing, "")
 	case result.Deferred:
 		// The call did not run, because the model must first read a folder's instructions.
-		return CallText{Title: title(Outcome(*result) + ":")}
+		return word(Outcome(*result)+":", "")
 	case result.Error != nil && result.Command == nil:
 		// The call achieved nothing, so its verb is "Edit" and not "Edited". A shell command that
 		// failed has still run, and gets the past tense below.
-		return CallText{Title: title(verbs.Do), Outcome: Outcome(*result)}
+		return word(verbs.Do, Outcome(*result))
 	}
-	return CallText{Title: title(verbs.Done), Outcome: Outcome(*result)}
+	return word(verbs.Done, Outcome(*result))
+}
+
+// Arriving describes a call that the model is still writing. The outcome says how long it is so far.
+func Arriving(call messages.ToolArriving) CallText {
+	verb := "Writing"
+	subject := ""
+	switch {
+	case tools.Info(call.Name).Kind == view.KindEdit:
+		verb = tools.Verbs(call.Name, "").Doing
+		subject = call.Subject
+	// Any other tool's verb would claim that the call is running already.
+	case call.Name != "":
+		verb = "Preparing"
+		subject = call.Name
+	}
+
+	size := Count(call.Lines, "line")
+	if call.Lines == 0 {
+		size = Count(call.Bytes, "byte")
+	}
+	return CallText{Title: strings.TrimSpace(verb + " " + text.Line(subject, maxLineBytes)), Verb: verb, Outcome: size}
 }
 
 // Outcome says in one line why a call failed or has not finished its work. It returns "" for a
@@ -55,6 +80,10 @@ func Outcome(result messages.ToolFinished) string {
 		return "still running as " + result.Command.Terminal
 	case result.Error == nil:
 		return ""
+	case result.Error.Code == record.CodeCancelled || result.Error.Code == record.CodeChildCancelled:
+		return "cancelled"
+	case result.Error.Code == record.CodeNotRun:
+		return "not run"
 	case result.Command != nil:
 		return commandFailure(result.Command, result.Error.Code)
 	case result.Error.Code == record.CodeUserDenied:
@@ -74,8 +103,41 @@ func commandFailure(command *messages.CommandResult, code string) string {
 		return fmt.Sprintf("exit status %d", *command.ExitCode)
 	case code == record.CodeSignal && command.Signal != nil:
 		return fmt.Sprintf("killed by signal %d", *command.Signal)
+	case code == record.CodeLost:
+		return "interrupted, and may have partly run"
+	case code == record.CodeStopped:
+		return "stopped"
+	case code == record.CodeOutputIncomplete:
+		return "some of its output was lost"
 	}
-	return strings.ReplaceAll(code, "_", " ")
+	return "failed"
+}
+
+// Stopped reports whether a call was ended from outside, as by Esc. It has an error, but has not failed.
+func Stopped(result messages.ToolFinished) bool {
+	codes := []string{record.CodeCancelled, record.CodeChildCancelled, record.CodeNotRun, record.CodeStopped}
+	return result.Error != nil && slices.Contains(codes, result.Error.Code)
+}
+
+// Summary gives the result of a call in a few words, such as "3 matches", or "" if there are none.
+func Summary(result messages.ToolFinished) string {
+	info := tools.Info(result.Name)
+	output := strings.TrimSpace(result.Output)
+
+	switch {
+	case result.Summary != "":
+		return text.Line(result.Summary, maxLineBytes)
+	case result.Error != nil || result.Deferred:
+		return ""
+	case result.Fetch != nil:
+		return fmt.Sprintf("%d KiB", (result.Fetch.Bytes+1023)/1024)
+	// What is left is a tool of an MCP server or a host, of whose output only the size is known.
+	case info != (view.ToolInfo{}) || output == "":
+		return ""
+	case strings.Contains(output, "\n"):
+		return Count(strings.Count(output, "\n")+1, "line")
+	}
+	return text.Line(output, maxNameBytes)
 }
 
 // subagentFailure returns the first line of a subagent's report, or "" for any other result.

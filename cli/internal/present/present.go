@@ -79,12 +79,7 @@ func Servers(statuses []mcpdata.Status) []string {
 }
 
 // Count returns a number with its noun, such as "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func Count(n int, noun string) string { return text.Count(n, noun) }
 
 // Tokens abbreviates a number of tokens, as in "950", "1.2k", "128k" and "2.5M".
 func Tokens[N int | int64](n N) string {

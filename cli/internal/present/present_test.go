@@ -2,6 +2,7 @@ package present
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -150,9 +151,9 @@ func TestCall(t *testing.T) {
 	}
 
 	for _, test := range tests {
-		want := CallText{Title: test.title, Outcome: test.outcome}
-		if got := Call(test.call, test.result); got != want {
-			t.Errorf("%s: got %q, want %q", test.name, got, want)
+		got := Call(test.call, test.result)
+		if got.Title != test.title || got.Outcome != test.outcome || !strings.HasPrefix(got.Title, got.Verb) {
+			t.Errorf("%s: got %q, want %q and %q", test.name, got, test.title, test.outcome)
 		}
 	}
 }
@@ -170,7 +171,7 @@ func TestSubagentProgress(t *testing.T) {
 		{messages.SubagentProgress{ID: id, Tool: "read_file", Subject: "a.go"}, "Reading a.go", ""},
 		{
 			messages.SubagentProgress{ID: id, Tool: "read_file", Retrying: retry},
-			"Waiting to retry", "subagent tester: rate limited; attempt 2 of 10 in 1.5s",
+			"Retrying, attempt 2 of 10", "subagent tester: rate limited; attempt 2 of 10 in 1.5s",
 		},
 		{messages.SubagentProgress{ID: id, Notice: "no\x1b vision"}, "Thinking", `subagent tester: no\x1B vision`},
 	}

@@ -1,6 +1,8 @@
 package present
 
 import (
+	"fmt"
+
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
@@ -25,13 +27,21 @@ func Subagent(id string) string {
 func Doing(progress messages.SubagentProgress) string {
 	switch {
 	case progress.Retrying != nil:
-		return "Waiting to retry"
+		return retryState(*progress.Retrying)
 	case progress.Tool == "":
 		return "Thinking"
 	}
 
 	verbs := tools.Verbs(progress.Tool, progress.Action)
 	return verbs.Doing + " " + text.Line(progress.Subject, maxActivityBytes)
+}
+
+func retryState(retry messages.Retrying) string {
+	state := "Retrying"
+	if retry.Cause == "rate_limited" {
+		state = "Rate limited"
+	}
+	return fmt.Sprintf("%s, attempt %d of %d", state, retry.Attempt, retry.Limit)
 }
 
 // SubagentWarning returns the retry or the notice that an event passes on from a subagent, with the

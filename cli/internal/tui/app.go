@@ -9,6 +9,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/fx/fx/cli/internal/tui/attachment"
@@ -68,6 +69,8 @@ type App struct {
 	// carriedRows are rows for the scrollback that do not come from the present transcript: the
 	// banner, or the last rows of the previous conversation. The next frame writes them.
 	carriedRows []string
+	// paintedLook is the look of the last frame, or nil. Background work may read it.
+	paintedLook atomic.Pointer[transcript.Look]
 	// reportedState is the state that a terminal multiplexer was last told.
 	reportedState State
 
@@ -179,6 +182,9 @@ func (a *App) start() {
 	}
 	a.paint()
 
+	if a.screen.backgroundDue {
+		a.runner.postAfter(backgroundWait, backgroundOverdue{})
+	}
 	loadHistory(a)
 	addToHistory(a, a.launch.Prompt)
 }
@@ -265,7 +271,9 @@ func (a *App) paint() {
 
 	a.frameTimer.Stop()
 	a.screen.measure()
-	a.conv.view.Look = a.look()
+	look := a.look()
+	a.conv.view.Look = look
+	a.paintedLook.Store(&look)
 	a.revealDialog()
 
 	if a.pager != nil {

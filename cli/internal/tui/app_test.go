@@ -52,6 +52,7 @@ type fakeControls struct {
 
 func (c fakeControls) Past() []record.Record                           { return c.past }
 func (fakeControls) Setup() view.Setup                                 { return view.Setup{} }
+func (fakeControls) Context() (view.ContextUsage, error)               { return view.ContextUsage{}, errUnavailable }
 func (fakeControls) Commands() []view.Command                          { return nil }
 func (fakeControls) ServerCommands(context.Context) []view.Command     { return nil }
 func (fakeControls) Skills(bool) view.SkillList                        { return view.SkillList{} }
@@ -169,7 +170,7 @@ func TestAMissingServiceIsReported(t *testing.T) {
 		enter(a, line)
 		settle(a)
 
-		want := []string{"", "● " + topic + "that is not available inside another program"}
+		want := []string{"", "! " + topic + "that is not available inside another program"}
 		if got := a.takeFinishedRows(); !slices.Equal(got, want) {
 			t.Errorf("%s shows %q, want %q", line, got, want)
 		}

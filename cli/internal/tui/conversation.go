@@ -108,7 +108,7 @@ func (c *conversation) showWaitingPrompts() {
 		return
 	}
 	for _, p := range c.tracker.Show() {
-		c.view.Prompt(p.ID, p.Text, p.Notes...)
+		c.view.TypedPrompt(p.ID, p.Text, p.Typed, p.Notes...)
 	}
 }
 
@@ -159,6 +159,11 @@ func (m openConversation) handle(a *App) {
 			next.cancel()
 			return openFailed{id: m.id, err: err}
 		}
+
+		// At the start, the terminal reports its background while the conversation opens.
+		if look := a.paintedLook.Load(); look != nil {
+			next.view.Look = *look
+		}
 		next.load(handle)
 
 		opened := conversationOpened{conv: next}
@@ -185,6 +190,7 @@ func (m conversationOpened) handle(a *App) {
 	}
 
 	// The previous transcript may have rows that are not painted yet.
+	a.conv.view.LeaveCalls("not finished")
 	a.carriedRows = a.takeFinishedRows()
 	a.conv = m.conv
 	a.setup = m.conv.controls.Setup()

@@ -58,7 +58,7 @@ func (m eventArrived) handle(a *App) {
 	// notes about its attachments.
 	if taken, ok := m.event.(messages.PromptTaken); ok {
 		if p, ok := c.tracker.Find(taken.Prompt); ok {
-			c.view.Prompt(p.ID, p.Text, p.Notes...)
+			c.view.TypedPrompt(p.ID, p.Text, p.Typed, p.Notes...)
 		}
 	}
 	c.tracker.Apply(m.event)

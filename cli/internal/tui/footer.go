@@ -24,23 +24,22 @@ func (a *App) look() transcript.Look {
 	return transcript.Look{
 		Palette:  a.screen.palette,
 		Width:    a.screen.width(),
+		Tints:    a.screen.tints(a.setup.Interface.Theme),
+		Rewraps:  a.screen.painter.Rewraps,
 		Collapse: a.setup.Interface.CollapseToolCalls,
 	}
 }
 
 // style returns the settings with which the other components lay out theirs.
 func (a *App) style() widget.Style {
-	s := widget.Style{
+	return widget.Style{
 		Palette:   a.screen.palette,
 		Width:     a.screen.width(),
+		Tints:     a.screen.tints(a.setup.Interface.Theme),
 		Ruled:     a.setup.Interface.RuledInput,
 		Animating: a.active(),
 		Typing:    time.Since(a.keyboard.lastInputAt) <= typingTime,
 	}
-	if !s.Ruled {
-		s.Tint = a.screen.tint(a.setup.Interface.Theme)
-	}
-	return s
 }
 
 // footer lays out the whole footer. The component that takes the keys gets its rows first, and the
@@ -49,27 +48,32 @@ func footer(a *App) paint.Frame {
 	s := a.style()
 	height := a.screen.height()
 
-	// The live rows take at most half of the screen, so that they still fit if the window narrows
-	// and the terminal wraps them.
-	maxLiveRows := height / 2
+	// A dialog needs the room, so only the subagents that work on meanwhile stay above it.
+	if a.conv.dialogs.Shown() {
+		above := append(a.conv.view.Subagents(height/4), "")
+		return widget.Below(above, a.conv.dialogs.Frame(s, height-len(above)-1, !a.draft.Empty()))
+	}
 
 	var front paint.Frame
-	switch {
-	case a.conv.dialogs.Shown():
-		front = a.conv.dialogs.Frame(s, height-2, !a.draft.Empty())
-		maxLiveRows = 0
-	case a.picker != nil:
+	if a.picker != nil {
 		front = a.picker.Frame(s, height-2)
-	default:
+	} else {
 		front = draftFrame(a, s, height)
 	}
 
-	live := a.conv.view.Live(min(maxLiveRows, height-len(front.Rows)-2))
+	// The live rows take at most half of the screen, so that they still fit if the window narrows
+	// and the terminal wraps them.
+	live := a.conv.view.Live(min(height/2, height-len(front.Rows)-2))
 	return widget.Below(append(live, ""), front)
 }
 
 // draftFrame has the activity and the waiting prompts, the draft, and the menu or the status line.
 func draftFrame(a *App, s widget.Style, height int) paint.Frame {
+	// Without a tint, nothing else would tell the draft from a prompt in the transcript.
+	if s.Tints.Input == "" && !a.screen.backgroundDue {
+		s.Ruled = true
+		s.Placeholder = "Type a prompt, / for commands or @ for files"
+	}
 	frame := s.Input(&a.draft, max(height/2-1, 1))
 
 	menu := a.menu.Rows(s, height-len(frame.Rows)-2)
@@ -133,6 +137,8 @@ func activityRows(a *App, s widget.Style) []string {
 		activity.Verb = "Stopping"
 	case c.tracker.Compacting():
 		activity.Verb = "Compacting"
+	case c.view.Retrying():
+		activity.Verb = "Retrying"
 	case c.view.CallRunning():
 		activity.Verb = "Working"
 	case c.view.Writing():
@@ -154,17 +160,16 @@ func pagerRows(a *App) []string {
 	case more:
 		label += " ↓"
 	}
-	return append(rows, a.style().Hints(label, "PgUp/PgDn scroll", "End follow", "Esc close"))
+	return append(rows, a.pager.BottomRow(a.style(), label))
 }
 
-// refreshStatus finds out the slow parts of the status line, if they are shown.
+// refreshStatus finds out the slow parts of the status line.
 func refreshStatus(a *App) {
 	c := a.conv
 
-	// The measurement also says whether the model supports an effort level and the fast tier. The
-	// status line hides those that it does not.
-	hasOptions := a.setup.Model.Effort != "" || a.setup.Model.Fast
-	if c.isOpen() && (a.setup.Interface.ShowContext || hasOptions) {
+	// The context is measured even if its size is not shown, for the warning when it fills. The
+	// measurement also says whether the model supports an effort level and the fast tier.
+	if c.isOpen() {
 		a.runner.start(func() message {
 			usage, err := c.controls.Context()
 			if err != nil {

@@ -93,6 +93,7 @@ type closed struct {
 }
 
 func (m closed) handle(a *App) {
+	a.conv.view.LeaveCalls("not finished")
 	for _, note := range m.notes {
 		a.notice("", note)
 	}
@@ -139,13 +140,11 @@ func detach(a *App, _ string) {
 type detached struct{ err error }
 
 func (m detached) handle(a *App) {
-	// No more events will come, so the transcript ends the reply and the calls that are still open.
-	a.conv.view.BreakOff()
-
 	if m.err != nil {
 		a.failure = fmt.Errorf("the turn is saved, but does not go on: %w", m.err)
 	} else {
 		id := a.conv.id()
+		a.conv.view.LeaveCalls("goes on in the background")
 		a.notice("Detached", "the turn goes on in the background", "fx watch "+id, "fx send "+id+" TEXT")
 	}
 	a.handle(shutDown{})

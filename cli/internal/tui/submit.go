@@ -115,13 +115,16 @@ func (a *App) flushOutbox() {
 
 // sendPrompt sends a prompt that has no attachments, which is quick enough to do on the interface's
 // goroutine.
-func sendPrompt(a *App, content string) {
+func sendPrompt(a *App, content string) { sendTyped(a, content, content) }
+
+// sendTyped is sendPrompt for a prompt that is shown as it was typed, with labels for its long pastes.
+func sendTyped(a *App, content, typed string) {
 	id := tracker.NewPromptID()
 	if !a.conv.send(messages.Prompt{ID: id, Text: content}) {
 		return
 	}
 
-	a.conv.tracker.SentPrompt(tracker.Prompt{ID: id, Text: content})
+	a.conv.tracker.SentPrompt(tracker.Prompt{ID: id, Text: content, Typed: typed})
 	a.conv.showWaitingPrompts()
 	a.play(SoundAction)
 }
@@ -132,7 +135,7 @@ func sendSubmission(a *App, s submission) {
 	paths := mention.Paths(s.typed)
 	labelled := a.images.In(s.typed)
 	if len(paths) == 0 && len(labelled) == 0 && !s.custom {
-		sendPrompt(a, s.text)
+		sendTyped(a, s.text, s.typed)
 		return
 	}
 
@@ -149,12 +152,13 @@ func sendSubmission(a *App, s submission) {
 			Files:  attached.Files,
 			Images: slices.Concat(labelled, attached.Images),
 		}
-		return attachmentsRead{prompt: prompt, notes: attached.Notes, custom: s.custom}
+		return attachmentsRead{prompt: prompt, typed: s.typed, notes: attached.Notes, custom: s.custom}
 	})
 }
 
 type attachmentsRead struct {
 	prompt messages.Prompt
+	typed  string
 	notes  []string
 	custom bool
 }
@@ -162,7 +166,7 @@ type attachmentsRead struct {
 // handle shows the prompt before it is sent, since storing its images takes a while.
 func (m attachmentsRead) handle(a *App) {
 	c := a.conv
-	c.tracker.SentPrompt(tracker.Prompt{ID: m.prompt.ID, Text: m.prompt.Text, Notes: m.notes})
+	c.tracker.SentPrompt(tracker.Prompt{ID: m.prompt.ID, Text: m.prompt.Text, Typed: m.typed, Notes: m.notes})
 	c.showWaitingPrompts()
 
 	if m.custom {

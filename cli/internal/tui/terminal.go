@@ -60,11 +60,8 @@ const (
 	modesOff = "\x1b[>4m\x1b[<u" + ansi.ResetModeBracketedPaste
 )
 
-// A tint is the background of an input field. It differs slightly from the terminal's own.
-const (
-	darkTint  = "\x1b[48;5;236m"
-	lightTint = "\x1b[48;5;254m"
-)
+// backgroundWait is how long a terminal gets to say what its background is.
+const backgroundWait = 150 * time.Millisecond
 
 // screen is a terminal with what is known about it: its size, its colours and its modes.
 type screen struct {
@@ -77,6 +74,8 @@ type screen struct {
 	// query that take sends, and some terminals never answer.
 	background      color.Color
 	backgroundAsked bool
+	// backgroundDue says that the answer may still be on its way.
+	backgroundDue bool
 }
 
 func newScreen(terminal Terminal, getenv func(name string) string) *screen {
@@ -132,6 +131,7 @@ func (s *screen) take(title string) error {
 	canTint := bool(s.palette) && s.getenv("TERM") != "linux"
 	if canTint && !s.backgroundAsked {
 		s.backgroundAsked = true
+		s.backgroundDue = true
 		s.painter.Send(ansi.RequestBackgroundColor)
 	}
 	return nil
@@ -154,34 +154,37 @@ func (s *screen) retake(title string) error {
 	return s.take(title)
 }
 
-// tint returns the background of an input field, or "" if nothing says whether the terminal is
-// light or dark.
-func (s *screen) tint(theme string) string {
-	switch {
-	case !bool(s.palette):
-		return ""
-	case theme == "dark":
-		return darkTint
-	case theme == "light":
-		return lightTint
-	}
+// backgroundOverdue says that the terminal has had its time to answer the query for its background.
+type backgroundOverdue struct{}
 
+func (backgroundOverdue) handle(a *App) { a.screen.backgroundDue = false }
+
+// tints returns none if nothing says whether the terminal is light or dark.
+func (s *screen) tints(theme string) style.Tints {
+	dark, known := s.isDark(theme)
+	depth := s.getenv("COLORTERM")
+	trueColour := depth == "truecolor" || depth == "24bit"
+
+	switch {
+	case !bool(s.palette) || !known:
+		return style.Tints{}
+	case dark:
+		return style.DarkTints(trueColour)
+	}
+	return style.LightTints(trueColour)
+}
+
+func (s *screen) isDark(theme string) (dark, known bool) {
+	if theme == "dark" || theme == "light" {
+		return theme == "dark", true
+	}
 	if s.background != nil {
-		if color.GrayModel.Convert(s.background).(color.Gray).Y < 128 {
-			return darkTint
-		}
-		return lightTint
+		return color.GrayModel.Convert(s.background).(color.Gray).Y < 128, true
 	}
 
 	// COLORFGBG ends with the ANSI number of the background colour, as in "0;15". Numbers 7 and 15
 	// are the two whites.
 	colours := s.getenv("COLORFGBG")
 	number, err := strconv.Atoi(colours[strings.LastIndexByte(colours, ';')+1:])
-	switch {
-	case err != nil:
-		return ""
-	case number == 7 || number == 15:
-		return lightTint
-	}
-	return darkTint
+	return number != 7 && number != 15, err == nil
 }

@@ -217,7 +217,7 @@ class Work {
  * @param {Queue<fx.Event>} events
  */
 function passOn(event, events) {
-  if (event.type === "prompt_taken" || event.type === "idle" || event.type === "titled") {
+  if (["prompt_taken", "idle", "titled", "tool_arriving"].includes(event.type)) {
     return;
   }
 

@@ -113,6 +113,14 @@ type entry struct {
 }
 
 func (list *entries) add(event messages.Event) {
+	if _, arriving := event.(messages.ToolArriving); arriving && len(*list) > 0 {
+		last := &(*list)[len(*list)-1]
+		if _, outdated := last.event.(messages.ToolArriving); outdated {
+			last.event = event
+			return
+		}
+	}
+
 	bare, text := swapText(event, "")
 	if text == "" {
 		*list = append(*list, entry{event: event})
@@ -151,6 +159,10 @@ func swapText(event messages.Event, text string) (messages.Event, string) {
 		e.Text, text = text, e.Text
 		return e, text
 	case messages.ToolOutput:
+		// Its two forms must stay in step, so output with colours is not merged.
+		if e.Styled != "" {
+			return e, ""
+		}
 		e.Text, text = text, e.Text
 		return e, text
 	}

@@ -29,6 +29,11 @@ func (w *Watchers) Publish(event messages.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 
+	// Watchers get events as JSON, which has no colours. Without them, pieces of output can be merged.
+	if output, ok := event.(messages.ToolOutput); ok {
+		output.Styled = ""
+		event = output
+	}
 	w.updateBacklog(event)
 
 	for _, q := range w.queues {

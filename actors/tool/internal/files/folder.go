@@ -40,7 +40,10 @@ func listFolder(call *tool.Call, dir workspace.Path, limits pageLimits) (*record
 	if len(rows) < len(entries) {
 		out.WriteString("... [permission rules hide some entries]\n")
 	}
-	return &record.Result{Output: fmt.Sprintf("<path>%s</path>\n<entries>\n%s</entries>", dir.Shown, &out)}, nil
+	return &record.Result{
+		Output:  fmt.Sprintf("<path>%s</path>\n<entries>\n%s</entries>", dir.Shown, &out),
+		Summary: text.Count(len(rows), "entry"),
+	}, nil
 }
 
 // describeEntry returns an entry's line, unless a permission rule forbids reading it or what it leads to.

@@ -109,7 +109,8 @@ func (f *Files) read(w *workspace.Workspace, path workspace.Path, limits pageLim
 
 	shown := renderPage(file.Content, limits)
 	return &record.Result{
-		Output: fmt.Sprintf("<path>%s</path>\n<content>\n%s</content>", path.Shown, shown.text),
+		Output:  fmt.Sprintf("<path>%s</path>\n<content>\n%s</content>", path.Shown, shown.text),
+		Summary: shown.summary,
 		// Seen has the agent remember the hash, so that write_file can tell whether the file has
 		// changed since.
 		Seen:        &record.Fact{Name: path.Real, Value: file.Hash},
@@ -139,6 +140,8 @@ type pageLimits struct {
 // page is what one read shows of a file.
 type page struct {
 	text string
+	// summary tells the user how much that is.
+	summary string
 	// partial says that the page does not show all of the file.
 	partial bool
 	// lines are the lines of a partial page. It is nil if the page has none, or if any of it was cut.
@@ -150,13 +153,13 @@ type page struct {
 func renderPage(content string, limits pageLimits) page {
 	content, order := decodeUTF16(content)
 	if isBinary(content) {
-		return page{text: describeBinary(content), partial: true}
+		return page{text: describeBinary(content), summary: "binary", partial: true}
 	}
 
 	body := strings.TrimPrefix(content, byteOrderMark)
 	total := countLines(body)
 	if total == 0 {
-		return page{text: "[the file is empty]\n"}
+		return page{text: "[the file is empty]\n", summary: "empty"}
 	}
 	if limits.firstLine > total {
 		return page{text: fmt.Sprintf("[the file has only %d lines]\n", total), partial: true}
@@ -178,7 +181,10 @@ func renderPage(content string, limits pageLimits) page {
 		fmt.Fprintf(&out, "... [showing %d of %d lines; this is the end]\n", shown, total)
 	}
 
-	result := page{text: out.String(), partial: isCut || shown < total}
+	result := page{text: out.String(), summary: text.Count(total, "line"), partial: isCut || shown < total}
+	if shown < total {
+		result.summary = fmt.Sprintf("lines %d-%d of %d", limits.firstLine, last, total)
+	}
 	if result.partial && !isCut {
 		result.lines = &record.LineRange{First: limits.firstLine, Last: last, Total: total}
 	}

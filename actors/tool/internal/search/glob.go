@@ -13,6 +13,7 @@ import (
 	"github.com/fx/fx/actors/tool"
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
 )
 
@@ -136,7 +137,7 @@ func (s *search) glob(ctx context.Context, args globArguments, pattern pathPatte
 			}
 		}
 	}
-	return &record.Result{Output: s.globReport(args, files, folders)}, nil
+	return &record.Result{Output: s.globReport(args, files, folders), Summary: text.Count(len(files), "file")}, nil
 }
 
 // globReport returns the output for the model. Folders are the names of those that match.

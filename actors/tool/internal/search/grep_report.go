@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/text"
 )
 
 // report returns the result of a search whose matches have been counted.
@@ -36,7 +37,22 @@ func (g *grep) report() *record.Result {
 	default:
 		return g.reportPage(notes)
 	}
-	return &record.Result{Output: strings.TrimSuffix(output, "\n")}
+	return &record.Result{Output: strings.TrimSuffix(output, "\n"), Summary: g.summary()}
+}
+
+// summary tells the user how much was found.
+func (g *grep) summary() string {
+	files := text.Count(len(g.matching), "file")
+
+	switch {
+	case g.total == 0:
+		return "no matches"
+	case g.args.Mode == modeFiles:
+		return files
+	case len(g.matching) == 1:
+		return text.Count(g.total, "match")
+	}
+	return text.Count(g.total, "match") + " in " + files
 }
 
 func looksLikeRegex(pattern string) bool {
@@ -51,13 +67,14 @@ func (g *grep) reportPage(notes string) *record.Result {
 
 	if g.args.Mode == modeFiles {
 		rows, count := g.fileRows(g.matching[from:to], room)
-		return &record.Result{Output: g.frame("files with matches", from, from+count, rows, notes)}
+		return &record.Result{Output: g.frame("files with matches", from, from+count, rows, notes), Summary: g.summary()}
 	}
 
 	sections, count := g.readSections(from, to, room)
 	return &record.Result{
-		Output: g.frame("matches", from, from+count, groupedRows(sections), notes),
-		Report: &record.Report{Text: g.frame("matches", from, from+count, namedRows(sections), notes)},
+		Output:  g.frame("matches", from, from+count, groupedRows(sections), notes),
+		Report:  &record.Report{Text: g.frame("matches", from, from+count, namedRows(sections), notes)},
+		Summary: g.summary(),
 	}
 }
 

@@ -104,7 +104,7 @@ func (l *liveOutput) show(status process.Status, final bool) {
 	lines, showsScreen := readable(fresh, status.Screen, l.command.Alternate)
 	l.hasDrawn = l.hasDrawn || showsScreen
 	if !l.hasDrawn && skipNote+lines != "" {
-		l.emit(skipNote + l.secrets.Mask(lines))
+		l.emit(skipNote + forDisplay(fresh, lines, l.secrets))
 	}
 }
 

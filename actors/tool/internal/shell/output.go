@@ -13,6 +13,7 @@ package shell
 // alternate screen was showing then. The process.Status is its state now.
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,6 +43,9 @@ type unreadOutput struct {
 	head  string
 	tail  string
 	whole bool
+	// rawHead and rawTail are what head and tail were made from.
+	rawHead string
+	rawTail string
 
 	// screen is set if tail ends with the text of a screen. It gives that screen's size and cursor.
 	// Its Text is empty, so that the model does not get the text twice.
@@ -67,14 +71,16 @@ func readUnread(output process.Output, command record.Terminal, status process.S
 	}
 	rawTail := readRange(output, min(tailStart, end), end)
 
-	unread := unreadOutput{start: start, end: end, whole: tailStart == start}
+	unread := unreadOutput{start: start, end: end, whole: tailStart == start, rawTail: rawTail}
 	var showsScreen bool
 	if unread.whole {
 		unread.tail, showsScreen = readable(rawTail, screen, command.Alternate)
 		unread.head = unread.tail
+		unread.rawHead = rawTail
 	} else {
 		unread.tail, showsScreen = readable(rawTail, screen, startsOnAlternate(rawTail, screen))
-		unread.head, _ = readable(readRange(output, start, start+window), screen, command.Alternate)
+		unread.rawHead = readRange(output, start, start+window)
+		unread.head, _ = readable(unread.rawHead, screen, command.Alternate)
 	}
 
 	if showsScreen {
@@ -176,6 +182,23 @@ func readable(output string, screen *process.Screen, alternate bool) (lines stri
 		return scroll.Lines[:drawingStart], true
 	}
 	return scroll.Lines, false
+}
+
+// forDisplay returns the lines that were read from some raw output, for the user. They keep their
+// colours and carriage returns if those are all that they have lost. They do not if they hold a
+// secret, which a colour in its middle would keep from being masked.
+func forDisplay(raw, lines string, secrets text.Secrets) string {
+	masked := secrets.Mask(lines)
+	if masked != lines || !strings.ContainsAny(raw, "\x1b\r") {
+		return masked
+	}
+
+	// A terminal's lines differ from the plain text in their white space, even if nothing was edited.
+	plain := text.Plain(raw)
+	if plain != lines && !slices.Equal(strings.Fields(plain), strings.Fields(lines)) {
+		return lines
+	}
+	return text.Styled(raw)
 }
 
 // flatten replays output, and returns the lines as they were finally left. The terminal may have

@@ -47,6 +47,9 @@ type report struct {
 	// screen's size and cursor.
 	Screen *process.Screen `json:"screen,omitzero"`
 	Output string          `json:"output_delta"`
+
+	// styled is Output as the user gets it, if that differs.
+	styled string
 }
 
 func (r *report) addNotice(notice string) { r.Notice = strings.TrimSpace(r.Notice + " " + notice) }
@@ -134,7 +137,7 @@ func (in *invocation) result(command record.Terminal, status process.Status, out
 		summary.OutputFile = output.File()
 	}
 
-	result := &record.Result{Output: r.plain(), Report: r.forPrograms(), Command: summary}
+	result := &record.Result{Output: r.plain(), Report: r.forPrograms(), Command: summary, Styled: r.styled}
 	// The agent keeps this state, and passes it to the next call about the same command.
 	if r.ID != "" {
 		command.Ended = !running
@@ -170,20 +173,20 @@ func failureOf(status process.Status, stoppedBy stopper) failure {
 		return failure{}
 	case status.State == process.Lost:
 		notice := "The command was interrupted and may have partly run: " + status.Problem + "."
-		return failure{code: "lost", notice: notice}
+		return failure{code: record.CodeLost, notice: notice}
 	case status.TimedOut:
 		notice := "The command was stopped at its deadline."
 		return failure{code: "TimeoutExpired", name: "TimeoutExpired", notice: notice}
 	case stopped && stoppedBy == stoppedByCancel:
 		notice := "The command was stopped because the turn was cancelled."
-		return failure{code: "cancelled", name: "Cancelled", notice: notice}
+		return failure{code: record.CodeCancelled, name: "Cancelled", notice: notice}
 	case stopped && stoppedBy == stoppedByModel:
 		return failure{}
 	case stopped:
-		return failure{code: "stopped", notice: "The command was stopped on request, or because fx exited."}
+		return failure{code: record.CodeStopped, notice: "The command was stopped on request, or because fx exited."}
 	case status.Problem != "":
 		notice := "The command ran, but " + status.Problem + "."
-		return failure{code: "output_incomplete", notice: notice, losesOutput: true}
+		return failure{code: record.CodeOutputIncomplete, notice: notice, losesOutput: true}
 	case status.Signal != nil:
 		return failure{code: record.CodeSignal}
 	case status.ExitCode != nil && *status.ExitCode != 0:
@@ -210,6 +213,7 @@ func (in *invocation) addOutput(
 	}
 
 	r.Output = tail
+	r.styled = styledOutput(unread, in.config.Secrets)
 	if unread.whole && r.encodedSize() <= limit {
 		return unread.end
 	}
@@ -226,6 +230,25 @@ func (in *invocation) addOutput(
 		}
 	}
 	return unread.end
+}
+
+// styledOutput returns the output with its colours and carriage returns, or "" if it keeps none.
+func styledOutput(unread unreadOutput, secrets text.Secrets) string {
+	const styles = "\x1b\r"
+	if !strings.ContainsAny(unread.rawHead, styles) && !strings.ContainsAny(unread.rawTail, styles) {
+		return ""
+	}
+
+	styled := forDisplay(unread.rawTail, unread.tail, secrets)
+	if !unread.whole || len(styled) > maxReportBytes {
+		head := forDisplay(unread.rawHead, unread.head, secrets)
+		styled = text.Excerpt(head, styled, unread.end-unread.start, maxReportBytes)
+	}
+
+	if !strings.ContainsAny(styled, styles) {
+		return ""
+	}
+	return styled
 }
 
 // looksDenied reports whether the sandbox may have stopped a command. It goes by the output,

@@ -29,6 +29,12 @@ func New(fenceInfo string, palette style.Palette) Highlighter {
 	return Highlighter{palette: palette, language: findLanguage(name)}
 }
 
+// ForFile is [New] for the language that a file's name suggests.
+func ForFile(name string, palette style.Palette) Highlighter {
+	// A name without a dot, such as Makefile, is taken whole.
+	return New(name[strings.LastIndexAny(name, "./")+1:], palette)
+}
+
 // Line colours the next line. It escapes nothing, so the caller must first escape the line's control
 // characters with text.Printable, or they could act on the terminal.
 func (h *Highlighter) Line(line string) string {

@@ -27,6 +27,9 @@ const (
 	// These limit the label of a horizontal line, such as a language, and the address of a link.
 	maxRuleLabelBytes = 40
 	maxAddressBytes   = 2048
+
+	// wrapMark cannot be part of a row's text, in which it would have been escaped.
+	wrapMark = "\r"
 )
 
 var gitHubParser = sync.OnceValue(func() parser.Parser {
@@ -43,6 +46,8 @@ type renderer struct {
 	// palette is false if colours are off.
 	palette style.Palette
 	width   int
+	// marksWraps has each row of prose that goes on in the next end with wrapMark.
+	marksWraps bool
 	// source is what the parsed nodes refer to.
 	source []byte
 	// depth counts the lists and quotations around the current node.
@@ -70,7 +75,7 @@ func (r *renderer) blocks(parent ast.Node) []string {
 func (r *renderer) block(node ast.Node) []string {
 	switch node := node.(type) {
 	case *ast.Heading:
-		return wrap(r.palette.Bold(r.inline(node)), r.width)
+		return r.heading(node)
 
 	case *ast.ThematicBreak:
 		return []string{r.rule("")}
@@ -85,8 +90,7 @@ func (r *renderer) block(node ast.Node) []string {
 		return r.code("html", node.Value.Str(r.source))
 
 	case *ast.Blockquote:
-		bar := r.palette.Dim("│ ")
-		return r.indented(node, bar, bar)
+		return r.quotation(node)
 
 	case *ast.List:
 		return r.list(node)
@@ -100,7 +104,79 @@ func (r *renderer) block(node ast.Node) []string {
 		definition := "[" + node.Label.Value(r.source) + "]: " + node.Destination.Value(r.source)
 		return wrap(text.Printable(definition), r.width)
 	}
-	return wrap(r.inline(node), r.width)
+	return r.prose(r.inline(node))
+}
+
+// heading keeps the marks of a heading if there are no colours to tell it from a paragraph.
+func (r *renderer) heading(heading *ast.Heading) []string {
+	title := r.inline(heading)
+
+	switch {
+	case !bool(r.palette):
+		title = strings.Repeat("#", heading.Level) + " " + title
+	case heading.Level <= 2:
+		title = r.palette.Heading(title)
+	default:
+		title = r.palette.Bold(title)
+	}
+	return wrap(title, r.width)
+}
+
+// quotation renders a block quote. One of GitHub's alerts, which starts with a line such as
+// "[!WARNING]", gets a title and a coloured bar.
+func (r *renderer) quotation(quote *ast.Blockquote) []string {
+	// The bar has to stay at the start of each row.
+	inner := *r
+	inner.marksWraps = false
+	rows := inner.indented(quote, "  ", "  ")
+
+	colour := r.palette.Dim
+	if title, alertColour, isAlert := r.alert(rows[0]); isAlert {
+		colour = alertColour
+		rows[0] = "  " + r.palette.Bold(colour(title))
+	}
+
+	for i, row := range rows {
+		// Beyond maxIndentDepth, the rows have no room for a bar.
+		if rest, indented := strings.CutPrefix(row, "  "); indented && r.depth < maxIndentDepth {
+			rows[i] = colour("│ ") + rest
+		}
+	}
+	return rows
+}
+
+func (r *renderer) alert(firstRow string) (title string, colour func(string) string, isAlert bool) {
+	switch strings.ToUpper(strings.TrimSpace(firstRow)) {
+	case "[!NOTE]":
+		return "Note", r.palette.Code, true
+	case "[!TIP]":
+		return "Tip", r.palette.Good, true
+	case "[!IMPORTANT]":
+		return "Important", r.palette.Keyword, true
+	case "[!WARNING]":
+		return "Warning", r.palette.Caution, true
+	case "[!CAUTION]":
+		return "Caution", r.palette.Bad, true
+	}
+	return "", nil, false
+}
+
+// prose wraps a paragraph.
+func (r *renderer) prose(styled string) []string {
+	if !r.marksWraps {
+		return wrap(styled, r.width)
+	}
+
+	var rows []string
+	for line := range strings.SplitSeq(styled, "\n") {
+		// The last column is kept for a space, which parts two words once the rows are joined.
+		wrapped := wrap(line, r.width-1)
+		for i := range len(wrapped) - 1 {
+			wrapped[i] += wrapMark
+		}
+		rows = append(rows, wrapped...)
+	}
+	return rows
 }
 
 func (r *renderer) list(list *ast.List) []string {
@@ -190,7 +266,13 @@ func (r *renderer) span(node ast.Node) string {
 		return r.palette.Struck(r.inline(node))
 
 	case *ast.RawHTML:
-		return text.Printable(node.Value.Value(r.source))
+		tag := node.Value.Value(r.source)
+		// This tag is the only way to break a line in a table's cell.
+		if strings.EqualFold(strings.Trim(tag, "</> "), "br") {
+			return "\n"
+		}
+		return text.Printable(tag)
+
 	case *ast.Strong:
 		return r.palette.Bold(r.inline(node))
 	case *ast.Emphasis:

@@ -9,6 +9,8 @@ package markdown
 import (
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/fx/fx/cli/internal/present/highlight"
 	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/messages/text"
@@ -27,6 +29,10 @@ type Stream struct {
 	// Width is in columns, and may change between calls.
 	Width   int
 	Palette style.Palette
+	// Rewraps says that Width is that of a terminal which wraps its lines anew when it is resized. The
+	// finished rows of a paragraph then come as one line, spaced so that it breaks between words. In
+	// a narrower window it flows on, where separate rows would each leave a stub.
+	Rewraps bool
 
 	// line is the source after the last newline.
 	line []byte
@@ -114,7 +120,9 @@ func (s *Stream) Preview() []string {
 
 	source := text.Tail(s.block.String()+line, maxPreviewBytes)
 	if !isBlank(source) {
-		preview.add(s.renderer().document(source)...)
+		for _, row := range s.renderer().document(source) {
+			preview.add(strings.TrimSuffix(row, wrapMark))
+		}
 	}
 	return preview.rows
 }
@@ -130,7 +138,7 @@ func (s *Stream) Flush() []string {
 	s.endBlock()
 
 	rows := s.out.take()
-	*s = Stream{Width: s.Width, Palette: s.Palette}
+	*s = Stream{Width: s.Width, Palette: s.Palette, Rewraps: s.Rewraps}
 	return rows
 }
 
@@ -196,7 +204,7 @@ func (s *Stream) addTextLine(line string) {
 
 func (s *Stream) endBlock() {
 	if source := s.block.String(); !isBlank(source) {
-		s.out.add(s.renderer().document(source)...)
+		s.out.add(joinWrapped(s.renderer().document(source), s.Width)...)
 	}
 	s.block.Reset()
 
@@ -207,7 +215,26 @@ func (s *Stream) endBlock() {
 }
 
 func (s *Stream) renderer() *renderer {
-	return &renderer{palette: s.Palette, width: max(s.Width, minWidth)}
+	return &renderer{palette: s.Palette, width: max(s.Width, minWidth), marksWraps: s.Rewraps && s.Width > minWidth}
+}
+
+// joinWrapped fills each row that ends with wrapMark to the width, and joins the next row to it.
+func joinWrapped(rows []string, width int) []string {
+	var lines []string
+	var line strings.Builder
+
+	for _, row := range rows {
+		row, goesOn := strings.CutSuffix(row, wrapMark)
+		line.WriteString(row)
+
+		if goesOn {
+			line.WriteString(strings.Repeat(" ", max(width-ansi.StringWidth(row), 1)))
+			continue
+		}
+		lines = append(lines, line.String())
+		line.Reset()
+	}
+	return lines
 }
 
 func isIndent(b byte) bool { return b == ' ' || b == '\t' }

@@ -18,7 +18,7 @@ const source = "# Title\n\n" +
 	"| name | n |\n|---|--:|\n| a cell that is far too wide to fit | 7 |\n| `a || b` | 8 |\n\n" +
 	"| h |\n|-|\n| x | y |\n"
 
-const rendered = `Title
+const rendered = `# Title
 
 Some long text that has to
 wrap, ` + "`code`" + ` & a link (x).
@@ -74,6 +74,9 @@ func TestRendering(t *testing.T) {
 		{"struck text keeps its marks without colours", "~~a~~", "~~a~~"},
 		{"a fence that is left open is closed", "```\na", rule + "\na\n" + rule},
 		{"a shorter fence is code", "````\n```\n````", rule + "\n```\n" + rule},
+		{"a line break in a cell", "|a|b|\n|-|-|\n|x<br>yy<BR />z|1|", "a   b\n──  ─\nx   1\nyy\nz"},
+		{"an alert has a title", "> [!WARNING]\n> Hot.", "│ Warning\n│ Hot."},
+		{"an unknown alert is text", "> [!OTHER]", "│ [!OTHER]"},
 		{"a centred column", "|abc|\n|:-:|\n|x|", "abc\n───\n x"},
 		{
 			"a fence in a list item",
@@ -118,13 +121,26 @@ func TestWhenRowsBecomeFinal(t *testing.T) {
 	}
 }
 
+func TestOnlyProseIsLeftForTheTerminalToWrap(t *testing.T) {
+	stream := Stream{Width: 12, Rewraps: true}
+	rows := stream.Write("one two three four\nfive\n\n- six seven eight\n\n> nine ten eleven\n\nthe very last")
+
+	want := []string{"one two     three four", "five", "", "• six seven   eight", "", "│ nine ten", "│ eleven"}
+	if !slices.Equal(rows, want) {
+		t.Errorf("got %q, want %q", rows, want)
+	}
+	if got, want := stream.Preview(), []string{"", "the very", "last"}; !slices.Equal(got, want) {
+		t.Errorf("the preview is %q, want %q", got, want)
+	}
+}
+
 func FuzzMarkdown(f *testing.F) {
 	f.Add(source, uint8(30))
 	f.Add("```python\n'a\\' # b\n\"\"\"c\n```\n&#27;[2J <b>x</b> ![i](u \"t\")", uint8(2))
 	colourOrLink := regexp.MustCompile(`\x1b\[[0-9;]*m|\x1b]8;;[^\x00-\x1f]*\x1b\\`)
 
 	f.Fuzz(func(t *testing.T, input string, width uint8) {
-		stream := Stream{Width: int(width) + 1, Palette: true}
+		stream := Stream{Width: int(width) + 1, Palette: true, Rewraps: width%2 == 0}
 
 		for _, row := range append(stream.Write(input), stream.Flush()...) {
 			bare := colourOrLink.ReplaceAllString(row, "")

@@ -72,7 +72,9 @@ func columnWidths(cells [][]cell, tableWidth int) []int {
 			if column == len(widths) {
 				widths = append(widths, 1)
 			}
-			widths[column] = max(widths[column], min(ansi.StringWidth(c.text), tableWidth))
+			for line := range strings.SplitSeq(c.text, "\n") {
+				widths[column] = max(widths[column], min(ansi.StringWidth(line), tableWidth))
+			}
 		}
 	}
 

@@ -1,5 +1,5 @@
-// Package style has the few text attributes that fx uses. They are the terminal's
-// own colours, so they read well on any background.
+// Package style has the few text attributes that fx uses. Text has the terminal's own colours, so
+// it reads well on any background. Only tints depend on the background.
 package style
 
 // Palette applies attributes, or does nothing if it is false.
@@ -12,7 +12,10 @@ func (p Palette) apply(on, text, off string) string {
 	return "\x1b[" + on + "m" + text + "\x1b[" + off + "m"
 }
 
-// Bold is for headings and strong text.
+// Heading is for the headings of a reply.
+func (p Palette) Heading(text string) string { return p.apply("1;35", text, "22;39") }
+
+// Bold is for titles and strong text.
 func (p Palette) Bold(text string) string { return p.apply("1", text, "22") }
 
 // Dim is for what supports the main text.

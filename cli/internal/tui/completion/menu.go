@@ -267,7 +267,7 @@ func (m *Menu) Rows(s widget.Style, height int) []string {
 		tabHint = "Tab open"
 	}
 
-	rows := []string{s.Palette.Bold(title) + s.Palette.Dim(fmt.Sprint(" ", m.total))}
+	rows := []string{s.Palette.Bold(title) + s.Palette.Dim(fmt.Sprint(" · ", m.total))}
 	rows = append(rows, m.list.Rows(s, min(maxRows, height-2))...)
 	return append(rows, s.Hints("Enter pick", tabHint, "Esc close"))
 }

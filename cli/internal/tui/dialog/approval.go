@@ -95,7 +95,7 @@ func approvalBody(s widget.Style, width int, wording present.ApprovalText, diff 
 		rows = append(rows, widget.Each(widget.Wrap(detail.String(), width), s.Palette.Dim)...)
 	}
 	if diff != "" {
-		rows = append(rows, transcript.Look{Palette: s.Palette}.Diff(diff, width)...)
+		rows = append(rows, transcript.Look{Palette: s.Palette, Tints: s.Tints}.Diff(diff, width)...)
 	}
 	return rows
 }

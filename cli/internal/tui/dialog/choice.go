@@ -57,7 +57,7 @@ func (c Choice[A]) rows(s widget.Style, width int) []string {
 		return rows
 	}
 
-	look := transcript.Look{Palette: s.Palette, Width: width}
+	look := transcript.Look{Palette: s.Palette, Tints: s.Tints, Width: width}
 	return slices.Concat(rows, []string{""}, look.Patch(c.Patch))
 }
 

@@ -100,9 +100,10 @@ func TestAnApprovalsRows(t *testing.T) {
 	got := shown(NewApproval(commandApproval, "/home/u"), false).Frame(widget.Style{Width: 60}, 20, false).Rows
 
 	want := []string{
-		"Run this command?",
+		"── Run this command? " + strings.Repeat("─", 39),
 		"  make",
 		"  In: ~/x",
+		"",
 		"❯ 1. Yes",
 		"  2. Yes, always for make",
 		"  3. No",

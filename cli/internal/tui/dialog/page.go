@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	minBodyRows   = 4
 	maxOptionRows = 6
 	optionIndent  = "     "
 )
@@ -106,10 +107,19 @@ func digitOf(key keys.Key) (int, bool) {
 func (p *page) frame(s widget.Style, height int, hints []string) paint.Frame {
 	options := p.optionsFrame(s, height)
 
-	rows := []string{s.Palette.Bold(widget.Clip(p.title, s.Width))}
-	// The title and the hints take a row each.
-	for _, row := range p.visibleBody(s, max(height-len(options.Rows)-2, 2)) {
+	// The title and the hints take a row each. So does a gap after the body, unless the window is tiny.
+	room := height - len(options.Rows) - 2
+	gap := room > minBodyRows
+	if gap {
+		room--
+	}
+
+	rows := []string{s.Title(p.title)}
+	for _, row := range p.visibleBody(s, max(room, 2)) {
 		rows = append(rows, "  "+row)
+	}
+	if gap {
+		rows = append(rows, "")
 	}
 
 	frame := widget.Below(rows, options)

@@ -250,7 +250,7 @@ func (p *Picker[A]) Frame(s widget.Style, height int) paint.Frame {
 
 	heading := s.Palette.Bold(text.Printable(p.config.Title))
 	if len(p.matches.Items) > 1 {
-		heading += s.Palette.Dim(fmt.Sprint(" ", len(p.matches.Items)))
+		heading += s.Palette.Dim(fmt.Sprint(" · ", len(p.matches.Items)))
 	}
 
 	var rows []string

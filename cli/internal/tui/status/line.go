@@ -4,9 +4,12 @@
 package status
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/fx/fx/cli/internal/present"
+	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/text"
@@ -16,6 +19,9 @@ import (
 const (
 	maxSegmentBytes = 200
 	maxTitleWidth   = 40
+
+	// warnAtPercentOfLimit is how much of the way to a compaction passes without a warning.
+	warnAtPercentOfLimit = 80
 )
 
 // Line is what the status line shows.
@@ -60,6 +66,8 @@ func (l *Line) Row(s widget.Style) string {
 	} else {
 		add(dim, present.Mode(l.Mode))
 	}
+	// The warning comes early, so that a narrow window does not cut it off.
+	add(l.contextWarning(s.Palette))
 	if ui.ShowSandbox {
 		add(dim, sandboxLabel(l.Setup.Sandbox))
 	}
@@ -86,6 +94,25 @@ func (l *Line) Row(s widget.Style) string {
 	}
 
 	return widget.Clip(strings.Join(segments, dim(" · ")), s.Width)
+}
+
+// contextWarning returns a text such as "context 72% full" when a compaction is near, and otherwise "".
+func (l *Line) contextWarning(p style.Palette) (colour func(string) string, warning string) {
+	if l.Context.Usable == 0 {
+		return p.Dim, ""
+	}
+
+	percent := 100 * l.Context.Total() / l.Context.Usable
+	limit := cmp.Or(l.Setup.AutoCompactPercent, 100)
+	warning = fmt.Sprintf("context %d%% full", percent)
+
+	switch {
+	case percent >= limit:
+		return p.Bad, warning
+	case percent >= limit*warnAtPercentOfLimit/100:
+		return p.Caution, warning
+	}
+	return p.Dim, ""
 }
 
 func (l *Line) place() string {

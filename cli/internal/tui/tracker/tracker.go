@@ -23,6 +23,8 @@ import (
 type Prompt struct {
 	ID   messages.PromptID
 	Text string
+	// Typed is the text with each long paste as its label. It is empty if that is not known.
+	Typed string
 	// Notes say what became of the files that it mentions.
 	Notes []string
 
@@ -112,7 +114,7 @@ func (t *Tracker) Unshown() []string {
 	var texts []string
 	for _, p := range t.waiting {
 		if !p.shown {
-			texts = append(texts, p.Text)
+			texts = append(texts, cmp.Or(p.Typed, p.Text))
 		}
 	}
 	return texts

@@ -2,9 +2,14 @@ package transcript
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/fx/fx/cli/internal/present/highlight"
+	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
@@ -22,7 +27,7 @@ const (
 // file only if the call changed several, or moved or deleted one.
 func (l Look) Diff(diff string, width int) []string {
 	if !strings.HasPrefix(diff, view.DiffHeading) {
-		return l.fileDiff(diff, width)
+		return l.fileDiff(pathOf(diff), diff, width)
 	}
 
 	var rows []string
@@ -30,38 +35,60 @@ func (l Look) Diff(diff string, width int) []string {
 		rows = append(rows, widget.Each(widget.Fold(file.Title(), width), l.Palette.Bold)...)
 		if file.Hunks != "" {
 			// fileDiff finds the first hunk by the newline before it.
-			rows = append(rows, l.fileDiff("\n"+file.Hunks, width)...)
+			rows = append(rows, l.fileDiff(file.Path(), "\n"+file.Hunks, width)...)
 		}
 	}
 	return rows
 }
 
-// fileDiff lays out a unified diff of one file.
-func (l Look) fileDiff(diff string, width int) []string {
+// pathOf returns the name in the heading of a unified diff of one file.
+func pathOf(diff string) string {
+	heading, _, _ := strings.Cut(diff, "\n@@")
+	for _, file := range view.SplitDiff(heading) {
+		return file.Path()
+	}
+	return ""
+}
+
+// fileDiff lays out a unified diff of one file. The path says which language its code is in.
+func (l Look) fileDiff(path, diff string, width int) []string {
 	var (
 		rows    []string
 		oldLine int
 		newLine int
+		// A comment or a string may span lines, so each side has its own highlighter.
+		oldCode highlight.Highlighter
+		newCode highlight.Highlighter
 	)
 	numberWidth := minNumberWidth
 
-	add := func(line string, number int, colour func(string) string) {
+	lines := strings.Split(text.Printable(hunks(diff)), "\n")
+	changes := changedWords(lines)
+
+	add := func(number int, side diffSide, content string) {
 		blank := strings.Repeat(" ", numberWidth+1)
 		numbered := blank
 		if number > 0 {
 			numbered = l.Palette.Dim(fmt.Sprintf("%*d ", numberWidth, number))
 		}
 
-		sign := colour(line[:1]) + " "
-		content := widget.Each(widget.Fold(line[1:], width-numberWidth-3), colour)
-		rows = append(rows, widget.Hang(numbered+sign, blank+sign, content)...)
+		sign := side.colour(side.sign) + " "
+		for _, row := range widget.Hang(numbered+sign, blank+sign, widget.FoldStyled(content, width-numberWidth-3)) {
+			rows = append(rows, style.Band(side.tint, row))
+		}
 	}
 
-	for line := range strings.SplitSeq(hunks(diff), "\n") {
+	added := diffSide{sign: "+", colour: l.Palette.Good, tint: l.Tints.Added, wordTint: l.Tints.AddedWords}
+	removed := diffSide{sign: "-", colour: l.Palette.Bad, tint: l.Tints.Removed, wordTint: l.Tints.RemovedWords}
+
+	for i, line := range lines {
 		switch {
 		case strings.HasPrefix(line, "@@"):
 			oldLine = hunkStart(line, " -")
 			newLine = hunkStart(line, " +")
+			oldCode = highlight.ForFile(path, l.Palette)
+			newCode = oldCode
+
 			// The margin of nine leaves room for numbers that gain a digit early in the hunk.
 			numberWidth = max(numberWidth, len(strconv.Itoa(newLine+9)))
 			if len(rows) > 0 {
@@ -69,15 +96,17 @@ func (l Look) fileDiff(diff string, width int) []string {
 			}
 
 		case strings.HasPrefix(line, "+"):
-			add(line, newLine, l.Palette.Good)
+			add(newLine, added, l.changedLine(line[1:], added, &newCode, changes[i]))
 			newLine++
 
 		case strings.HasPrefix(line, "-"):
-			add(line, oldLine, l.Palette.Bad)
+			add(oldLine, removed, l.changedLine(line[1:], removed, &oldCode, changes[i]))
 			oldLine++
 
 		case strings.HasPrefix(line, " "):
-			add(line, newLine, uncoloured)
+			oldCode.Line(line[1:])
+			newCode.Line(line[1:])
+			add(newLine, diffSide{sign: " ", colour: uncoloured}, l.Palette.Dim(line[1:]))
 			oldLine++
 			newLine++
 
@@ -94,7 +123,49 @@ func (l Look) fileDiff(diff string, width int) []string {
 	return rows
 }
 
-func uncoloured(s string) string { return s }
+// diffSide is how the added or the removed lines of a diff look.
+type diffSide struct {
+	sign     string
+	colour   func(string) string
+	tint     string
+	wordTint string
+}
+
+// changedLine colours an added or a removed line. Syntax colours need a tint, since without one the
+// text's own colour has to say which side the line is on.
+func (l Look) changedLine(line string, side diffSide, code *highlight.Highlighter, words []span) string {
+	switch {
+	case !bool(l.Palette):
+		return line
+	case side.tint == "":
+		return side.colour(markSpans(line, words, style.Inverse))
+	}
+
+	return markSpans(code.Line(line), words, func(word string) string { return side.wordTint + word + side.tint })
+}
+
+// markSpans marks some parts of a line. Their offsets do not count the colours that it has.
+func markSpans(styled string, spans []span, mark func(string) string) string {
+	// From right to left, a mark moves none of the parts that are left to do.
+	for _, s := range slices.Backward(spans) {
+		from := styledOffset(styled, s.from)
+		to := styledOffset(styled, s.to)
+		styled = styled[:from] + mark(styled[from:to]) + styled[to:]
+	}
+	return styled
+}
+
+// styledOffset returns where an offset of some text is after colours have been added to it.
+func styledOffset(styled string, offset int) int {
+	at := 0
+	for ; offset > 0; offset-- {
+		for styled[at] == ansi.ESC {
+			at += strings.IndexByte(styled[at:], 'm') + 1
+		}
+		at++
+	}
+	return at
+}
 
 // hunks returns a unified diff of one file without its heading.
 func hunks(diff string) string {
@@ -136,7 +207,7 @@ func (l Look) Patch(patch string) []string {
 
 		if strings.Contains("\n"+rest, "\n@@") {
 			rows = append(rows, heading+l.changeCounts(file))
-			rows = append(rows, l.fileDiff(file, l.Width)...)
+			rows = append(rows, l.fileDiff(newName(names), file, l.Width)...)
 		} else {
 			// A file without hunks, such as a binary or a renamed one, has only git's remarks.
 			rows = append(rows, heading)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ const (
 	bytesPerToken = 4
 )
 
-// Progress is when a turn started, and how many tokens it has taken.
+// Progress is when a turn started, and how many tokens it and its subagents have taken.
 type Progress struct {
 	ID      messages.TurnID
 	Started time.Time
@@ -54,13 +55,21 @@ func (p Progress) Tokens() string {
 }
 
 func (p *Progress) add(usage messages.Usage) {
-	if usage.Input != nil {
-		p.input += *usage.Input
+	p.input += tokens(usage.Input)
+	p.output += tokens(usage.Output)
+}
+
+func (p *Progress) subtract(usage messages.Usage) {
+	p.input -= tokens(usage.Input)
+	p.output -= tokens(usage.Output)
+}
+
+// tokens takes a count that the provider has not reported for zero.
+func tokens(count *int64) int64 {
+	if count == nil {
+		return 0
 	}
-	if usage.Output != nil {
-		p.output += *usage.Output
-	}
-	p.streamedBytes = 0
+	return *count
 }
 
 // TokensOf is [Progress.Tokens] for any usage.
@@ -74,7 +83,10 @@ func TokensOf(usage messages.Usage) string {
 func (v *View) Turn() (Progress, bool) { return v.turn, v.turnRunning }
 
 // Writing reports whether a reply is arriving.
-func (v *View) Writing() bool { return v.reply != nil }
+func (v *View) Writing() bool { return v.reply != nil || v.arriving != nil }
+
+// Retrying reports whether a request has failed, and nothing has come yet of the next attempt.
+func (v *View) Retrying() bool { return v.retry != nil }
 
 // Replay shows the saved records of an agent, as the events that they were. The start of a long
 // conversation goes only to the full transcript.
@@ -82,7 +94,16 @@ func (v *View) Replay(agent string, records []record.Record) {
 	firstShown := firstShownRecord(agent, records)
 	v.hidden = firstShown > 0
 
+	// Of a subagent's records, only the tokens count here.
+	uncounted := records
 	for saved, event := range tools.Replay(agent, records) {
+		for ; len(uncounted) > 0 && uncounted[0].Seq < saved.Seq; uncounted = uncounted[1:] {
+			reply, isReply := uncounted[0].Body.(*record.Reply)
+			if isReply && agent == record.MainAgent && uncounted[0].Agent != agent {
+				v.turn.add(reply.Usage)
+			}
+		}
+
 		v.replayTime = time.UnixMilli(saved.TimeMS)
 		if v.hidden && saved.Seq >= firstShown {
 			v.endHiding()
@@ -90,7 +111,14 @@ func (v *View) Replay(agent string, records []record.Record) {
 		v.Apply(event)
 	}
 
-	v.BreakOff()
+	// A call without a result may still be running. It stays in the live rows, so that it has only one
+	// row if its turn goes on.
+	v.endReply()
+	v.closeGroup()
+	for _, c := range v.group {
+		c.note = "not finished"
+	}
+
 	if v.hidden {
 		v.endHiding()
 	}
@@ -129,6 +157,9 @@ func (v *View) Apply(event messages.Event) {
 	case messages.TurnStarted:
 		v.turn = Progress{ID: event.Turn, Started: v.now()}
 		v.turnRunning = true
+		for _, c := range v.group {
+			c.note = ""
+		}
 		// Prompts counts those that the turn starts with. A turn that is only resumed has none.
 		v.awaitsOpening = event.Prompts > 0
 	case messages.PromptTaken:
@@ -144,14 +175,17 @@ func (v *View) Apply(event messages.Event) {
 		v.addReasoning(event.Text)
 	case messages.Text:
 		v.addText(event.Text)
+	case messages.ToolArriving:
+		v.followArrival(event)
 	case messages.Replied:
 		v.turn.add(event.Usage)
+		v.endRequest()
 		// A reply that the output limit has cut is continued by the next request.
 		if !event.Continued {
 			v.endReply()
 		}
 	case messages.Retrying:
-		v.retry(event)
+		v.startRetry(event)
 	case messages.Retracted:
 		// What was shown as a reply has turned out to be reasoning.
 		if v.discardReply() {
@@ -162,7 +196,7 @@ func (v *View) Apply(event messages.Event) {
 		v.startCall(event)
 	case messages.ToolOutput:
 		if c, ok := v.runningCall(event.Call); ok {
-			c.addOutput(event.Text)
+			c.addOutput(cmp.Or(event.Styled, event.Text))
 		}
 	case messages.ToolFinished:
 		v.finishCall(event)
@@ -178,6 +212,7 @@ func (v *View) Apply(event messages.Event) {
 	case view.UserCommand:
 		v.replayUserCommand(event)
 	case messages.Compacted:
+		v.endRequest()
 		v.Notice("Context", present.Compaction(event))
 	case messages.Notice:
 		// These topics only say what is going on. The others are about problems.
@@ -210,7 +245,28 @@ func (v *View) withdrawPrompt(event messages.Withdrawn) {
 	v.Notice("Taken back", text.Line(event.Text, 60))
 }
 
+func (v *View) followArrival(event messages.ToolArriving) {
+	v.retry = nil
+	v.endReasoning()
+
+	// A smaller count is that of the next call.
+	grown := event.Bytes
+	if v.arriving != nil && v.arriving.Bytes <= event.Bytes {
+		grown -= v.arriving.Bytes
+	}
+	v.turn.streamedBytes += int64(grown)
+	v.arriving = &event
+}
+
+// endRequest forgets what is shown only while the model is being waited for.
+func (v *View) endRequest() {
+	v.arriving = nil
+	v.retry = nil
+	v.turn.streamedBytes = 0
+}
+
 func (v *View) addReasoning(piece string) {
+	v.retry = nil
 	if v.reasoning == nil {
 		v.reasoning = v.addEntry(kindReasoning, "")
 	}
@@ -219,21 +275,23 @@ func (v *View) addReasoning(piece string) {
 	v.turn.streamedBytes += int64(len(piece))
 }
 
-// endReasoning leaves one row of the reasoning, unless that would split a group of calls.
+// endReasoning leaves one row of the reasoning, unless that would split a collapsed group of calls.
 func (v *View) endReasoning() {
 	reasoning := v.reasoning
 	v.reasoning = nil
-	if reasoning == nil || len(v.group) > 0 {
+	if reasoning == nil || (v.Look.Collapse && len(v.group) > 0) {
 		return
 	}
 
 	gist := text.Line(strings.ReplaceAll(string(reasoning.text), "**", ""), 4*maxProseWidth)
 	if gist != "" {
-		v.startBlock(kindReasoning, v.Look.Palette.Dim(widget.Clip("∴ "+gist, v.Look.proseWidth())))
+		row := widget.Clip("∴ "+gist, min(v.Look.Width, maxProseWidth))
+		v.continueBlock(kindCall, v.Look.Palette.Dim(v.Look.Palette.Italic(row)))
 	}
 }
 
 func (v *View) addText(piece string) {
+	v.retry = nil
 	if v.reply == nil {
 		// Models pad their tool calls with white space, which must not split a group.
 		if strings.TrimSpace(piece) == "" {
@@ -255,12 +313,18 @@ func (v *View) addText(piece string) {
 
 	v.stream.Width = v.Look.proseWidth()
 	v.stream.Palette = v.Look.Palette
-	v.continueBlock(kindReply, v.stream.Write(piece)...)
+	v.stream.Rewraps = v.Look.Rewraps
+	v.finishReplyRows(v.stream.Write(piece))
+}
+
+// finishReplyRows gives a tab the same width as it had in the live rows.
+func (v *View) finishReplyRows(rows []string) {
+	v.continueBlock(kindReply, widget.Each(rows, widget.ExpandTabs)...)
 }
 
 func (v *View) endReply() {
 	v.endReasoning()
-	v.continueBlock(kindReply, v.stream.Flush()...)
+	v.finishReplyRows(v.stream.Flush())
 	v.reply = nil
 }
 
@@ -275,34 +339,42 @@ func (v *View) discardReply() bool {
 	return printed
 }
 
-func (v *View) retry(event messages.Retrying) {
-	message := present.Retry(event)
-	if v.discardReply() {
-		message += "; the reply starts again"
-	}
-
+// startRetry shows a failure in the live rows until the next attempt gets through. It is left in the
+// scrollback only if rows there no longer count.
+func (v *View) startRetry(event messages.Retrying) {
+	printed := v.discardReply()
 	v.removeEntry(v.reasoning)
 	v.reasoning = nil
-	v.Warn("Retrying", message)
+	v.endRequest()
+
+	if printed {
+		v.Warn("Retrying", present.Retry(event)+"; the reply starts again")
+		return
+	}
+	v.addEntry(kindNotice, "Retrying: "+present.Retry(event))
+	v.retry = &event
 }
 
-// BreakOff ends the reply and the calls that are still open, when no more events will come for them.
-func (v *View) BreakOff() {
+// LeaveCalls ends the reply and the calls that are still open, when no more events will come for them.
+// The note says what becomes of the calls. They are not shown as failed, since they may be running well.
+func (v *View) LeaveCalls(note string) {
 	v.endReply()
+	v.arriving = nil
+	v.retry = nil
 
 	for _, c := range v.group {
 		if c.running() {
-			// The call is shown as failed.
-			c.result = &messages.ToolFinished{Output: "not finished", Error: &messages.ToolError{}}
+			c.note = note
+			c.left = true
 		}
 	}
 	v.closeGroup()
 }
 
 func (v *View) endTurn(event messages.TurnEnded) {
-	v.BreakOff()
+	v.LeaveCalls("not finished")
 	if event.Error != nil {
-		v.Warn("Stopped", event.Error.Message)
+		v.fail("Stopped", event.Error.Message)
 	}
 
 	if !v.turnRunning {

@@ -8,9 +8,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fx/fx/cli/internal/present"
 	"github.com/fx/fx/cli/internal/present/markdown"
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages/text"
+	"github.com/fx/fx/messages/view"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/supervisor/tools"
 )
@@ -18,8 +20,13 @@ import (
 // This file lays out entries for the full transcript of Ctrl+O, where nothing is left out. An entry
 // is one prompt, reply, tool call or notice.
 
-// fullRows returns all of an entry, starting with a blank row.
-func (v *View) fullRows(e *entry) []string {
+// folds reports whether an entry is a read, whose content is shown only on request.
+func (e *entry) folds() bool {
+	return e.kind == kindCall && e.call.result != nil && e.call.result.Error == nil && e.call.category() == categoryRead
+}
+
+// fullRows returns all of an entry, starting with a blank row. Of a folded one, it returns only the heading.
+func (v *View) fullRows(e *entry, folded bool) []string {
 	l := v.Look
 
 	var heading string
@@ -27,9 +34,8 @@ func (v *View) fullRows(e *entry) []string {
 
 	switch e.kind {
 	case kindPrompt:
-		bar := l.Palette.Code("┃ ")
 		heading = l.Palette.Bold(cmp.Or(v.Asker, "You"))
-		body = widget.Hang(bar, bar, widget.Wrap(string(e.text), l.Width-2))
+		body = widget.Each(widget.Wrap(string(e.text), l.Width-2), l.promptRow)
 
 	case kindReasoning:
 		heading = l.Palette.Dim("Reasoning")
@@ -44,8 +50,12 @@ func (v *View) fullRows(e *entry) []string {
 		body = widget.FoldStyled(strings.Join(rendered, "\n"), l.Width)
 
 	case kindCall, kindUserCommand:
-		heading = l.Palette.Bold(e.call.title())
-		body = widget.Hang("  ", "  ", l.callDetails(e.call))
+		heading = l.mark(e.call) + l.title(present.Call(e.call.started, e.call.result))
+		if folded {
+			heading += l.remark(e.call) + l.Palette.Dim(" ▸")
+		} else {
+			body = widget.Hang("  ", "  ", l.callDetails(e.call))
+		}
 
 	default:
 		heading = text.Printable(string(e.text))
@@ -71,16 +81,23 @@ func (l Look) callDetails(c *call) []string {
 		rows = widget.Each(widget.Fold(describeArguments(c.started.Arguments), width), l.Palette.Dim)
 	}
 
-	outcome := c.outcome()
-	if outcome != "" {
+	switch outcome := c.outcome(); {
+	case c.failed():
 		rows = append(rows, widget.Each(widget.Wrap(outcome, width), l.Palette.Bad)...)
+	case outcome != "":
+		rows = append(rows, widget.Wrap(outcome, width)...)
 	}
 
+	// Only a command's colours are meant as such. In a file they are content, and are escaped.
 	output := strings.TrimRight(c.output(), "\n")
-	if output != "" {
+	if c.kind == view.KindExecute {
+		for _, line := range outputLines(output) {
+			rows = append(rows, widget.FoldStyled(l.outputLine(line), width)...)
+		}
+	} else if output != "" {
 		rows = append(rows, widget.Fold(output, width)...)
 	}
-	if c.running() {
+	if c.result == nil {
 		return rows
 	}
 

@@ -13,12 +13,9 @@ import (
 	"github.com/fx/fx/supervisor/tools"
 )
 
-// This file groups tool calls that follow one another under one heading. With Look.Collapse, a
-// group shows only its heading and the calls that are still running.
-
-// A group stays in the live rows, which are repainted, so that its heading can go on counting. When
-// it has maxGroupRows rows it moves to the scrollback, and another begins.
-const maxGroupRows = 10
+// This file moves tool calls from the live rows, which are repainted, to the scrollback. The calls in
+// the live rows are the group. With Look.Collapse, calls that follow one another stay in it, and it
+// shows only a heading that counts them, and those that are still running.
 
 // CallRunning reports whether a tool call is running.
 func (v *View) CallRunning() bool { return slices.ContainsFunc(v.group, (*call).running) }
@@ -39,11 +36,6 @@ func (v *View) startCall(event messages.ToolStarted) {
 	}
 
 	c := newCall(event)
-	// An edit starts a new group, and its diff ends that group in finishCall.
-	if c.kind == view.KindEdit && !v.Look.Collapse {
-		v.closeGroup()
-	}
-
 	v.addEntry(kindCall, "").call = c
 	v.group = append(v.group, c)
 }
@@ -53,12 +45,14 @@ func (v *View) finishCall(event messages.ToolFinished) {
 		c.finish(event)
 	}
 
-	if v.Look.Collapse || v.CallRunning() {
+	if v.Look.Collapse {
 		return
 	}
-	// A view that is hidden, for the start of a long replay, has no heading to keep counting.
-	if v.hidden || event.Diff != "" || len(v.Look.groupRows(v.group)) >= maxGroupRows {
-		v.closeGroup()
+
+	// A call waits for those before it, so that the rows keep their order.
+	for len(v.group) > 0 && v.group[0].ended() {
+		v.finishRows(v.group[0])
+		v.group = v.group[1:]
 	}
 }
 
@@ -67,42 +61,42 @@ func (v *View) closeGroup() {
 	ended := slices.DeleteFunc(slices.Clone(v.group), (*call).running)
 	v.group = slices.DeleteFunc(v.group, (*call).ended)
 
-	if !v.hidden {
-		v.startBlock(kindCall, v.Look.groupRows(ended)...)
+	if v.Look.Collapse && !v.hidden {
+		v.startBlock(kindNone, v.Look.groupRows(ended)...)
+		return
+	}
+	for _, c := range ended {
+		v.finishRows(c)
+	}
+}
+
+// finishRows puts a call into the scrollback. Calls stand together, but a blank row follows one that has
+// more than its title.
+func (v *View) finishRows(c *call) {
+	// The view is hidden while it replays the start of a long conversation.
+	if v.hidden {
+		return
+	}
+
+	rows := v.Look.callRows(c)
+	v.continueBlock(kindCall, rows...)
+	if len(rows) > 1 {
+		v.lastBlock = kindNone
 	}
 }
 
 func (l Look) groupRows(group []*call) []string {
-	if len(group) == 0 {
-		return nil
-	}
-	if len(group) == 1 && !l.Collapse {
-		return widget.Hang(l.mark(group[0]), "  ", l.callRows(group[0]))
+	var rows []string
+	if l.Collapse && len(group) > 0 {
+		rows = append(rows, widget.Clip(l.groupHeading(group), l.Width))
 	}
 
-	rows := []string{widget.Clip(l.groupHeading(group), l.Width)}
-	if l.Collapse {
-		group = slices.DeleteFunc(slices.Clone(group), (*call).ended)
-	}
-
-	for i, c := range group {
-		if i < len(group)-1 {
-			rows = append(rows, widget.Hang(l.Palette.Dim("├ "), l.Palette.Dim("│ "), l.callRows(c))...)
-		} else {
-			rows = append(rows, widget.Hang(l.Palette.Dim("└ "), "  ", l.callRows(c))...)
+	for _, c := range group {
+		if c.running() || !l.Collapse {
+			rows = append(rows, l.callRows(c)...)
 		}
 	}
 	return rows
-}
-
-func (l Look) mark(c *call) string {
-	switch {
-	case c.failed():
-		return l.Palette.Bad("✗ ")
-	case c.ended():
-		return l.Palette.Good("● ")
-	}
-	return l.Palette.Dim("● ")
 }
 
 // category is what a group's heading counts a call as.
@@ -131,7 +125,7 @@ var categoryWords = [categoryCount]struct{ one, several string }{
 
 func (c *call) category() category {
 	// A deferred call did not run, because the model first had to read a folder's instructions.
-	if c.ended() && c.result.Deferred {
+	if c.result != nil && c.result.Deferred {
 		return categoryOther
 	}
 

@@ -1,7 +1,10 @@
 package transcript
 
 import (
+	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/keys"
+	"github.com/fx/fx/cli/internal/tui/widget"
+	"github.com/fx/fx/messages/text"
 )
 
 // Pager shows the full transcript of Ctrl+O, whose entries are the prompts, replies, tool calls and
@@ -15,6 +18,10 @@ type Pager struct {
 	top position
 	// following keeps the end of the transcript in sight. The End key sets it.
 	following bool
+
+	// unfolded shows the content of every read.
+	unfolded bool
+	search   search
 
 	// layouts caches the rows of the entries that have been in sight.
 	layouts map[*entry]layout
@@ -39,10 +46,11 @@ type layout struct {
 // version is all that can change about an entry's rows. An entry's text only grows, so its length
 // is enough to compare.
 type version struct {
-	width      int
-	textBytes  int
-	liveOutput string
-	ended      bool
+	width        int
+	textBytes    int
+	printedBytes int
+	ended        bool
+	folded       bool
 }
 
 // Pager opens a pager of some height, at the end of the transcript.
@@ -56,7 +64,13 @@ func (v *View) Pager(height int) *Pager {
 func (p *Pager) Press(key keys.Key) bool {
 	page := max(p.height-1, 1)
 
+	if p.pressInSearch(key) {
+		return true
+	}
+
 	switch key.Name {
+	case "tab":
+		p.toggleFolding()
 	case "ctrl+o", "esc", "ctrl+c":
 		return false
 	case "up":
@@ -98,7 +112,38 @@ func (p *Pager) Rows(look Look, height int) (rows []string, more bool) {
 
 	page := make([]string, height)
 	copy(page, rows)
-	return page, len(rows) > height
+	return widget.Each(page, p.search.mark), len(rows) > height
+}
+
+// BottomRow returns the row under the page, which has the search or the keys. The label says what is shown.
+func (p *Pager) BottomRow(s widget.Style, label string) string {
+	query := text.Line(p.search.query, maxQueryBytes)
+
+	switch {
+	case p.search.typing:
+		return "/" + text.Printable(p.search.query) + style.Inverse(" ")
+	case p.search.missing:
+		return s.Hints("No match for "+query, "/ search", "Esc close")
+	case query != "":
+		return s.Hints(label, "n older match", "N newer", "/ search", "Esc close")
+	case p.unfolded:
+		return s.Hints(label, "/ search", "Tab fold reads", "PgUp/PgDn", "End follow", "Esc close")
+	}
+	return s.Hints(label, "/ search", "Tab unfold reads", "PgUp/PgDn", "End follow", "Esc close")
+}
+
+// toggleFolding keeps the end of the transcript in sight if it is, and otherwise the entry at the top.
+func (p *Pager) toggleFolding() {
+	atEnd := !p.lastPage().after(p.top)
+	p.unfolded = !p.unfolded
+	p.search.unfolded = nil
+
+	last := p.lastPage()
+	if atEnd || p.top.after(last) {
+		p.top = last
+		return
+	}
+	p.top.row = min(p.top.row, len(p.rowsOf(p.top.entry))-1)
 }
 
 func (p *Pager) scrollUp(rows int) {
@@ -109,16 +154,22 @@ func (p *Pager) scrollUp(rows int) {
 func (p *Pager) scrollDown(rows int) {
 	p.following = false
 
-	p.top.row += rows
-	for p.top.entry < len(p.view.entries) && p.top.row >= len(p.rowsOf(p.top.entry)) {
-		p.top.row -= len(p.rowsOf(p.top.entry))
-		p.top.entry++
-	}
+	p.top = p.after(p.top, rows)
 
 	last := p.lastPage()
 	if p.top.after(last) {
 		p.top = last
 	}
+}
+
+// after returns the position some rows after another. It may be past the last entry.
+func (p *Pager) after(at position, rows int) position {
+	at.row += rows
+	for at.entry < len(p.view.entries) && at.row >= len(p.rowsOf(at.entry)) {
+		at.row -= len(p.rowsOf(at.entry))
+		at.entry++
+	}
+	return at
 }
 
 // before returns the position some rows before another, or the start.
@@ -140,14 +191,15 @@ func (p *Pager) lastPage() position {
 func (p *Pager) rowsOf(index int) []string {
 	e := p.view.entries[index]
 
-	current := version{width: p.view.Look.Width, textBytes: len(e.text)}
+	folded := e.folds() && !p.unfolded && e != p.search.unfolded
+	current := version{width: p.view.Look.Width, textBytes: len(e.text), folded: folded}
 	if e.call != nil {
-		current.liveOutput = e.call.liveOutput
+		current.printedBytes = e.call.printedBytes
 		current.ended = e.call.ended()
 	}
 
 	if p.layouts[e].version != current {
-		p.layouts[e] = layout{version: current, rows: p.view.fullRows(e)}
+		p.layouts[e] = layout{version: current, rows: p.view.fullRows(e, folded)}
 	}
 	return p.layouts[e].rows
 }

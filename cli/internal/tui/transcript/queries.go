@@ -45,7 +45,7 @@ func (v *View) Edits() string {
 	var patch strings.Builder
 	for _, e := range v.entries {
 		c := e.call
-		if c == nil || c.running() || c.result.Diff == "" {
+		if c == nil || c.result == nil || c.result.Diff == "" {
 			continue
 		}
 

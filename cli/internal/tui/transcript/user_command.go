@@ -6,7 +6,6 @@ import (
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
-	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
 )
 
@@ -42,8 +41,8 @@ func (u UserCommand) Output(lines string) {
 		return
 	}
 
-	safe := text.Printable(strings.TrimSuffix(lines, "\n"))
-	u.view.continueBlock(kindUserCommand, strings.Split(safe, "\n")...)
+	rows := terminalLines(strings.TrimSuffix(lines, "\n"))
+	u.view.continueBlock(kindUserCommand, widget.Each(rows, u.view.Look.outputLine)...)
 }
 
 // End says what went wrong, if anything did.

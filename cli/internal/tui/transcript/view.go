@@ -8,6 +8,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,9 @@ import (
 const (
 	// maxProseWidth keeps lines readable in a wide window.
 	maxProseWidth = 120
+	// A prompt of more than maxPromptRows shows its start, and promptEndRows of its end.
 	maxPromptRows = 16
+	promptEndRows = 4
 	// thoughtRows is how much of the model's reasoning shows while it arrives.
 	thoughtRows = 2
 )
@@ -31,12 +34,21 @@ const (
 // Look is what the rows depend on.
 type Look struct {
 	Palette style.Palette
+	Tints   style.Tints
 	Width   int
+	// Rewraps says that the terminal wraps its lines anew when it is resized.
+	Rewraps bool
 	// Collapse shows one row for a group of tool calls.
 	Collapse bool
 }
 
-func (l Look) proseWidth() int { return min(l.Width, maxProseWidth) }
+// proseWidth is the whole width if the terminal rewraps, since it can do so only for lines that it has wrapped itself.
+func (l Look) proseWidth() int {
+	if l.Rewraps {
+		return l.Width
+	}
+	return min(l.Width, maxProseWidth)
+}
 
 // View is one agent's side of a conversation. It needs only a Look to be ready for use.
 type View struct {
@@ -59,6 +71,10 @@ type View struct {
 	reply     *entry
 	reasoning *entry
 	stream    markdown.Stream
+	// arriving is the call that the model is writing, and retry the failure after which its request is
+	// being sent again. Each is usually nil.
+	arriving *messages.ToolArriving
+	retry    *messages.Retrying
 	// group is the tool calls that are shown in the live rows.
 	group []*call
 	// background is the subagents that are at work while no call waits for them.
@@ -83,6 +99,7 @@ const (
 	kindPrompt
 	kindReasoning
 	kindReply
+	// kindCall is also the kind of a block of calls, with the reasoning between them.
 	kindCall
 	kindUserCommand
 	kindNotice
@@ -156,6 +173,12 @@ func (v *View) continueBlock(k kind, rows ...string) {
 
 // Prompt shows a prompt, with notes under it. It does nothing if that prompt is shown already.
 func (v *View) Prompt(id messages.PromptID, prompt string, notes ...string) {
+	v.TypedPrompt(id, prompt, prompt, notes...)
+}
+
+// TypedPrompt is [View.Prompt] for one that was typed with labels in place of its long pastes. Only
+// the full transcript shows what they hold.
+func (v *View) TypedPrompt(id messages.PromptID, prompt, typed string, notes ...string) {
 	if shown, ok := v.prompts[id]; ok && string(shown.text) == prompt {
 		return
 	}
@@ -169,48 +192,67 @@ func (v *View) Prompt(id messages.PromptID, prompt string, notes ...string) {
 		return
 	}
 
-	v.startBlock(kindPrompt, v.Look.promptRows(prompt)...)
+	v.startBlock(kindPrompt, v.Look.promptRows(cmp.Or(typed, prompt))...)
 	for _, note := range notes {
 		rows := widget.Hang("  ", "  ", widget.Wrap(note, v.Look.Width-2))
 		v.continueBlock(kindPrompt, widget.Each(rows, v.Look.Palette.Dim)...)
 	}
 }
 
+// promptRows leaves out the middle of a long prompt, since the question is most often at one of its ends.
 func (l Look) promptRows(prompt string) []string {
-	bar := l.Palette.Code("┃ ")
+	// A prompt may be megabytes long, so only about as much as can be shown is wrapped. A character
+	// has at most four bytes.
+	limit := 4 * (maxPromptRows + 1) * l.Width
+	rows := widget.Each(widget.Wrap(text.Prefix(prompt, limit), l.Width-2), l.Palette.Bold)
 
-	// A prompt may be megabytes long, so only about as much as can be shown is wrapped.
-	rows := widget.Wrap(text.Prefix(prompt, 2*maxPromptRows*l.Width), l.Width-2)
-	rows = widget.Hang(bar, bar, widget.Each(rows, l.Palette.Bold))
-	if len(rows) <= maxPromptRows {
-		return rows
+	if len(rows) > maxPromptRows || len(prompt) > limit {
+		end := widget.Last(widget.Wrap(text.Tail(prompt, limit), l.Width-2), promptEndRows)
+		lines := present.Count(strings.Count(prompt, "\n")+1, "line")
+
+		start := rows[:min(len(rows), maxPromptRows-promptEndRows-1)]
+		rows = slices.Concat(start, []string{l.Palette.Dim("… " + lines + " in all")}, widget.Each(end, l.Palette.Bold))
 	}
+	return widget.Each(rows, l.promptRow)
+}
 
-	lines := present.Count(strings.Count(prompt, "\n")+1, "line")
-	return append(rows[:maxPromptRows-1], bar+l.Palette.Dim("… "+lines+" in all"))
+func (l Look) promptRow(row string) string {
+	return style.Band(l.Tints.Input, l.Palette.Code("┃ ")+row)
 }
 
 // Notice shows a message from fx, with more lines under it. The topic may be empty.
 func (v *View) Notice(topic, message string, lines ...string) {
-	v.notice(v.Look.Palette.Dim("● "), topic, message, lines)
+	message = strings.Join(append([]string{withTopic(topic, message)}, lines...), "\n")
+	v.notice(v.Look.Palette.Dim("● "), uncoloured, message)
 }
 
 // Warn is [View.Notice] for something that has gone wrong or needs care.
 func (v *View) Warn(topic, message string) {
-	v.notice(v.Look.Palette.Bad("● "), topic, message, nil)
+	v.notice(v.Look.warningMark(), v.Look.Palette.Caution, withTopic(topic, message))
 }
 
-func (v *View) notice(mark, topic, message string, lines []string) {
-	v.closeGroup()
+// fail is [View.Notice] for the error that has ended a turn.
+func (v *View) fail(topic, message string) {
+	v.notice(v.Look.Palette.Bad("✗ "), v.Look.Palette.Bad, withTopic(topic, message))
+}
 
-	if topic != "" {
-		message = strings.TrimSpace(topic + ": " + message)
+func (l Look) warningMark() string { return l.Palette.Caution("! ") }
+
+func uncoloured(s string) string { return s }
+
+func withTopic(topic, message string) string {
+	if topic == "" {
+		return message
 	}
-	message = strings.Join(append([]string{message}, lines...), "\n")
+	return strings.TrimSpace(topic + ": " + message)
+}
+
+func (v *View) notice(mark string, colour func(string) string, message string) {
+	v.closeGroup()
 	v.addEntry(kindNotice, message)
 
 	// Notices of one row stand together, and a longer one stands apart.
-	rows := widget.Hang(mark, "  ", widget.Wrap(message, v.Look.Width-2))
+	rows := widget.Hang(mark, "  ", widget.Each(widget.Wrap(message, v.Look.Width-2), colour))
 	if len(rows) == 1 {
 		v.continueBlock(kindNotice, rows...)
 	} else {
@@ -225,31 +267,44 @@ func (v *View) Rows(rows ...string) {
 	v.startBlock(kindNone, rows...)
 }
 
-// Live returns at most height rows of what is not finished, starting with a blank row.
+// Live returns at most height rows of what is not finished. They are spaced as they will be once they are.
 func (v *View) Live(height int) []string {
-	rows := v.Look.groupRows(v.group)
-	if len(rows) > height-1 && height > 3 {
-		// The group's heading stays in sight.
-		rows = append(rows[:1], widget.Last(rows, height-2)...)
+	l := v.Look
+
+	var rows []string
+	last := v.lastBlock
+	add := func(k kind, more ...string) {
+		if len(more) == 0 {
+			return
+		}
+		if k != last && more[0] != "" {
+			rows = append(rows, "")
+		}
+		rows = append(rows, more...)
+		last = k
 	}
-	for _, progress := range v.background {
-		rows = append(rows, v.Look.Palette.Dim("● ")+v.Look.subagentRow(progress, v.Look.Width-2))
+
+	calls := l.groupRows(v.group)
+	if len(calls) > height-1 && height > 3 {
+		// The first row says what the others are about, so it stays in sight.
+		calls = slices.Concat(calls[:1], []string{l.Palette.Dim("  …")}, widget.Last(calls, height-3))
 	}
-	if len(rows) > 0 {
-		rows = slices.Insert(rows, 0, "")
-	}
+	add(kindCall, calls...)
+	add(kindCall, v.backgroundRows()...)
 
 	if v.reasoning != nil && v.reply == nil {
-		rows = append(rows, "")
-		rows = append(rows, v.Look.latestThought(v.reasoning.text)...)
+		add(kindCall, l.latestThought(v.reasoning.text)...)
 	}
+	add(kindReply, v.stream.Preview()...)
 
-	preview := v.stream.Preview()
-	if len(preview) > 0 && preview[0] != "" && v.lastBlock != kindReply {
-		rows = append(rows, "")
+	if v.arriving != nil {
+		wording := present.Arriving(*v.arriving)
+		add(kindCall, l.runningMark()+clipBefore(l.title(wording), l.Palette.Dim(" · "+wording.Outcome), l.Width-2))
 	}
-	rows = append(rows, preview...)
-
+	if v.retry != nil {
+		message := widget.Each(widget.Wrap(present.Retry(*v.retry), l.Width-2), l.Palette.Caution)
+		add(kindNotice, widget.Hang(l.warningMark(), "  ", message)...)
+	}
 	return widget.Each(widget.Last(rows, height), widget.ExpandTabs)
 }
 

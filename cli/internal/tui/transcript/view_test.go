@@ -1,12 +1,15 @@
 package transcript
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/text"
 )
 
 func viewOf(events ...messages.Event) *View {
@@ -57,8 +60,9 @@ func TestOnlyAPromptThatWasShownIsTakenBack(t *testing.T) {
 	expectRows(t, v.TakeFinished(), "", "● Taken back: same")
 }
 
-func TestCallsAreCountedUnderOneHeading(t *testing.T) {
+func TestCollapsedCallsAreCountedUnderOneHeading(t *testing.T) {
 	v := viewOf()
+	v.Look.Collapse = true
 	for _, name := range []string{"read_file", "glob_files", "grep_files", "shell"} {
 		v.Apply(messages.ToolStarted{Call: messages.CallID(name), Name: name})
 	}
@@ -70,11 +74,12 @@ func TestASubagentsWarningsAreShown(t *testing.T) {
 	retry := messages.SubagentProgress{Call: "c", ID: "x", Retrying: &messages.Retrying{Message: "busy", Attempt: 2, Limit: 9}}
 	notice := messages.SubagentProgress{Call: "c", ID: "x", Notice: "a setting is wrong"}
 
-	expectRows(t, viewOf(retry, notice).TakeFinished(),
-		"",
-		"● a one-off subagent: busy; attempt 2 of 9 in 0s",
-		"● a one-off subagent: a setting is wrong",
-	)
+	v := viewOf(retry, notice)
+
+	expectRows(t, v.TakeFinished(), "", "! a one-off subagent: a setting is wrong")
+	if first := v.Recent(2)[0]; !strings.HasSuffix(first, "a one-off subagent: busy; attempt 2 of 9 in 0s") {
+		t.Errorf("the full transcript has %q", first)
+	}
 }
 
 func TestARetryForgetsTheReply(t *testing.T) {
@@ -155,4 +160,88 @@ NcmZQzVPjxm000350096j
 	if want := "café\nnew file mode 100644\nbinary file"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestAReplayCountsTheTokensOfSubagents(t *testing.T) {
+	reply := &record.Reply{Usage: messages.Usage{Input: new(int64(100)), Output: new(int64(10))}}
+	records := recordsOf(&record.TurnStarted{Turn: 1}, reply, reply, &record.TurnEnded{Outcome: messages.Completed})
+	records[1].Agent = record.NamedAgent("scout")
+
+	v := viewOf()
+	v.Replay(record.MainAgent, records)
+
+	expectRows(t, v.TakeFinished(), "", "3s (↑200 ↓20)")
+}
+
+func TestTheLinesOfAFailure(t *testing.T) {
+	goPasses := strings.Repeat("=== RUN   TestA\n    a_test.go:3: a log\n--- PASS: TestA (0.00s)\n", 20)
+	steps := strings.Repeat("compiling\n", 20)
+
+	for name, c := range map[string]struct{ output, want string }{
+		"short output": {"ok a\n\nFAIL", "ok a\n\nFAIL"},
+		"go test": {
+			goPasses + "=== RUN   TestB\n    b_test.go:7: got 3\n--- FAIL: TestB\n" + goPasses + "FAIL\nFAIL\tb\nFAIL",
+			"    b_test.go:7: got 3\n--- FAIL: TestB\nFAIL\tb",
+		},
+		"pytest": {
+			strings.Repeat("t.py::a PASSED\n", 20) + "\n>   assert f() == 2\nE   assert 1 == 2\n\n== 1 failed ==",
+			">   assert f() == 2\nE   assert 1 == 2\n== 1 failed ==",
+		},
+		"a compiler": {
+			"a.c:1: error: no x\n  x = 1;\n  ^\n" + steps + "make: *** Stop.",
+			"a.c:1: error: no x\n  x = 1;\n  ^\nmake: *** Stop.",
+		},
+		"no complaint": {steps + "bye", strings.Repeat("compiling\n", 7) + "bye"},
+		"only routine": {strings.Repeat("ok a\n", 20) + "ok b", "ok b"},
+	} {
+		lines := strings.Split(c.output, "\n")
+
+		var got []string
+		for _, i := range chooseFailureLines(lines) {
+			got = append(got, lines[i])
+		}
+		if strings.Join(got, "\n") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestTheWordsThatADiffMarks(t *testing.T) {
+	for diff, want := range map[string]string{
+		"-f(a, b[i+1])\n+f(aa, b[i])":                 "f(«a», b[i«+1»])\nf(«aa», b[i])",
+		"-say café now please\n+say cafés now please": "say «café» now please\nsay «cafés» now please",
+		"-\treturn x\n+\tlog()\n+\treturn y, x":       "\treturn x\n\tlog()\n\treturn «y,» x",
+		"-\tone thing\n+\tanother matter":             "\tone thing\n\tanother matter",
+	} {
+		lines := strings.Split(diff, "\n")
+		for i, spans := range changedWords(lines) {
+			lines[i] = markSpans(lines[i][1:], spans, func(word string) string { return "«" + word + "»" })
+		}
+
+		if got := strings.Join(lines, "\n"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func FuzzCallRows(f *testing.F) {
+	f.Add("@@ -1 +1 @@\n-x := \"é\x1b[2J\" // 1\n+x := `é\xff` // 2\n\x1b[8m\x1b[31ma\r\tb\u200b日本", uint8(12))
+	colour := regexp.MustCompile(`\x1b\[[0-9;:]*m|\x1b\[K`)
+
+	f.Fuzz(func(t *testing.T, input string, width uint8) {
+		look := Look{Palette: true, Tints: style.DarkTints(true), Width: int(width) + 1}
+		command := newCall(messages.ToolStarted{Name: "shell", Subject: input})
+		command.finish(messages.ToolFinished{
+			Styled:  input,
+			Command: &messages.CommandResult{},
+			Error:   &messages.ToolError{},
+		})
+
+		diff := look.Diff("--- a.go\n+++ a.go\n"+input, look.Width)
+		for _, row := range slices.Concat(diff, look.callRows(command), look.callDetails(command)) {
+			if bare := colour.ReplaceAllString(row, ""); bare != text.Printable(bare) {
+				t.Fatalf("%q would act on a terminal", row)
+			}
+		}
+	})
 }

@@ -2,6 +2,7 @@ package widget
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -26,7 +27,41 @@ func Fold(source string, width int) []string {
 // FoldStyled is [Fold] for text that is already safe to print. It keeps the text's colours.
 func FoldStyled(styled string, width int) []string {
 	const keepSpaces = true
-	return strings.Split(ansi.Hardwrap(ExpandTabs(styled), max(width, 2), keepSpaces), "\n")
+	return Seal(strings.Split(ansi.Hardwrap(ExpandTabs(styled), max(width, 2), keepSpaces), "\n"))
+}
+
+// Seal makes rows independent of each other. A colour that runs from one row into the next is ended
+// with the first, and set again in the second. It changes rows in place.
+func Seal(rows []string) []string {
+	// Older sequences have most likely been overridden.
+	const maxOpen = 8
+
+	var open []string
+	for i, row := range rows {
+		carried := strings.Join(open, "")
+
+		for rest := row; strings.Contains(rest, "\x1b["); {
+			rest = rest[strings.Index(rest, "\x1b["):]
+			end := strings.IndexFunc(rest, unicode.IsLetter) + 1
+			if end == 0 {
+				break
+			}
+
+			switch sequence := rest[:end]; {
+			case sequence == ansi.ResetStyle || sequence == "\x1b[0m":
+				open = nil
+			case strings.HasSuffix(sequence, "m"):
+				open = Last(append(open, sequence), maxOpen)
+			}
+			rest = rest[end:]
+		}
+
+		rows[i] = carried + row
+		if len(open) > 0 {
+			rows[i] += ansi.ResetStyle
+		}
+	}
+	return rows
 }
 
 // Clip cuts a row to a width. The row must be safe to print.

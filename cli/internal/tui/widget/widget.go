@@ -20,10 +20,12 @@ type Style struct {
 	Palette style.Palette
 	Width   int
 
-	// Tint is the sequence that sets the background of an input field. It may be empty.
-	Tint string
-	// Ruled puts a line above and below an input field.
+	// Tints is the zero value if the terminal's background is not known.
+	Tints style.Tints
+	// Ruled puts a line above and below an input field, in place of its tint.
 	Ruled bool
+	// Placeholder is what an empty input field shows.
+	Placeholder string
 
 	// Animating says that frames are being painted without any key, as they are during a turn.
 	Animating bool
@@ -39,6 +41,9 @@ type Style struct {
 func (s Style) Input(c *composer.Composer, height int) paint.Frame {
 	// Two columns go to the bar at the start of each row.
 	layout := c.Layout(s.Width-2, height)
+	if c.Empty() && s.Placeholder != "" {
+		layout.Rows[0] = s.Palette.Dim(Clip(s.Placeholder, s.Width-3))
+	}
 
 	var frame paint.Frame
 	if s.Animating && (c.Empty() || !s.Typing) {
@@ -47,10 +52,9 @@ func (s Style) Input(c *composer.Composer, height int) paint.Frame {
 		frame.Cursor = &paint.Point{Column: layout.Column + 2, Row: layout.Row}
 	}
 
-	background := s.Tint
-	if background != "" {
-		// Erasing fills the rest of the row with the tint.
-		background += ansi.EraseLineRight
+	tint := s.Tints.Input
+	if s.Ruled {
+		tint = ""
 	}
 
 	for i, row := range layout.Rows {
@@ -61,7 +65,7 @@ func (s Style) Input(c *composer.Composer, height int) paint.Frame {
 		case i == len(layout.Rows)-1 && layout.Below > 0:
 			bar = s.Palette.Dim("↓ ")
 		}
-		frame.Rows = append(frame.Rows, background+bar+row)
+		frame.Rows = append(frame.Rows, style.Band(tint, bar+row))
 	}
 
 	if s.Ruled {
@@ -85,6 +89,13 @@ func drawCursor(row string, column int) string {
 		under = " "
 	}
 	return ansi.Truncate(row, column, "") + style.Inverse(under) + ansi.TruncateLeft(row, end, "")
+}
+
+// Title returns a row such as "── Run this command? ─────", which sets a dialog off from the rows above.
+func (s Style) Title(title string) string {
+	title = Clip(title, s.Width-3)
+	rest := max(s.Width-ansi.StringWidth(title)-4, 0)
+	return s.Palette.Caution("── ") + s.Palette.Bold(title) + s.Palette.Caution(" "+strings.Repeat("─", rest))
 }
 
 // Below returns a frame that has been moved down to make room for some rows.
