@@ -17,8 +17,8 @@ const (
 	loginsLock = "credentials.lock"
 )
 
-// Logins stores the sign-ins to MCP servers. They all share one vault: a private file, or on macOS a
-// Keychain item. A server that has no token there gets the sign-in of the original fx, if that has one.
+// Logins stores the sign-ins to MCP servers. They all share one private file, since a Keychain item
+// holds only 2 KB. A server that has no token there gets the sign-in of the original fx, if that has one.
 // Any number of goroutines and processes may use it at once.
 type Logins struct {
 	vault vault
@@ -155,22 +155,28 @@ func (l Logins) update(edit func(*savedLogins)) error {
 		// A sign-in that is being moved reaches its new place before it leaves the old one.
 		if !maps.Equal(saved.own.Logins, saved.stored) {
 			content, _ := json.Marshal(saved.own, jsontext.AllowInvalidUTF8(true)) // These types cannot fail.
-			if err := saved.source.write(content); err != nil {
+			if err := (vault{path: l.vault.path}).write(content); err != nil {
 				return err
+			}
+			if saved.source.usesKeychain() {
+				_ = saved.source.remove() // The file counts from now on, even if the item stays.
 			}
 		}
 		return saved.original.saveTo(l.original)
 	})
 }
 
-// read returns all sign-ins, and the vault that they came from. That is the file if the Keychain
-// cannot be used.
+// read returns all sign-ins, and the vault that they came from. Until the file exists, that may be the
+// Keychain item in which the first release kept them on macOS.
 func (l Logins) read() (loginFile, vault, error) {
-	source := l.vault
+	source := vault{path: l.vault.path}
 	content, err := source.read()
-	if err != nil && source.usesKeychain() {
-		source = vault{path: source.path}
-		content, err = source.read()
+	if content == nil && err == nil && l.vault.usesKeychain() {
+		// An item that was cut, or a locked Keychain, must not stand in the way of a new sign-in.
+		if item, _ := l.vault.read(); jsontext.Value(item).IsValid() {
+			source = l.vault
+			content = item
+		}
 	}
 
 	var file loginFile
