@@ -1,6 +1,8 @@
 package answer
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -96,4 +98,59 @@ func TestTheJSONOfAReplyIsFound(t *testing.T) {
 			t.Errorf("%q: got %q and %v, want %q", reply, got, err, want)
 		}
 	}
+}
+
+func TestTheLimitsOfSchemasAndAnswers(t *testing.T) {
+	nested := func(open, inner, end string, depth int) string {
+		return strings.Repeat(open, depth) + inner + strings.Repeat(end, depth)
+	}
+
+	// Each definition applies the next one twice.
+	doubling := `{"$ref":"#/$defs/0","$defs":{"40":true`
+	for i := range 40 {
+		doubling += fmt.Sprintf(`,"%d":{"allOf":[{"$ref":"#/$defs/%d"},{"$ref":"#/$defs/%[2]d"}]}`, i, i+1)
+	}
+
+	for schema, want := range map[string]string{
+		nested(`{"items":`, "true", "}", maxDepth):                      "",
+		nested(`{"items":`, "true", "}", maxDepth+1):                    "100 levels",
+		`{"anyOf":[` + strings.Repeat("true,", maxApplied-2) + "true]}": "",
+		`{"anyOf":[` + strings.Repeat("true,", maxApplied-1) + "true]}": "2000 subschemas",
+		doubling + "}}": "2000 subschemas",
+	} {
+		_, err := Compile(schema)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60s: got %v, want %q", schema, err, want)
+		}
+	}
+
+	tree, _ := Compile(`{"type":"array","items":{"$ref":"#"}}`)
+	if _, err := tree.Validate(nested("[", "", "]", maxDepth)); err != nil {
+		t.Error(err)
+	}
+	if _, err := tree.Validate(nested("[", "", "]", maxDepth+1)); !errors.Is(err, errTooDeep) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzOutputSchema(f *testing.F) {
+	f.Add(`{"type":"object","required":["a"],"properties":{"a":{"$ref":"#"}}}`, "See:\n```json\n{\"a\":1}\n```")
+	f.Add(`{"id":"x","items":[{"minimum":1,"exclusiveMinimum":true}],"additionalItems":{"$ref":"x#/items/0"}}`, "[2,3]")
+	f.Add(`{"dependencies":{"a":["b"],"c":{"not":{"$ref":"#n"}}},"$defs":{"n":{"$anchor":"n","pattern":"a+"}}}`, `{"c":1}`)
+
+	f.Fuzz(func(t *testing.T, source, reply string) {
+		schema, err := Compile(source)
+		if err != nil {
+			return
+		}
+		answer, err := schema.Validate(reply)
+		if err != nil {
+			return
+		}
+
+		// What is printed as the answer is one line, which passes too.
+		if again, err := schema.Validate(answer); err != nil || again != answer || strings.Contains(answer, "\n") {
+			t.Fatalf("%q became %q, and then %q, %v", reply, answer, again, err)
+		}
+	})
 }

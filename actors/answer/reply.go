@@ -31,6 +31,9 @@ func (s *Schema) Validate(reply string) (string, error) {
 	if err := json.Unmarshal(value, &instance); err != nil {
 		return "", fmt.Errorf("it is not JSON: %s", describeSyntax(err))
 	}
+	if depthOf(instance) > maxDepth {
+		return "", errTooDeep
+	}
 	if err := s.resolved.Validate(instance); err != nil {
 		problem := strings.TrimPrefix(err.Error(), "validating root: ")
 		return "", errors.New(text.Shorten(problem, maxProblemBytes))

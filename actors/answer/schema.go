@@ -25,6 +25,13 @@ import (
 // MaxSchemaBytes bounds a schema, which is sent with every request.
 const MaxSchemaBytes = 256 << 10
 
+const (
+	// maxDepth bounds the nesting of a schema and of an answer, with whose square the library's work grows.
+	maxDepth = 100
+	// maxApplied is how many subschemas may apply to one value. A few lines of $ref can ask for billions.
+	maxApplied = 2000
+)
+
 var (
 	// The value of each of these keywords is a subschema, or a list of them.
 	schemaKeywords = []string{
@@ -59,6 +66,9 @@ func Compile(source string) (*Schema, error) {
 	if err := json.Unmarshal([]byte(source), &document); err != nil {
 		return nil, fmt.Errorf("it is not JSON: %s", describeSyntax(err))
 	}
+	if depthOf(document) > maxDepth {
+		return nil, errTooDeep
+	}
 	root, isObject := document.(map[string]any)
 	if !isObject {
 		return nil, errors.New("it must be a JSON object")
@@ -78,6 +88,27 @@ func Compile(source string) (*Schema, error) {
 
 	resolved, err := schema.Resolve(nil)
 	return &Schema{resolved: resolved}, err
+}
+
+var errTooDeep = fmt.Errorf("it nests more than %d levels deep", maxDepth)
+
+// depthOf returns how many arrays and objects enclose the innermost part of a decoded value.
+func depthOf(value any) int {
+	var children []any
+	switch value := value.(type) {
+	case []any:
+		children = value
+	case map[string]any:
+		children = slices.Collect(maps.Values(value))
+	default:
+		return 0
+	}
+
+	deepest := 0
+	for _, child := range children {
+		deepest = max(deepest, depthOf(child))
+	}
+	return deepest + 1
 }
 
 // node is one subschema.
@@ -118,6 +149,14 @@ func normalise(root map[string]any) error {
 	for _, pointer := range pointers {
 		if all.loops(pointer, visited) {
 			return fmt.Errorf("at %s, $ref leads in a circle", text.Line(pointer, maxNameBytes))
+		}
+	}
+
+	counted := map[string]int{}
+	for _, pointer := range pointers {
+		if all.countApplied(pointer, counted) > maxApplied {
+			const format = "at %s, more than %d subschemas apply to one value"
+			return fmt.Errorf(format, text.Line(pointer, maxNameBytes), maxApplied)
 		}
 	}
 	return nil
@@ -235,6 +274,21 @@ func (x index) loops(pointer string, visited map[string]bool) bool {
 	found := slices.ContainsFunc(x.nodes[pointer].inPlace, func(next string) bool { return x.loops(next, visited) })
 	visited[pointer] = false
 	return found
+}
+
+// countApplied returns how many schemas a value is checked against for this one, up to just over maxApplied.
+// There must be no loop. Counted has the results so far.
+func (x index) countApplied(pointer string, counted map[string]int) int {
+	if count, ok := counted[pointer]; ok {
+		return count
+	}
+
+	count := 1
+	for _, next := range x.nodes[pointer].inPlace {
+		count = min(count+x.countApplied(next, counted), maxApplied+1)
+	}
+	counted[pointer] = count
+	return count
 }
 
 // checkKeywords finds the mistakes that the library would pass over.

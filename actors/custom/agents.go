@@ -182,7 +182,11 @@ func (l *Library) readAgent(f file, limits config.Limits) (Agent, error) {
 
 	a.choice = a.remarks.readChoice(document)
 	a.remarks.noteUnknownKeys(document)
-	for _, name := range document.Words("skills") {
+	preloaded := document.Words("skills")
+	if len(preloaded) > maxListed {
+		return a, fmt.Errorf("it names more than %d skills", maxListed)
+	}
+	for _, name := range preloaded {
 		a.preload(l.Skills, name, limits)
 	}
 	return a, a.readLimits(document)

@@ -47,6 +47,10 @@ var (
 
 // commandLine returns an inserted command with its placeholders filled in.
 func (v *values) commandLine(template string) (string, error) {
+	if len(template) > maxInsertedBytes {
+		return "", fmt.Errorf("its command `%.40s…` is longer than 8 KiB; put it into a script", template)
+	}
+
 	var found []value
 	marked := v.replace(template, func(one value) string {
 		found = append(found, one)
@@ -74,7 +78,7 @@ func (v *values) commandLine(template string) (string, error) {
 	s.line = marked
 	syntax.Walk(file, s.visit)
 
-	line := parts[0]
+	pieces := []string{parts[0]}
 	for i, one := range found {
 		where := s.places[offsets[i]]
 
@@ -90,8 +94,9 @@ func (v *values) commandLine(template string) (string, error) {
 				"use only letters, digits and _./- there, or have the command pass it to a script"
 			return "", fmt.Errorf(format, template, one.text)
 		}
-		line += escaped + parts[i+1]
+		pieces = append(pieces, escaped, parts[i+1])
 	}
+	line := strings.Join(pieces, "")
 
 	// Even a plain word could be what ends a here-document.
 	filled, err := parseLine(line)

@@ -16,7 +16,13 @@ import (
 	"github.com/fx/fx/messages/config"
 )
 
-const maxInsertedCommands = 32
+const (
+	maxInsertedCommands = 32
+	// maxInsertedBytes is the most that one of them may have before it is filled in.
+	maxInsertedBytes = 8 << 10
+	// maxListed is how many names of arguments a command may have, and how many skills an agent.
+	maxListed = 64
+)
 
 var errTooLarge = errors.New("with its arguments it is larger than 8 MiB")
 
@@ -66,6 +72,10 @@ type value struct {
 }
 
 func (v *values) expand(template string) ([]piece, error) {
+	if len(v.names) > maxListed {
+		return nil, fmt.Errorf("it names more than %d arguments", maxListed)
+	}
+
 	var pieces []piece
 	if v.preface != "" {
 		pieces = append(pieces, piece{text: v.preface + "\n\n"})

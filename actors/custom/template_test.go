@@ -131,3 +131,17 @@ func FuzzArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLimitsOfATemplate(t *testing.T) {
+	command := func(bytes int) string { return "!`echo $0 " + strings.Repeat("x", bytes-len("echo $0 ")) + "`" }
+
+	if _, err := expandWith(command(maxInsertedBytes), "a"); err != nil {
+		t.Error(err)
+	}
+	if _, err := expandWith(command(maxInsertedBytes+1), "a"); err == nil {
+		t.Error("a command that is too long is accepted")
+	}
+	if _, err := (&values{names: make([]string, maxListed+1)}).expand("text"); err == nil {
+		t.Error("too many names are accepted")
+	}
+}

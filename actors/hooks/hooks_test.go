@@ -130,3 +130,48 @@ func TestOutputRules(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONThatWasCutIsNotIgnoredInSilence(t *testing.T) {
+	const start = `{"decision":"block","reason":"`
+	ended := &record.HookEnded{
+		Status: process.Status{State: process.Completed, ExitCode: new(0)},
+		Stdout: start + strings.Repeat("x", maxOutputBytes-len(start)),
+	}
+
+	_, notices := interpret(job{occasion: Occasion{Event: config.Stop}}, ended)
+	if len(notices) != 1 || !strings.Contains(notices[0], "4 MiB") {
+		t.Errorf("got %.100q", notices)
+	}
+}
+
+func FuzzHookOutput(f *testing.F) {
+	f.Add(`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow","updatedInput":{"command":"a"}}}`,
+		"Bash(git *)", uint8(0))
+	f.Add(`{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","interrupt":true}}}`,
+		"Edit(**/*.go)", uint8(1))
+	f.Add(`{"decision":"block","hookSpecificOutput":{"hookEventName":"PostToolUse","updatedToolOutput":{"stdout":"a"}}}`,
+		"Read(~/a)", uint8(2))
+
+	f.Fuzz(func(t *testing.T, stdout, condition string, status uint8) {
+		ended := &record.HookEnded{
+			Status: process.Status{State: process.Completed, ExitCode: new(int(status))},
+			Stdout: stdout,
+		}
+
+		for _, call := range []shownCall{shownAs("shell", `{"command":"ls"}`), shownAs("write_file", `{"path":"a"}`)} {
+			call.satisfies(condition, testPaths)
+
+			for _, event := range config.HookEvents {
+				got, _ := interpret(job{occasion: Occasion{Event: event}, call: &call}, ended)
+
+				mustBlock := status == blockingStatus && event == config.PreToolUse
+				if mustBlock && !got.Blocked || got.Blocked && got.Reason == "" {
+					t.Fatalf("%s gives %+v", event, got)
+				}
+				if got.Arguments != "" && !wire.IsJSON([]byte(got.Arguments)) {
+					t.Fatalf("the new arguments are %s", got.Arguments)
+				}
+			}
+		}
+	})
+}

@@ -161,6 +161,8 @@ func interpret(j job, ended *record.HookEnded) (decision Decision, notices []str
 	switch code := *status.ExitCode; {
 	case isJSON:
 		decision, notices = interpretJSON(j, stdout)
+	case strings.HasPrefix(stdout, "{") && len(ended.Stdout) >= maxOutputBytes:
+		notices = append(notices, "printed JSON that is ignored: it has more than 4 MiB")
 	case code == 0 && (event == config.SessionStart || event == config.UserPromptSubmit):
 		decision.Context = stdout
 	case code != 0 && code != blockingStatus:

@@ -180,3 +180,24 @@ func FuzzTextCalls(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLimitsOfCallsInText(t *testing.T) {
+	rules := callRules{tools: []record.Tool{{Name: "n"}}}
+	const call = `{"name":"n","arguments":{}}`
+
+	for name, c := range map[string]struct {
+		reply string
+		want  int
+	}{
+		"the most tags":    {strings.Repeat("<tool_call>"+call+"</tool_call>\n", maxTextCalls), maxTextCalls},
+		"one more":         {strings.Repeat("<tool_call>"+call+"</tool_call>\n", maxTextCalls+1), 0},
+		"the longest list": {"[" + strings.Repeat(call+",", maxTextCalls-1) + call + "]", maxTextCalls},
+		"a longer one":     {"[" + strings.Repeat(call+",", maxTextCalls) + call + "]", 0},
+		"a wrapper":        {`{"function":` + call + `}`, 1},
+		"two wrappers":     {`{"function":{"function":` + call + `}}`, 0},
+	} {
+		if _, calls := parseTextCalls(c.reply, rules); len(calls) != c.want {
+			t.Errorf("%s: got %d calls", name, len(calls))
+		}
+	}
+}

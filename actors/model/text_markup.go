@@ -16,6 +16,9 @@ import (
 	"github.com/fx/fx/messages/wire"
 )
 
+// maxTextCalls is how many calls are read of one reply. What follows them counts as text.
+const maxTextCalls = 256
+
 // markup is one way in which models write tool calls as text.
 type markup struct {
 	open string
@@ -55,13 +58,13 @@ func readCalls(text string, tools []record.Tool) (calls []record.Call, rest stri
 	for {
 		text = strings.TrimSpace(text)
 		i := slices.IndexFunc(markups, func(m markup) bool { return strings.HasPrefix(text, m.open) })
-		if i < 0 {
+		if i < 0 || len(calls) == maxTextCalls {
 			return calls, text
 		}
 
 		body, after := markups[i].cut(text)
 		found := markups[i].parse(strings.TrimSpace(body), tools)
-		if len(found) == 0 {
+		if len(found) == 0 || len(calls)+len(found) > maxTextCalls {
 			return calls, text
 		}
 		calls = append(calls, found...)
@@ -99,14 +102,14 @@ func (m markup) cut(text string) (body, rest string) {
 func parseJSONCalls(body string, _ []record.Tool) []record.Call {
 	objects := []jsontext.Value{jsontext.Value(body)}
 	if strings.HasPrefix(body, "[") {
-		if err := wire.Unmarshal([]byte(body), &objects); err != nil {
+		if err := wire.Unmarshal([]byte(body), &objects); err != nil || len(objects) > maxTextCalls {
 			return nil
 		}
 	}
 
 	var calls []record.Call
 	for _, object := range objects {
-		call, ok := parseJSONCall(object)
+		call, ok := parseJSONCall(object, mayBeWrapped)
 		if !ok {
 			return nil
 		}
@@ -115,7 +118,13 @@ func parseJSONCalls(body string, _ []record.Tool) []record.Call {
 	return calls
 }
 
-func parseJSONCall(written jsontext.Value) (record.Call, bool) {
+// A call may stand in the member "function" of another object, as in OpenAI's protocol, but only once.
+const (
+	mayBeWrapped = true
+	isUnwrapped  = false
+)
+
+func parseJSONCall(written jsontext.Value, wrapped bool) (record.Call, bool) {
 	if written.Kind() != '{' {
 		return record.Call{}, false
 	}
@@ -128,8 +137,11 @@ func parseJSONCall(written jsontext.Value) (record.Call, bool) {
 	for _, m := range membersOf(jsontext.Value(object)) {
 		switch m.name {
 		case "function":
+			if m.value.Kind() == '{' && wrapped {
+				return parseJSONCall(m.value, isUnwrapped)
+			}
 			if m.value.Kind() == '{' {
-				return parseJSONCall(m.value)
+				return record.Call{}, false
 			}
 			call.Name = wire.StringOrJSON(m.value)
 		case "name":

@@ -141,7 +141,12 @@ func (c *Client) invocationFor(ctx context.Context, spec process.Spec) (usershel
 		return c.shell.Direct(direct.Args, direct.Env, direct.Stdin, direct.Stderr), ""
 	}
 
-	setup := c.readSetup()
+	setup, fits := c.readSetup()
+	if !fits {
+		const tooLarge = "What hooks wrote to CLAUDE_ENV_FILE has more than 64 KiB, so commands run without it."
+		invocation, notice := c.shellInvocation(ctx, spec)
+		return invocation, strings.TrimSpace(notice + " " + tooLarge)
+	}
 	if setup == "" {
 		return c.shellInvocation(ctx, spec)
 	}
@@ -154,14 +159,22 @@ func (c *Client) invocationFor(ctx context.Context, spec process.Spec) (usershel
 }
 
 // readSetup returns the files of the setup folder as one script, in the order in which they were written.
-func (c *Client) readSetup() string {
+// It returns false if they are too large for a variable, with which no command could start.
+func (c *Client) readSetup() (string, bool) {
+	const maxBytes = 64 << 10
+
 	entries, _ := os.ReadDir(c.setupDir) // There seldom is one.
 
 	var files []fs.FileInfo
+	var size int64
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && info.Size() > 0 {
 			files = append(files, info)
+			size += info.Size()
 		}
+	}
+	if size > maxBytes {
+		return "", false
 	}
 	slices.SortStableFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
 
@@ -170,7 +183,7 @@ func (c *Client) readSetup() string {
 		lines, _ := os.ReadFile(filepath.Join(c.setupDir, file.Name())) // A hook may just be replacing it.
 		script.WriteString(string(lines) + "\n")
 	}
-	return script.String()
+	return script.String(), true
 }
 
 func (c *Client) shellInvocation(ctx context.Context, spec process.Spec) (usershell.Invocation, string) {

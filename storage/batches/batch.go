@@ -218,6 +218,12 @@ func (b *Batch) Delete() error {
 	if err := os.Remove(filepath.Join(b.Dir, planName)); err != nil {
 		return err
 	}
+	if os.RemoveAll(b.Dir) == nil {
+		return nil
+	}
+
+	// NFS keeps a deleted file in its folder for as long as it is open.
+	_ = b.Close()
 	return os.RemoveAll(b.Dir)
 }
 

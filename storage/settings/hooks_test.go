@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/fx/fx/messages/config"
 )
 
 // hooksIn returns each hook's command and state, and then the issues. The files are below the home folder,
@@ -84,4 +86,31 @@ func TestAToolsNameInAnotherCaseIsPointedOut(t *testing.T) {
 	if got := hooksIn(t, map[string]string{".fx/settings.json": file}); !strings.Contains(got, `the tool is "Bash"`) {
 		t.Errorf("the hooks are %q", got)
 	}
+}
+
+func FuzzHookFile(f *testing.F) {
+	f.Add(stopHook("a", `, "disableAllHooks": false`))
+	f.Add(`{"hooks": {"PreToolUse": [{"matcher": "Edit|mcp__.*", "hooks": [
+		{"type": "command", "command": "a", "args": ["b"], "timeout": 1.5, "if": "Bash(git *)", "async": true}]}]}}`)
+
+	f.Fuzz(func(t *testing.T, content string) {
+		home := t.TempDir()
+		if err := os.Mkdir(filepath.Join(home, ".fx"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(home, ".fx", "hooks.json"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		loaded, err := Load(filepath.Join(home, "profile"), home)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		// Nothing in a project's file can approve a hook.
+		for _, hook := range loaded.LoadHooks(filepath.Join(home, "elsewhere")).List {
+			if hook.State == config.Approved {
+				t.Fatalf("%+v would run", hook)
+			}
+		}
+	})
 }

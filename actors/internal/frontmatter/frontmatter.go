@@ -49,7 +49,7 @@ func Parse(content string, known ...string) (Document, error) {
 	for line := range strings.Lines(rest) {
 		read += len(line)
 		if read > MaxBytes {
-			break
+			return Document{}, errors.New("its front matter has no closing --- within 64 KiB")
 		}
 
 		if p.isClosing(line) {

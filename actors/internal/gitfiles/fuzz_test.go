@@ -41,3 +41,17 @@ func FuzzGitIndex(f *testing.F) {
 		}
 	})
 }
+
+func FuzzGitConfig(f *testing.F) {
+	f.Add("[core]\n\texcludesFile = \"~/a b\" ; note\n[includeIf \"gitdir:~/w/\"]\npath = x\\\ny\n")
+
+	f.Fuzz(func(t *testing.T, content string) {
+		entries := 0
+		for range configEntries(content) {
+			entries++
+			if entries > len(content) {
+				t.Fatal("the parser does not move on")
+			}
+		}
+	})
+}

@@ -109,6 +109,10 @@ func applyDelta(target, base, delta []byte) ([]byte, error) {
 			return nil, errDamaged
 		}
 
+		if len(target)+literalLength+copied.length > maxContentBytes {
+			return nil, errDamaged
+		}
+
 		target = append(target, delta[:literalLength]...)
 		target = append(target, base[copied.base:][:copied.length]...)
 		delta = delta[literalLength:]

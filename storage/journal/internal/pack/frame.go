@@ -134,7 +134,10 @@ func parseHeader(encoded []byte, offset int64) (frame, bool) {
 
 	f := frame{offset: offset}
 	_, err := binary.Decode(fields, binary.BigEndian, &f.header)
-	return f, err == nil && f.BaseDistance <= uint64(offset)
+
+	// A delta can be a little longer than its content.
+	hasPossibleSize := f.StoredSize <= f.PlainSize && f.PlainSize <= 2*maxContentBytes
+	return f, err == nil && hasPossibleSize && f.BaseDistance <= uint64(offset)
 }
 
 // readFrame returns the frame at an offset, with a payload that has passed its checksum.

@@ -21,7 +21,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -32,8 +31,9 @@ import (
 )
 
 const (
-	// maxContentBytes keeps every length within the 4 bytes that a header has for it.
-	maxContentBytes = math.MaxInt32
+	// maxContentBytes is well above any file that fx changes. It bounds the memory that a damaged frame
+	// can ask for.
+	maxContentBytes = 128 << 20
 	// lockTimeout is how long a writer waits for another to store one version.
 	lockTimeout = 10 * time.Second
 )

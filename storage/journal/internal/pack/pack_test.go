@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -338,4 +339,30 @@ func BenchmarkFiftyThousandSmallFiles(b *testing.B) {
 		}
 		must(b, p.Sync())
 	}
+}
+
+// The fuzzer would never find a checksum, so the second frame is made of its input with the right ones.
+func FuzzADamagedPack(f *testing.F) {
+	base := []byte(strings.Repeat("a line of the first version\n", 20))
+	f.Add([]byte{1, 0, 28, 'x'}, uint32(4), uint64(0), []byte("fxv1"))
+	f.Add([]byte{0x28, 0xb5, 0x2f, 0xfd, 0x20, 5, 0x2b, 0, 0, 'x'}, uint32(1<<31), uint64(9), []byte{})
+
+	f.Fuzz(func(t *testing.T, payload []byte, plainSize uint32, distance uint64, rest []byte) {
+		var first frame
+		first.setPayload(base)
+
+		second := frame{offset: first.end(), payload: payload}
+		second.StoredSize = uint32(len(payload))
+		second.PlainSize = plainSize
+		second.PayloadChecksum = crc32.Checksum(payload, castagnoli())
+		second.BaseDistance = uint64(second.offset) - distance
+		file := bytes.NewReader(slices.Concat(first.encode(), second.encode(), rest))
+
+		must(t, scanFrames(file, 0, file.Size(), func(found frame) {
+			content, err := readContent(file, found.offset)
+			if found.offset == 0 && !bytes.Equal(content, base) || len(content) > 2*maxContentBytes {
+				t.Fatalf("the frame at %d has %d bytes, and %v", found.offset, len(content), err)
+			}
+		}))
+	})
 }
