@@ -98,8 +98,10 @@ func newSnapshot(items []item, inherited []string, zsh bool) *snapshot {
 			exported = append(exported, it.name+"="+it.text)
 		case it.kind == kindOption:
 			s.options = append(s.options, it.name)
-		case it.kind == kindVariable:
+		case it.kind == kindVariable && zsh:
 			s.variables[it.name] = it.text
+		case it.kind == kindVariable:
+			s.variables[it.name] = keepingNewlines(it.text)
 		case it.kind == kindAlias:
 			s.aliases[it.name] = withoutQuestions(it)
 		case it.kind == kindModule:
@@ -130,6 +132,15 @@ func (s *snapshot) addFunction(function item, functions *strings.Builder) {
 	default:
 		functions.WriteString(withoutQuestions(function))
 	}
+}
+
+// keepingNewlines mends what `declare -p` prints in bash 3.2. That puts a backslash before each newline of a
+// value, and both would vanish when the code is run. Later versions never do, so their code stays as it is.
+func keepingNewlines(declaration string) string {
+	if !strings.Contains(declaration, "\\\n") {
+		return declaration
+	}
+	return strings.NewReplacer(`\\`, `\\`, "\\\n", "\n").Replace(declaration)
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'" }
