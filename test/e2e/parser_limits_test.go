@@ -83,7 +83,7 @@ func TestEachParserAtAndPastItsLimits(t *testing.T) {
 	)
 	repeat := strings.Repeat
 
-	// The text must be in what fx prints, or in what it tells the model.
+	// The text must be in what fx prints, or in what it tells the model. Without one, fx need only survive.
 	for _, c := range []struct {
 		name    string
 		prepare trial
@@ -93,7 +93,7 @@ func TestEachParserAtAndPastItsLimits(t *testing.T) {
 		{"a reply past", sending(64 << 20), `passed 16 MiB`},
 
 		{"a patch's files at", addingFiles(200), "f199"},
-		{"a patch's files past", addingFiles(201), "200 files"},
+		{"a patch's files past", addingFiles(201), "the limit is 200"},
 		{"a patch's size at", addingBytes(4<<20 - 64), "done"},
 		{"a patch's size past", addingBytes(4 << 20), "4 MiB"},
 
@@ -116,7 +116,7 @@ func TestEachParserAtAndPastItsLimits(t *testing.T) {
 		{"a hook's variables", withHook("SessionStart", printX+` > "$CLAUDE_ENV_FILE"`), "64 KiB"},
 
 		{"a schema's size at", withSchema(`{"properties":{`+numbered(`"%d":{"type":"null"},`, 10_000)+`"a":true}}`, "{}"), "{}"},
-		{"a schema's size past", withSchema(tree+repeat(" ", 256<<10), "[]"), "256 KiB"},
+		{"a schema's size past", withSchema("{"+repeat(" ", 256<<10)+"}", "[]"), "256 KiB"},
 		{"a schema's depth past", withSchema(nested(`{"items":`, "true", "}", 9000), "[]"), "100 levels"},
 		{"an answer's depth at", withSchema(tree, nested("[", "1", "]", 100)), "integer"},
 		{"an answer's depth past", withSchema(tree, nested("[", "1", "]", 9000)), "100 levels"},
