@@ -86,6 +86,7 @@ fx usage --period 7d
 fx credits --json
 fx status --provider anthropic
 fx doctor
+fx doctor --connect --strict
 fx models --provider ollama
 fx upgrade --channel dev
 fx completion fish > ~/.config/fish/completions/fx.fish

@@ -13,10 +13,6 @@ import (
 
 	"github.com/fx/fx/actors/conversation"
 	"github.com/fx/fx/actors/model"
-	"github.com/fx/fx/actors/model/anthropic"
-	"github.com/fx/fx/actors/model/chat"
-	"github.com/fx/fx/actors/model/gateway"
-	"github.com/fx/fx/actors/model/responses"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage"
@@ -184,7 +180,7 @@ func (l *loader) clientOf(loaded *settings.Loaded, need credentialNeed) (*model.
 	}
 
 	client.Log = l.log
-	client.Protocol = protocolOf(connection, l.conversationID)
+	client.Protocol = providers.ProtocolOf(connection, l.conversationID)
 
 	prices := providers.NewPriceList(client)
 	client.Price = prices.Fetch
@@ -193,20 +189,6 @@ func (l *loader) clientOf(loaded *settings.Loaded, need credentialNeed) (*model.
 		usage.Add(factory.Profile, usage.Entry{Provider: connection.Name, Model: id, Usage: used})
 	}
 	return client, nil
-}
-
-// protocolOf gives a protocol the conversation's id where its provider uses that for caching.
-func protocolOf(connection config.Connection, conversationID string) model.Protocol {
-	switch connection.Protocol {
-	case config.GatewayProtocol:
-		return gateway.Protocol{URL: connection.URL, ConversationID: conversationID}
-	case config.ResponsesProtocol:
-		return responses.Protocol{Connection: connection, ConversationID: conversationID}
-	case config.AnthropicProtocol:
-		return anthropic.Protocol{Connection: connection}
-	default:
-		return chat.Protocol{Connection: connection}
-	}
 }
 
 // signedOut is the model.TokenSource of a provider that has no credential. It fails every request.

@@ -13,6 +13,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fx/fx/actors/model"
+	"github.com/fx/fx/actors/model/anthropic"
+	"github.com/fx/fx/actors/model/chat"
+	"github.com/fx/fx/actors/model/gateway"
+	"github.com/fx/fx/actors/model/responses"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/credentials"
@@ -80,6 +84,21 @@ func (f Factory) Client(connection config.Connection, source string) (*model.Cli
 		client.Version = version.Get
 	}
 	return client, nil
+}
+
+// ProtocolOf returns the protocol of a connection. It gives that the conversation's id where
+// the provider uses it for caching.
+func ProtocolOf(connection config.Connection, conversationID string) model.Protocol {
+	switch connection.Protocol {
+	case config.GatewayProtocol:
+		return gateway.Protocol{URL: connection.URL, ConversationID: conversationID}
+	case config.ResponsesProtocol:
+		return responses.Protocol{Connection: connection, ConversationID: conversationID}
+	case config.AnthropicProtocol:
+		return anthropic.Protocol{Connection: connection}
+	default:
+		return chat.Protocol{Connection: connection}
+	}
 }
 
 // SignIn returns the sign-in to a built-in provider.

@@ -24,11 +24,15 @@ import (
 	"github.com/fx/fx/storage/catalog"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
+	"github.com/fx/fx/supervisor/providers"
 )
 
 // Doctor is `fx doctor`.
 type Doctor struct {
-	Flags flags `embed:""`
+	Flags   flags  `embed:""`
+	Model   string `placeholder:"ID" help:"Check this model instead of the selected one."`
+	Connect bool   `help:"Also send the provider one small request with a tool, and one review. Both are billed."`
+	Strict  bool   `help:"Exit with 1 if a check fails."`
 }
 
 type doctorReport struct {
@@ -57,7 +61,9 @@ type check struct {
 // finding is the result of one check. Its detail says what to do about a problem.
 type finding struct {
 	Status severity `json:"status"`
-	Detail string   `json:"detail"`
+	// Code names the problem that a real request has met.
+	Code   providers.Problem `json:"code,omitzero"`
+	Detail string            `json:"detail"`
 }
 
 type severity string
@@ -72,18 +78,42 @@ func passed(detail string) finding  { return finding{Status: severityOK, Detail:
 func warning(detail string) finding { return finding{Status: severityWarn, Detail: detail} }
 func failed(detail string) finding  { return finding{Status: severityFail, Detail: detail} }
 
-// Run prints the checks. It succeeds even if some of them fail, since finding that is its job.
+// Run prints the checks. Without --strict it succeeds even if some of them fail, since finding that is
+// its job.
 func (c *Doctor) Run(global settings.Flags) error {
-	report := newDoctorReport(loadSetup(global, c.Flags.Provider))
-	if c.Flags.JSON {
-		return output.JSON(report)
+	global.Model = c.Model
+	s := loadSetup(global, c.Flags.Provider)
+	s.connects = c.Connect
+
+	// The requests may take a while, so the other checks are shown first.
+	report := newDoctorReport(s)
+	c.print(report.Checks)
+
+	if c.Connect {
+		shown := len(report.Checks)
+		request, review := checkConnection(context.Background(), s)
+		report.add("request", request)
+		report.add("review", review)
+		c.print(report.Checks[shown:])
 	}
 
-	for _, check := range report.Checks {
+	totals := fmt.Sprintf("[doctor] ok=%d warn=%d fail=%d", report.OK, report.Warn, report.Fail)
+	if err := output.Report(c.Flags.JSON, report, totals); err != nil {
+		return err
+	}
+	if c.Strict && report.Fail > 0 {
+		return output.ErrReported
+	}
+	return nil
+}
+
+func (c *Doctor) print(checks []check) {
+	if c.Flags.JSON {
+		return
+	}
+	for _, check := range checks {
 		fmt.Printf("[%s] %s: %s\n", check.Finding.Status, check.Name, text.Printable(check.Finding.Detail))
 	}
-	fmt.Printf("[doctor] ok=%d warn=%d fail=%d\n", report.OK, report.Warn, report.Fail)
-	return nil
 }
 
 func newDoctorReport(s setup) doctorReport {

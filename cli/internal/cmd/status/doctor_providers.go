@@ -25,6 +25,8 @@ func checkAuth(s setup) finding {
 		return checkAuthCommand(s)
 	case s.credential.Source == "":
 		return passed(s.connection().Name + " takes no key")
+	case s.connects:
+		return passed(s.credential.Source + " is set")
 	}
 	return passed(s.credential.Source + " is set (not tried)")
 }
@@ -37,6 +39,9 @@ func checkAuthCommand(s setup) finding {
 	if err != nil {
 		const detail = `the auth command %s %v; install it, or correct "auth" in the settings`
 		return failed(fmt.Sprintf(detail, words[0], err))
+	}
+	if s.connects {
+		return passed("the token comes from " + path)
 	}
 	return passed("the token comes from " + path + " (not run)")
 }

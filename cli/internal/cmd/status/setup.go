@@ -31,6 +31,8 @@ type setup struct {
 	credential config.Credential
 	// credentialErr says why there is no credential, although the provider needs one.
 	credentialErr error
+	// connects says that the credential is about to be tried.
+	connects bool
 }
 
 // loadSetup reads the settings and finds the credential. If provider is not empty, it replaces the
