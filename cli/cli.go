@@ -28,6 +28,7 @@ import (
 	"github.com/fx/fx/cli/internal/cmd/batches"
 	"github.com/fx/fx/cli/internal/cmd/hooks"
 	"github.com/fx/fx/cli/internal/cmd/mcp"
+	"github.com/fx/fx/cli/internal/cmd/worktree"
 	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
 	"github.com/fx/fx/cli/internal/output"
@@ -140,6 +141,8 @@ func runMethodOf(node *kong.Node, flags globalFlags) func() error {
 		return func() error { return command.Run(flags.settings()) }
 	case interface{ Run(*hooks.Command) error }:
 		return func() error { return command.Run(enclosing[hooks.Command](node)) }
+	case interface{ Run(*worktree.Command) error }:
+		return func() error { return command.Run(enclosing[worktree.Command](node)) }
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/fx/fx/cli/internal/cmd/terminals"
 	"github.com/fx/fx/cli/internal/cmd/upgrade"
 	"github.com/fx/fx/cli/internal/cmd/usage"
+	"github.com/fx/fx/cli/internal/cmd/worktree"
 	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
 	"github.com/fx/fx/cli/internal/tui/native"
@@ -84,6 +85,7 @@ func commands() []command {
 		{"cancel", new(running.Cancel), "Stop the turn of a running conversation."},
 		{"sessions", new(sessions.Many), "List, search and prune saved conversations."},
 		{"session", new(sessions.One), "Show, resume, fork, undo, rewind, diff, export or remove a conversation."},
+		{"worktree", new(worktree.Command), "List, apply or remove the git worktrees that --worktree has made."},
 		{"terminal", new(terminals.Command), "List, read, attach to or stop the terminals that agents have left running."},
 		{"permissions", new(permissions.Permissions), "Show the permission rules, or what they would decide about a call."},
 		{"workspace", new(permissions.Workspace), "List or change the folders that count as this workspace."},

@@ -31,6 +31,7 @@ fx ask "fix the failing test"
 fx ask -c "now add a changelog entry"
 fx ask --resume last --finish
 fx ask --detach "upgrade the dependencies"
+fx ask --worktree fix-login "fix the login"
 fx ask --check "make test" --deadline 20m --max-cost 2 "fix the build"
 git diff | fx ask --stdin --json "review this"
 fx batch run tasks.jsonl --jobs 8 --check "make test" --max-cost 20
@@ -59,6 +60,9 @@ fx session diff last --turn 3 > turn.patch
 fx session compact last --focus "the failing tests"
 fx session recover 4itlgkxabwj4
 fx session remove last
+fx worktree list --json
+fx worktree apply fix-login
+fx worktree remove fix-login --force
 fx terminal list --all
 fx terminal logs s75fz7hlwt --follow
 fx terminal attach s75fz7hlwt

@@ -46,6 +46,10 @@ func (b *builder) findWorkspace() error {
 	if err != nil {
 		return err
 	}
+	paths, err = b.returnToWorktree(paths)
+	if err != nil {
+		return err
+	}
 	paths.Shell = keeper.LoginShell(b.env)
 
 	// An inherited GIT_DIR would lead the commands in a worktree to the user's own files.
@@ -72,15 +76,7 @@ func (b *builder) catalog() catalog.Catalog {
 func (b *builder) openSavedJournal() error {
 	b.id = b.options.Resume
 
-	switch {
-	case b.id != "":
-	case b.options.ResumeLatest:
-		latest, err := b.catalog().Latest(b.deps.Workspace.Root())
-		if err != nil {
-			return err
-		}
-		b.id = latest.ID
-	default:
+	if b.id == "" {
 		b.id = catalog.NewID()
 		return nil
 	}
@@ -180,6 +176,7 @@ func (b *builder) addMachine() error {
 	if b.options.workspace == nil {
 		b.addKeeper()
 		b.addRecorder()
+		b.claimFolder()
 		b.finishOtherRewinds()
 	}
 	b.deps.Fetcher = builtin.NewFetcher(b.publicTransport(), userAgent, b.deps.Blobs)
@@ -207,6 +204,7 @@ func (b *builder) addKeeper() {
 
 	client := keeper.NewClient(options)
 	b.deps.Workspace.Commands = client
+	b.deps.Workspace.Worktrees = subagentWorktrees{conversationID: b.id, paths: paths, env: b.env, keeper: client}
 	b.addHooks(options.Dir)
 
 	getenv := b.env.Get

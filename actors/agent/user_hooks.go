@@ -73,7 +73,7 @@ func (a *agent) occasionOf(due state.RaiseHooks) hooks.Occasion {
 }
 
 func (a *agent) asHooksKnowIt() hooks.Agent {
-	known := hooks.Agent{Type: a.config.Type, Step: a.state.RepliedAt()}
+	known := hooks.Agent{Type: a.config.Type, Step: a.state.RepliedAt(), Workspace: a.config.Workspace}
 	if a.deps.Child != nil {
 		known.Subagent = a.deps.Name
 		known.Type = cmp.Or(a.deps.Child.Type, hooks.DefaultAgentType)

@@ -27,12 +27,15 @@ const (
 	maxCatalogBytes     = 8000
 )
 
-var agentKeys = []string{"tools", "maxTurns", "skills", "permissionMode"}
+var agentKeys = []string{"tools", "maxTurns", "skills", "permissionMode", "isolation"}
 
 // Agent is a definition of an agent.
 type Agent struct {
 	// Name is in lower case.
-	Name        string
+	Name string
+	// Worktree says that, as a subagent, it works in a git worktree of its own.
+	Worktree bool
+
 	description string
 	// prompt replaces the base prompt, unless it is empty, and addition follows it.
 	prompt   string
@@ -178,6 +181,14 @@ func (l *Library) readAgent(f file, limits config.Limits) (Agent, error) {
 		if err != nil || a.maxSteps < 1 {
 			return a, fmt.Errorf("its maxTurns must be a whole number above 0, not %.40q", steps)
 		}
+	}
+
+	switch isolation := document.Text("isolation"); strings.ToLower(isolation) {
+	case "", "none":
+	case "worktree":
+		a.Worktree = true
+	default:
+		a.remarks.add("fx ignores its isolation %s, and knows only worktree", isolation)
 	}
 
 	a.choice = a.remarks.readChoice(document)

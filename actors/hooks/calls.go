@@ -105,8 +105,8 @@ type shownCall struct {
 
 // show returns a call as hooks know it. A patch gives one for each file, so that a hook which reads
 // file_path works for it too.
-func (r *Runner) show(call Call) []shownCall {
-	shown := r.translate(call)
+func (r *Runner) show(call Call, root string) []shownCall {
+	shown := r.translate(call, root)
 	if call.Name != patchName {
 		return []shownCall{shown}
 	}
@@ -125,7 +125,7 @@ func (r *Runner) show(call Call) []shownCall {
 	return each
 }
 
-func (r *Runner) translate(call Call) shownCall {
+func (r *Runner) translate(call Call, root string) shownCall {
 	shown := shownCall{Call: call, names: []string{call.Name}, own: object{}}
 	_ = wire.Unmarshal([]byte(call.Arguments), &shown.own) // Unreadable arguments count as none.
 	shown.input = shown.own
@@ -155,7 +155,7 @@ func (r *Runner) translate(call Call) shownCall {
 		}
 	}
 
-	shown.complete(r.deps.Workspace.Root())
+	shown.complete(root)
 	return shown
 }
 

@@ -231,7 +231,7 @@ func (r *Runner) start(ctx context.Context, j job, a *attempt) error {
 	}
 	r.beginRecording(ctx, j, a)
 
-	_, err = deps.Workspace.Commands.Start(ctx, r.spec(j, a.operation))
+	_, err = r.workspaceOf(j.occasion).Commands.Start(ctx, r.spec(j, a.operation))
 	if err == nil {
 		return nil
 	}
@@ -291,7 +291,7 @@ func (r *Runner) recorder(j job) workspace.Recorder {
 	if !j.isRecorded() {
 		return nil
 	}
-	return r.deps.Workspace.Recorder
+	return r.workspaceOf(j.occasion).Recorder
 }
 
 func (r *Runner) beginRecording(ctx context.Context, j job, a *attempt) {
@@ -301,7 +301,7 @@ func (r *Runner) beginRecording(ctx context.Context, j job, a *attempt) {
 }
 
 func (r *Runner) spec(j job, operation string) process.Spec {
-	root := r.deps.Workspace.Root()
+	root := r.workspaceOf(j.occasion).Root()
 	direct := &process.Direct{
 		Args:   []string{"/bin/sh", "-c", j.hook.Command},
 		Env:    []string{"CLAUDE_PROJECT_DIR=" + root},

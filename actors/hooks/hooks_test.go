@@ -24,7 +24,7 @@ func shownAs(name, arguments string) shownCall {
 	}
 
 	r := &Runner{deps: Deps{Workspace: &workspace.Workspace{Paths: testPaths}, ServerOfTool: serverOf}}
-	return r.translate(Call{Name: name, Arguments: arguments})
+	return r.translate(Call{Name: name, Arguments: arguments}, r.deps.Workspace.Root())
 }
 
 func TestACallIsTranslatedAndComesBackTheSame(t *testing.T) {

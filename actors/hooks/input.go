@@ -63,7 +63,7 @@ func (r *Runner) input(j job) ([]byte, error) {
 
 	in := input{
 		SessionID:      r.deps.ConversationID,
-		Dir:            r.deps.Workspace.Root(),
+		Dir:            r.workspaceOf(j.occasion).Root(),
 		PermissionMode: permissionMode(setup.Settings),
 		Event:          j.occasion.Event,
 		Model:          setup.Model.ID,

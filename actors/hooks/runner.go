@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -139,6 +140,13 @@ type Agent struct {
 	Type     string
 	// Step is the record of its latest reply.
 	Step record.Seq
+	// Workspace is where it works, which may be a worktree. Nil stands for the conversation's.
+	Workspace *workspace.Workspace
+}
+
+// workspaceOf returns the workspace in which the hooks of an occasion run.
+func (r *Runner) workspaceOf(occasion Occasion) *workspace.Workspace {
+	return cmp.Or(occasion.Agent.Workspace, r.deps.Workspace)
 }
 
 // Raise runs the hooks of an occasion, and returns what they have decided. If ctx ends with
@@ -152,7 +160,7 @@ func (r *Runner) Raise(ctx context.Context, occasion Occasion) Decision {
 	var all Decision
 	allowed := true
 
-	for _, shown := range r.show(*occasion.Call) {
+	for _, shown := range r.show(*occasion.Call, r.workspaceOf(occasion).Root()) {
 		decision := r.raiseFor(ctx, occasion, &shown)
 		allowed = allowed && decision.Permission == Allow
 		all.add(decision)
@@ -206,7 +214,7 @@ func (r *Runner) matching(occasion Occasion, call *shownCall) []config.Hook {
 		}
 
 		matches, _ := hook.Matches(names...) // A hook with a bad matcher is not approved.
-		holds := hook.If == "" || call != nil && call.satisfies(hook.If, r.deps.Workspace.Paths)
+		holds := hook.If == "" || call != nil && call.satisfies(hook.If, r.workspaceOf(occasion).Paths)
 		isRepeat := slices.ContainsFunc(hooks, func(other config.Hook) bool { return other.Line() == hook.Line() })
 
 		if matches && holds && !isRepeat {

@@ -98,7 +98,7 @@ func (r *Runner) blocksOf(reply view.Entry) (said, results []block) {
 
 	for _, call := range reply.Calls {
 		arguments, _ := wire.ArgumentsObject(call.Arguments) // The result reports bad arguments.
-		shown := r.translate(Call{Name: call.Name, Arguments: arguments})
+		shown := r.translate(Call{Name: call.Name, Arguments: arguments}, r.deps.Workspace.Root())
 		said = append(said, block{Type: "tool_use", ID: call.ID, Name: shown.names[0], Input: shown.input})
 
 		if result := call.Result; result != nil {

@@ -34,6 +34,13 @@ type applier struct {
 // apply makes a plan's changes, and returns what became of them.
 func apply(ctx context.Context, w *workspace.Workspace, store contents, plan *record.RewindStarted) *record.Rewound {
 	a := applier{workspace: w, store: store, plan: plan, errs: map[string]error{}}
+	a.run(ctx)
+	return a.outcome()
+}
+
+// run makes the changes, and leaves their errors in errs.
+func (a applier) run(ctx context.Context) {
+	plan := a.plan
 
 	// A folder sorts before what is in it, so things are created forwards and removed backwards.
 	for _, change := range plan.Changes {
@@ -49,7 +56,6 @@ func apply(ctx context.Context, w *workspace.Workspace, store contents, plan *re
 	for _, change := range slices.Backward(plan.Changes) {
 		a.try(ctx, change, a.setFolderMode)
 	}
-	return a.outcome()
 }
 
 func (a applier) try(ctx context.Context, change record.FileChange, stage func(context.Context, record.FileChange) error) {

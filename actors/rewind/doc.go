@@ -12,6 +12,7 @@
 //	dependents.go skips the paths that depend on a skipped one, which for a move moves.go finds
 //	apply.go      makes them, through Workspace.Replace
 //	rewinder.go   puts those together, with the records around them
+//	worktree.go   writes the merge of a subagent's worktree in the same way
 //	diff.go       shows steps as a patch, which patch.go writes
 //	journal.go    hides the cut records from the actors
 //

@@ -115,6 +115,9 @@ type history struct {
 	commands map[messages.CallID]string
 
 	tasks tasks
+	// worktrees has the subagents that work in one, and merges has the steps of each one's unfinished merge.
+	worktrees record.InWorktrees
+	merges    map[string][]*step
 }
 
 func newHistory() *history {
@@ -123,6 +126,9 @@ func newHistory() *history {
 		attempts: map[messages.CallID][]*step{},
 		commands: map[messages.CallID]string{},
 		tasks:    tasks{},
+
+		worktrees: record.InWorktrees{},
+		merges:    map[string][]*step{},
 	}
 }
 
@@ -136,6 +142,7 @@ func historyOf(records []record.Record) *history {
 
 func (h *history) apply(r record.Record) {
 	h.tasks.apply(r)
+	h.worktrees.Apply(r)
 
 	switch body := r.Body.(type) {
 	case *record.ModelSelected:
@@ -148,11 +155,15 @@ func (h *history) apply(r record.Record) {
 		}
 
 	case *record.Intent:
-		h.applyIntent(r.Seq, body)
+		h.applyIntent(r.Seq, body, h.worktrees[r.Agent])
 	case *record.Result:
 		h.applyResult(r.Seq, body)
 	case *record.FilesChanged:
 		h.applyFilesChanged(r.Seq, body)
+	case *record.MergeStarted:
+		h.applyMergeStarted(r, body)
+	case *record.WorktreeClosed:
+		h.applyWorktreeClosed(r.Agent, body)
 
 	case *record.Undone:
 		h.applyUndone(r.Seq, body)
@@ -173,7 +184,8 @@ func (h *history) add(seq record.Seq, s step) *step {
 	return &s
 }
 
-func (h *history) applyIntent(seq record.Seq, intent *record.Intent) {
+// applyIntent takes the top folder of the worktree that the agent is in, or "". Changes there are no steps.
+func (h *history) applyIntent(seq record.Seq, intent *record.Intent, worktree string) {
 	// A call saves a second intent only if its first attempt had no effect.
 	for _, earlier := range h.attempts[intent.Call] {
 		earlier.void = true
@@ -183,8 +195,12 @@ func (h *history) applyIntent(seq record.Seq, intent *record.Intent) {
 	switch {
 	case len(intent.FileChanges()) > 0:
 		for _, change := range intent.FileChanges() {
-			h.attempts[intent.Call] = append(h.attempts[intent.Call], h.addIntended(seq, change)...)
+			if worktree == "" || !workspace.Within(worktree, change.Path) {
+				h.attempts[intent.Call] = append(h.attempts[intent.Call], h.addIntended(seq, change)...)
+			}
 		}
+	case intent.Command != nil && worktree != "":
+		h.turn.ranCommands = h.turn.ranCommands || !intent.Command.OnlyReads
 	case intent.Command != nil && !intent.Command.OnlyReads:
 		h.commands[intent.Call] = intent.Command.Text
 		h.turn.ranCommands = true
@@ -274,6 +290,25 @@ func (h *history) applyFilesChanged(seq record.Seq, changed *record.FilesChanged
 		const format = "%s changed git's index, which is left as it is. `git reset` unstages everything."
 		h.add(seq, step{note: fmt.Sprintf(format, quote(command))})
 	}
+}
+
+func (h *history) applyMergeStarted(r record.Record, merge *record.MergeStarted) {
+	for _, change := range merge.Changes {
+		h.merges[r.Agent] = append(h.merges[r.Agent], h.add(r.Seq, step{
+			path:      change.Path,
+			before:    version{Version: change.Before},
+			after:     version{Version: change.After},
+			uncertain: true,
+		}))
+	}
+}
+
+func (h *history) applyWorktreeClosed(agent string, closed *record.WorktreeClosed) {
+	for _, s := range h.merges[agent] {
+		s.uncertain = false
+		s.void = closed.Problem != ""
+	}
+	delete(h.merges, agent)
 }
 
 func quote(command string) string { return "`" + text.Line(command, maxCommandBytes) + "`" }

@@ -94,6 +94,17 @@ func Interrupted(records []record.Record) *record.RewindStarted {
 
 // Finish carries out the rest of an interrupted plan.
 func (r Rewinder) Finish(ctx context.Context, plan *record.RewindStarted) (*view.RewindReport, error) {
+	r.cleanUp(ctx, plan)
+
+	report, err := r.save(apply(context.WithoutCancel(ctx), r.Workspace, r.Blobs, plan))
+	if report != nil {
+		report.Resumed = true
+	}
+	return report, err
+}
+
+// cleanUp deals with what an interrupted attempt at a plan has left behind.
+func (r Rewinder) cleanUp(ctx context.Context, plan *record.RewindStarted) {
 	// Whatever keeps a path from being cleaned up comes up again when it is changed.
 	for _, change := range plan.Changes {
 		left, err := r.Workspace.Abandon(change.Path, plan.Operation)
@@ -101,12 +112,6 @@ func (r Rewinder) Finish(ctx context.Context, plan *record.RewindStarted) (*view
 			r.repairTorn(ctx, plan.Operation, change, left)
 		}
 	}
-
-	report, err := r.save(apply(context.WithoutCancel(ctx), r.Workspace, r.Blobs, plan))
-	if report != nil {
-		report.Resumed = true
-	}
-	return report, err
 }
 
 // repairTorn completes a change that was being written in place, as is done for a file with hard links.

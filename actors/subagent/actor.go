@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/reviewer"
+	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
@@ -20,12 +22,14 @@ import (
 // earlierMessage stands for the text of a message that only the subagent's records hold.
 const earlierMessage = "a message from the user"
 
-// actor is the group. A restart keeps deps and base, and loses the rest.
+// actor is the group. A restart keeps deps, base and merging, and loses the rest.
 type actor struct {
 	self *actors.Self[message]
 	deps Deps
 	// base is the configuration that each subagent starts from.
 	base *agent.Config
+	// merging guards the workspace's files during a merge, and nothing of the actor's.
+	merging *sync.Mutex
 
 	// children holds the subagents that have work, by id.
 	children map[string]*child
@@ -42,7 +46,7 @@ type child struct {
 	id string
 	// jobs is never empty. The first is under way.
 	jobs []*job
-	// instance is nil while the subagent's records are being read.
+	// instance is nil while the subagent's records are being read, and while its worktree is opened or closed.
 	instance *instance
 	// unheard says that the user has sent a message which no instance has been given.
 	unheard bool
@@ -86,6 +90,8 @@ type taskResult struct {
 	suspended bool
 	// leftRunning are the commands that the subagent has not seen end.
 	leftRunning record.Terminals
+	// worktree says what became of the work, if that was done in one.
+	worktree *record.WorktreeClosed
 }
 
 // job is a task in a subagent's queue.
@@ -99,6 +105,10 @@ type job struct {
 	// instances counts those that have worked on the job, and crash is why the last was given up.
 	instances int
 	crash     error
+
+	// workspace is set once the job's worktree is open, and noWorktree says why that has failed.
+	workspace  *workspace.Workspace
+	noWorktree error
 }
 
 func userJob(id, text string) *job {
@@ -138,6 +148,12 @@ func (a *actor) Receive(_ *actors.Self[message], m message) {
 		a.onChildIdle(m)
 	case childCrashed:
 		a.onChildCrashed(m)
+
+	// See worktree_steps.go.
+	case worktreeOpened:
+		a.onWorktreeOpened(m)
+	case worktreeClosed:
+		a.onWorktreeClosed(m)
 	}
 
 	a.answerHalts()
@@ -156,7 +172,7 @@ func (a *actor) onConfigChanged(base agent.Config) {
 
 	for _, c := range a.children {
 		if c.instance != nil {
-			c.instance.agent.Configure(a.configFor(c.jobs[0].task, c.instance.config))
+			c.instance.agent.Configure(a.configFor(c.jobs[0], c.instance.config))
 		}
 	}
 }

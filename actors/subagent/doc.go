@@ -28,6 +28,17 @@
 //     a notice if fx had to change a request, such as by dropping an image, before the provider
 //     accepted it.
 //
+// # Worktrees
+//
+// A subagent may do its jobs in a git worktree, with a Workspace of its own. The group opens that before the
+// job's first instance, and closes it before the job is finished (worktree_steps.go). Three of the
+// subagent's records lead the way, each on disk before its effect (worktree.go):
+//
+//   - WorktreeOpened, before the worktree is made. One in which no turn has begun is made anew.
+//   - MergeStarted, before a file of the workspace changes. It has the whole outcome of the merge, which is
+//     never worked out again, so the merge happens once. An undo finds the changes there.
+//   - WorktreeClosed, before the worktree is removed. Work that was not merged is on a branch by then.
+//
 // # Restarts
 //
 // A restart of the group stops the instances and loses the jobs. The calls that wait ask again,

@@ -8,10 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/custom"
+	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/view"
@@ -22,6 +24,8 @@ const maxRestarts = 5
 // Journal is the ordered store of a conversation's records.
 type Journal interface {
 	agent.Journal
+	// Sync waits until all that is appended is durable.
+	Sync() error
 	// LoadAgent is Load for the records of one agent. It may block.
 	LoadAgent(id string) ([]record.Record, error)
 	// ChangedByTask returns the files below root that a subagent has changed since it got the task with
@@ -52,8 +56,9 @@ type Group struct {
 
 // Start spawns the group as a child of parent. Each subagent's configuration starts from base.
 func Start(parent actors.Parent, base agent.Config, deps Deps) Group {
+	merging := new(sync.Mutex)
 	newInstance := func() actors.Actor[message] {
-		return &actor{deps: deps, base: &base, children: map[string]*child{}}
+		return &actor{deps: deps, base: &base, merging: merging, children: map[string]*child{}}
 	}
 
 	spec := actors.Spec[message]{Kind: "subagents", New: newInstance, MaxRestarts: maxRestarts}
@@ -155,6 +160,19 @@ type recordsLoaded struct {
 	err     error
 }
 
+// These messages end the slow steps of a job that has a worktree.
+type (
+	worktreeOpened struct {
+		child     string
+		workspace *workspace.Workspace
+		err       error
+	}
+	worktreeClosed struct {
+		child  string
+		result taskResult
+	}
+)
+
 // These messages come from an instance, and are dropped if it has been stopped since.
 type (
 	// childEvent brings an event that counts as progress, such as the start of a call.
@@ -185,3 +203,6 @@ func (recordsLoaded) isMessage() {}
 func (childEvent) isMessage()    {}
 func (childIdle) isMessage()     {}
 func (childCrashed) isMessage()  {}
+
+func (worktreeOpened) isMessage() {}
+func (worktreeClosed) isMessage() {}

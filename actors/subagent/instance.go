@@ -4,7 +4,9 @@ package subagent
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/agent"
@@ -80,7 +82,7 @@ func (a *actor) startInstance(c *child, config record.SubagentConfig) {
 	crashed := func(err error) message { return childCrashed{from: id, err: err} }
 
 	name := cmp.Or(j.progress.Name, c.id)
-	started := agent.StartChild(self, name, a.configFor(j.task, config), deps, crashed)
+	started := agent.StartChild(self, name, a.configFor(j, config), deps, crashed)
 	c.instance = &instance{id: id, agent: started, config: config}
 
 	// The instance reads the journal, and so finds every message that was sent before now.
@@ -89,7 +91,7 @@ func (a *actor) startInstance(c *child, config record.SubagentConfig) {
 
 // configFor lays a subagent's definition, and then its own choice of model, over the configuration that
 // all start from. It tells the user what they should know of the definition.
-func (a *actor) configFor(t task, own record.SubagentConfig) agent.Config {
+func (a *actor) configFor(j *job, own record.SubagentConfig) agent.Config {
 	// An instance without its definition is started only to close its turn.
 	definition, _ := a.deps.Agents.Find(own.Type)
 
@@ -102,8 +104,13 @@ func (a *actor) configFor(t task, own record.SubagentConfig) agent.Config {
 	}
 
 	config := definition.Apply(*a.base)
-	config.Limits = slices.Concat(config.Limits, t.limits)
+	config.Limits = slices.Concat(config.Limits, j.task.limits)
 	config.Settings.Model = model.With(own.Model, own.Effort)
+
+	if j.workspace != nil {
+		config.Append = strings.TrimSpace(config.Append + "\n\n" + fmt.Sprintf(worktreePrompt, config.Workspace.Root()))
+		config.Workspace = j.workspace
+	}
 	return config
 }
 

@@ -22,6 +22,9 @@ const maxInstances = 3
 const (
 	codeStateUnavailable    = "state_unavailable"
 	codeOverrideAfterCreate = "override_after_create"
+	codeWorktreeUnavailable = "worktree_unavailable"
+	codeMergeConflict       = "merge_conflict"
+	codeNotMerged           = "not_merged"
 	codeUnknownType         = "unknown_agent_type"
 )
 
@@ -50,21 +53,33 @@ func (a *actor) reconcile(m recordsLoaded) {
 		return
 	}
 
-	next := c.jobs[0].nextStep(m.records, a.base.Workspace.Root())
+	j := c.jobs[0]
+	next := j.nextStep(m.records, cmp.Or(j.workspace, a.base.Workspace).Root())
 
 	// A subagent whose definition is gone would lose its limits. It may only be stopped.
-	if _, err := a.deps.Agents.Find(next.config.Type); err != nil && c.jobs[0].task.ending == "" {
+	if _, err := a.deps.Agents.Find(next.config.Type); err != nil && j.task.ending == "" {
 		next = finishWith(failure(codeUnknownType, err.Error()))
+	}
+
+	if a.needsWorktree(j, next, m.records) {
+		if j.noWorktree == nil {
+			a.openWorktree(c, m.records)
+			return
+		}
+		next = j.withoutWorktree(m.records)
 	}
 
 	for _, bodies := range next.commits {
 		a.deps.Journal.Append(c.id, bodies...)
 	}
 
-	if next.result != nil {
-		a.finishJob(c, *next.result)
-	} else {
+	switch {
+	case next.result == nil:
 		a.startInstance(c, next.config)
+	case j.closesWorktree(*next.result, m.records):
+		a.closeWorktree(c, *next.result)
+	default:
+		a.finishJob(c, *next.result)
 	}
 }
 
@@ -178,6 +193,7 @@ func (j *job) begin(s standing, workspace string) step {
 		Model:        cmp.Or(t.config.Model, s.config.Model),
 		Effort:       cmp.Or(t.config.Effort, s.config.Effort),
 		Type:         cmp.Or(t.config.Type, s.config.Type),
+		Worktree:     t.config.Worktree || s.config.Worktree,
 	}
 	if config.Type != s.config.Type && s.hasReplied() {
 		return finishWith(failure(codeOverrideAfterCreate,
@@ -227,7 +243,11 @@ func (j *job) giveUp(s standing) step {
 	if j.crash != nil {
 		result.err.Message = j.crash.Error()
 	}
+	return j.abandon(s, result)
+}
 
+// abandon finishes a job with a failure, and closes whatever the subagent has left open.
+func (j *job) abandon(s standing, result taskResult) step {
 	next := step{result: &result}
 	if s.waiting != nil {
 		next.add(&record.Withdrawn{Prompt: s.waiting.Seq})

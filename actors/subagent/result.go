@@ -24,10 +24,32 @@ func (r taskResult) report(changed []string, maxBytes int) *record.Result {
 	// A long result is cut in its middle, which must not reach the status line.
 	files := describeChanges(changed, min(maxFileListBytes, maxBytes/4))
 
-	if r.outcome == messages.Completed {
+	isUnmerged := r.worktree != nil && r.worktree.Problem != ""
+	if r.outcome == messages.Completed && !isUnmerged {
 		result := withStatus("completed"+files, r.text, view.SubagentReport{OK: true})
 		result.Summary = summarizeChanges(changed)
 		return result
+	}
+
+	code := r.errorCode()
+	report := view.SubagentReport{Code: &code}
+	if isUnmerged {
+		report.Branch = r.worktree.Branch
+		report.Conflicts = r.worktree.Conflicts
+	}
+
+	result := withStatus("failed error_code="+code+files, r.explainFailure(), report)
+	result.Error = &messages.ToolError{Category: record.CategoryToolFailed, Code: code}
+	result.Summary = summarizeChanges(changed)
+	if report.Branch != "" {
+		result.Summary = "not merged, and kept on " + report.Branch
+	}
+	return result
+}
+
+func (r taskResult) explainFailure() string {
+	if r.outcome == messages.Completed {
+		return notMerged(r.worktree) + "\nIts answer:\n" + r.text
 	}
 
 	reason := "The subagent's turn was " + string(r.outcome) + "."
@@ -37,13 +59,27 @@ func (r taskResult) report(changed []string, maxBytes int) *record.Result {
 	if r.text != "" {
 		reason += "\nWhat it had said last:\n" + r.text
 	}
-	reason += "\nWhat it did is not undone."
 
-	code := r.errorCode()
-	result := withStatus("failed error_code="+code+files, reason, view.SubagentReport{Code: &code})
-	result.Error = &messages.ToolError{Category: record.CategoryToolFailed, Code: code}
-	result.Summary = summarizeChanges(changed)
-	return result
+	switch {
+	case r.worktree != nil && r.worktree.Problem != "":
+		return reason + "\n" + notMerged(r.worktree)
+	case r.worktree != nil || r.errorCode() == codeWorktreeUnavailable:
+		return reason
+	}
+	return reason + "\nWhat it did is not undone."
+}
+
+// notMerged says why the work in a worktree has not reached the workspace, and where it is.
+func notMerged(closed *record.WorktreeClosed) string {
+	explanation := "None of its changes was applied: " + closed.Problem + "."
+	if len(closed.Conflicts) > 0 {
+		explanation += "\nConflicts: " + listFiles(closed.Conflicts, maxFileListBytes)
+	}
+	if closed.Branch != "" {
+		const format = "\nThey are the last commit of the branch %s; `git show %[1]s` prints them."
+		explanation += fmt.Sprintf(format, closed.Branch)
+	}
+	return explanation
 }
 
 // summarizeChanges tells the user what a task has changed.
@@ -58,7 +94,12 @@ func summarizeChanges(files []string) string {
 }
 
 func (r taskResult) errorCode() string {
-	if r.err == nil {
+	switch {
+	case r.outcome == messages.Completed && len(r.worktree.Conflicts) > 0:
+		return codeMergeConflict
+	case r.outcome == messages.Completed:
+		return codeNotMerged
+	case r.err == nil:
 		return "child_" + string(r.outcome)
 	}
 
@@ -66,18 +107,22 @@ func (r taskResult) errorCode() string {
 	case messages.CodeNonInteractivePermissionRequired:
 		// This code ends a headless run, whichever agent made the call.
 		return record.CodePermissionRequired
-	case codeOverrideAfterCreate, codeStateUnavailable:
+	case codeOverrideAfterCreate, codeStateUnavailable, codeWorktreeUnavailable:
 		return r.err.Code
 	}
 	return "child_failed"
 }
 
-// describeChanges returns the end of a status line. It names the files that fit, and counts the rest.
+// describeChanges returns the end of a status line.
 func describeChanges(files []string, room int) string {
 	if len(files) == 0 {
 		return ""
 	}
+	return "; changed files: " + listFiles(files, room)
+}
 
+// listFiles names the files that fit, and counts the rest.
+func listFiles(files []string, room int) string {
 	var names []string
 	for i, file := range files {
 		name := quoteIfOdd(file)
@@ -88,7 +133,7 @@ func describeChanges(files []string, room int) string {
 		}
 		names = append(names, name)
 	}
-	return "; changed files: " + strings.Join(names, ", ")
+	return strings.Join(names, ", ")
 }
 
 // quoteIfOdd quotes a name that could be taken for several, or for the words around it.

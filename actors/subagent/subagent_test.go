@@ -144,5 +144,6 @@ func TestTheToolsSchema(t *testing.T) {
 		`{"type":"object","properties":{"action":{"type":"string","enum":["run","message","list","stop"]},`+
 			`"task":{"type":"string"},"agent":{"type":"string","description":"A name of a-z, 0-9, - and _"},`+
 			`"message":{"type":"string"},"instructions":{"type":"string","description":"Its standing role"},"agent_type":{"type":"string"},`+
-			`"model":{"type":"string"},"effort":{"type":"string"}},"required":["action"]}`)
+			`"model":{"type":"string"},"effort":{"type":"string"},`+
+			`"worktree":{"type":"boolean","description":"Edit a private copy, merged at the end"}},"required":["action"]}`)
 }

@@ -55,6 +55,7 @@ type arguments struct {
 	Type         string `json:"agent_type,omitzero"`
 	Model        string `json:"model,omitzero"`
 	Effort       string `json:"effort,omitzero"`
+	Worktree     bool   `json:"worktree,omitzero" jsonschema:"Edit a private copy, merged at the end"`
 }
 
 // Definition returns the tool without a group behind it. It can describe calls, and cannot run them.
@@ -169,20 +170,22 @@ func (g Group) prepare(call *tool.Call, args arguments) (*tool.Plan, error) {
 		}
 		return &record.Intent{Subagent: record.NamedAgent(args.Agent)}, nil
 	}
-	run := func(ctx context.Context) (*record.Result, error) { return g.delegate(ctx, call, taskOf(call, args)) }
+	run := func(ctx context.Context) (*record.Result, error) { return g.delegate(ctx, call, g.taskOf(call, args)) }
 	return &tool.Plan{Action: policy.Action{Target: strings.ToLower(args.Type)}, BuildIntent: buildIntent, Run: run}, nil
 }
 
 // recoverTask takes up a call that had saved its intent before a crash or a restart.
 func (g Group) recoverTask(ctx context.Context, call *tool.Call, args arguments) (*record.Result, error) {
-	t := taskOf(call, args)
+	t := g.taskOf(call, args)
 	t.recovering = true
 	t.ending = call.Ending
 	return g.delegate(ctx, call, t)
 }
 
 // taskOf returns the task of a call whose intent has been saved.
-func taskOf(call *tool.Call, args arguments) task {
+func (g Group) taskOf(call *tool.Call, args arguments) task {
+	definition, _ := g.agents.Find(args.Type) // The group refuses a task whose definition is gone.
+
 	t := task{
 		child:     call.Intent.Subagent,
 		operation: call.Intent.Operation,
@@ -192,6 +195,7 @@ func taskOf(call *tool.Call, args arguments) task {
 			Model:        args.Model,
 			Effort:       strings.ToLower(args.Effort),
 			Type:         strings.ToLower(args.Type),
+			Worktree:     args.Worktree || definition.Worktree,
 		},
 		call:      call.ID,
 		turn:      call.Turn,
@@ -237,6 +241,9 @@ func (g Group) delegate(ctx context.Context, call *tool.Call, t task) (*record.R
 	}
 
 	changed := g.journal.ChangedByTask(t.operation, call.Workspace.Root())
+	if result.worktree != nil {
+		changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(changed, result.worktree.Files))))
+	}
 	return result.report(changed, call.MaxResultBytes), nil
 }
 

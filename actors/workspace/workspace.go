@@ -31,6 +31,8 @@ type Workspace struct {
 	Commands Commands
 	// Recorder is nil where the changes of commands are not recorded.
 	Recorder Recorder
+	// Worktrees is nil where subagents cannot have their own.
+	Worktrees Worktrees
 	// GitStatus reports whether there are uncommitted changes, if that can be found out quickly.
 	// It may be nil.
 	GitStatus func(context.Context) (dirty, known bool)

@@ -97,6 +97,11 @@ func (c *Client) StartupVersion() string {
 // Start starts a command, unless its id has been used. The notice is usually empty. Otherwise it
 // tells the model that the shell's start-up files could not be read.
 func (c *Client) Start(ctx context.Context, spec process.Spec) (notice string, err error) {
+	return c.start(ctx, spec, nil)
+}
+
+// start takes the worktree that the command is for, or nil.
+func (c *Client) start(ctx context.Context, spec process.Spec, worktree *WorktreeClient) (notice string, err error) {
 	policy, err := c.policyFor(spec)
 	if err != nil {
 		return "", fmt.Errorf("the settings ask for a sandbox, and it cannot be enforced: %w", err)
@@ -112,6 +117,12 @@ func (c *Client) Start(ctx context.Context, spec process.Spec) (notice string, e
 	}
 
 	invocation.Env = commandEnviron(invocation.Env, spec.TTY)
+	if worktree != nil {
+		invocation.Env = worktree.Environ(invocation.Env)
+	}
+	if worktree != nil && policy != nil {
+		policy = policy.In(worktree.Paths)
+	}
 	if policy != nil {
 		invocation.Args = policy.Wrap(invocation.Args)
 		// Zsh puts its here-documents where TMPPREFIX says, and ignores TMPDIR.

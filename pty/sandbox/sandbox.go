@@ -147,6 +147,17 @@ func (c Config) buildPolicy() *Policy {
 	return &b.policy
 }
 
+// In returns the policy with a worktree in place of the workspace, which is the first of the writable paths.
+func (p *Policy) In(paths config.Paths) *Policy {
+	moved := *p
+	moved.Writable = slices.Concat([]string{paths.Workspace}, p.Writable[1:])
+
+	if gitDir := paths.Worktree.GitDir; gitDir != "" && !overlap(gitDir, p.Hidden) {
+		moved.Writable = append(moved.Writable, gitDir)
+	}
+	return &moved
+}
+
 // policyBuilder adds to a policy the folders that commands share with other programs.
 type policyBuilder struct {
 	config Config

@@ -110,8 +110,9 @@ func (c Catalog) Latest(workspace string) (Summary, error) {
 	}
 
 	var latest Summary
+	belongs := c.Of(workspace)
 	for _, summary := range listing.Summaries {
-		if summary.Workspace == workspace {
+		if belongs(summary.Workspace) {
 			latest = summary
 			break
 		}

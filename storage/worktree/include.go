@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fx/fx/messages/text"
@@ -18,12 +19,24 @@ import (
 // includeFile is at the top of a working tree, and has the syntax of .gitignore.
 const includeFile = ".worktreeinclude"
 
-// copyIncluded copies the files of the origin that git ignores and that its includeFile names. A copy
-// whose size and time are those of its original is left alone.
+// agentFiles are the project's instructions, hooks, commands, agents and skills, which some keep out of git. They
+// are included without being named, since a hook that guards the project would do nothing without its script.
+var agentFiles = []string{
+	"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ".claude/hooks",
+	".claude/commands", ".claude/agents", ".claude/skills", ".codex/hooks", ".agents/skills",
+	".fx/hooks", ".fx/commands", ".fx/agents", ".fx/skills",
+}
+
+// copyIncluded copies the files of the origin that git ignores, and that are agentFiles or are named by its
+// includeFile. A copy whose size and time are those of its original is left alone.
 func (w *Worktree) copyIncluded(ctx context.Context) error {
-	names, err := w.origin.included(ctx)
-	if err != nil || len(names) == 0 {
+	named, err := w.origin.included(ctx)
+	if err != nil {
 		return err
+	}
+	names := slices.Concat(named, w.origin.ignoredAgentFiles(ctx))
+	if len(names) == 0 {
+		return nil
 	}
 
 	// The root keeps a symlink in the worktree from leading a copy out of it.
@@ -35,13 +48,36 @@ func (w *Worktree) copyIncluded(ctx context.Context) error {
 
 	for _, name := range names {
 		if err := copyInto(root, name, filepath.Join(w.origin.Root, name)); err != nil {
-			return fmt.Errorf("cannot copy %s, which %s names: %w", name, includeFile, err)
+			return fmt.Errorf("cannot copy the ignored file %s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-// included lists the files to copy, relative to Root.
+// ignoredAgentFiles looks in the folder where the repository was found, and in those above it.
+func (r *Repository) ignoredAgentFiles(ctx context.Context) []string {
+	var found []string
+	for dir := r.Subfolder; r.Root != ""; dir = filepath.Dir(dir) {
+		for _, name := range agentFiles {
+			if path := filepath.Join(dir, name); exists(filepath.Join(r.Root, path)) {
+				found = append(found, ":(literal)"+path)
+			}
+		}
+		if dir == "." {
+			break
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+
+	// A worktree is of use without them.
+	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
+	ignored, _ := r.git().run(ctx, append(args, found...)...)
+	return fields(ignored)
+}
+
+// included lists the files that includeFile names, relative to Root.
 func (r *Repository) included(ctx context.Context) ([]string, error) {
 	if r.Root == "" {
 		return nil, nil

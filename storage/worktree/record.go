@@ -37,8 +37,15 @@ type Record struct {
 	// Branch and Owner are those of its Spec.
 	Branch string `json:"branch,omitempty"`
 	Owner  string `json:"owner,omitempty"`
+	// Base is the commit of its Spec, and Applied is the one that ApplyWork has merged last.
+	Base    string `json:"base,omitempty"`
+	Applied string `json:"applied,omitempty"`
+
 	// Ready is the mark of a worktree that was made to the end, and is not being removed.
 	Ready bool `json:"ready"`
+	// Removed marks the record of a worktree that the user had asked for. It stays, since it is what ties the
+	// conversations that were held there to the project.
+	Removed bool `json:"removed,omitzero"`
 }
 
 // Locate returns the record of the worktree in which a folder lies, or nil if fx made none there. The
@@ -165,7 +172,7 @@ func (r *Repository) Lookup(name string) (*Worktree, error) {
 	}
 
 	record, err := readRecord(r.profile, r.key(), name)
-	if record == nil {
+	if record == nil || record.Removed {
 		return nil, err
 	}
 

@@ -40,6 +40,9 @@ func (w *Worktree) Workspace() string {
 	return filepath.Join(w.Dir, w.origin.Subfolder)
 }
 
+// IsDamaged reports whether the worktree was finished once, and has since lost its folder or git's.
+func (w *Worktree) IsDamaged() bool { return w.marked && !w.Ready }
+
 // Repository returns the repository as seen from the worktree.
 func (w *Worktree) Repository() *Repository {
 	inside := *w.origin
@@ -109,6 +112,7 @@ func (r *Repository) build(ctx context.Context, spec Spec, held *os.File) (*Work
 		CommonDir: r.CommonDir,
 		Branch:    spec.Branch,
 		Owner:     spec.Owner,
+		Base:      spec.Commit,
 	}}
 	if err := r.writeRecord(tree.Record); err != nil {
 		return nil, err
@@ -295,7 +299,8 @@ func (r *Repository) Remove(ctx context.Context, name string) error {
 // remove is Remove for a caller that holds the lock on the name. The mark goes first and the record
 // last, so that a removal which is cut short leaves a worktree that is listed and is not used.
 func (r *Repository) remove(ctx context.Context, name string) error {
-	if record, _ := readRecord(r.profile, r.key(), name); record != nil && record.Ready {
+	record, _ := readRecord(r.profile, r.key(), name) // One that is damaged is deleted too.
+	if record != nil && record.Ready {
 		record.Ready = false
 		if err := r.writeRecord(*record); err != nil {
 			return err
@@ -316,7 +321,13 @@ func (r *Repository) remove(ctx context.Context, name string) error {
 	}
 	_ = os.Remove(r.Dir("")) // It stays unless it is empty.
 
-	return errors.Join(os.RemoveAll(recordPath(r.profile, r.key(), name)), os.RemoveAll(r.lockPath(name)))
+	if record != nil && record.Owner == "" {
+		record.Removed = true
+		err = r.writeRecord(*record)
+	} else {
+		err = os.RemoveAll(recordPath(r.profile, r.key(), name))
+	}
+	return errors.Join(err, os.RemoveAll(r.lockPath(name)))
 }
 
 // deleteFolder is os.RemoveAll for a folder that may have read-only folders in it, as Go's module cache does.

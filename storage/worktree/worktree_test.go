@@ -88,7 +88,7 @@ func (p project) check(err error) {
 // start makes a worktree from the files as they are.
 func (p project) start(name string) (tree *Worktree, base string) {
 	base = must(p.Snapshot(p.t.Context()))
-	return must(p.Ensure(p.t.Context(), Spec{Name: name, Commit: base})), base
+	return must(p.Ensure(p.t.Context(), Spec{Name: name, Commit: base, Owner: "test"})), base
 }
 
 // work runs a script in a new worktree, and commits the outcome.

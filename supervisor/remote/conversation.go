@@ -54,15 +54,16 @@ func open(job Job, detached bool) (*Conversation, error) {
 	// for a prompt from `fx send` (the only user of OnlyIfFree), which steers even a turn that a
 	// kill has left open. It also does when a detached process hands the turn over.
 	continuesWork := job.OnlyIfFree && job.Agent == ""
+	handedOverIn := ""
 
 	if options.Resume != "" && !options.NoSave && !job.OnlyIfFree {
 		before, err := Client{Profile: paths.Profile}.handOver(options.Resume)
 		if err != nil && !errors.Is(err, ErrNotRunning) {
 			return nil, err
 		}
-
-		// A turn can go on only in the workspace where it began.
-		continuesWork = err == nil && before.Workspace == paths.Workspace
+		if err == nil {
+			handedOverIn = before.Workspace
+		}
 	}
 
 	opened, err := supervisor.Open(options)
@@ -74,7 +75,8 @@ func open(job Job, detached bool) (*Conversation, error) {
 		server:       &server{conversation: opened, detached: detached, started: started},
 	}
 
-	if continuesWork {
+	// A turn can go on only in the workspace where it began.
+	if continuesWork || handedOverIn == opened.Controls().Setup().Paths.Workspace {
 		// The summary can be read, since the conversation has just been opened.
 		summary, _ := saved.Summary(options.Resume)
 		c.unfinished = summary.Unfinished

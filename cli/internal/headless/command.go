@@ -16,6 +16,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fx/fx/cli/internal/cmd/sessions"
+	"github.com/fx/fx/cli/internal/cmd/worktree"
+	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/supervisor"
 	"github.com/fx/fx/supervisor/remote"
@@ -28,6 +30,8 @@ type Command struct {
 	Image []string `placeholder:"PATH" sep:"none" help:"Attach an image. It may be repeated."`
 	Stdin bool     `help:"Append standard input to the prompt."`
 	Dir   *string  `short:"C" name:"cd" placeholder:"DIR" help:"Work in this folder."`
+
+	Worktree *string `placeholder:"NAME" help:"Work in a git worktree of your project, on the branch fx/NAME."`
 
 	JSON       bool `group:"Output" name:"json" help:"Print one JSON object at the end."`
 	StreamJSON bool `group:"Output" name:"stream-json" help:"Print each event as a line of JSON, and the --json object last."`
@@ -103,6 +107,20 @@ func ChooseFolder(options *supervisor.Options, dir *string) (err error) {
 	}
 
 	options.Workspace, err = filepath.Abs(*dir)
+	return err
+}
+
+// enterWorktree applies --worktree. It may make one, so it comes after all else has been checked.
+func (c *Command) enterWorktree(options *supervisor.Options) error {
+	if c.Worktree == nil {
+		return nil
+	}
+
+	workspace, notice, err := worktree.Enter(options.Workspace, *c.Worktree)
+	if notice != "" {
+		output.Complain("ask", notice)
+	}
+	options.Workspace = workspace
 	return err
 }
 

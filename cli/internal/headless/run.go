@@ -49,6 +49,10 @@ func (c *Command) execute(global supervisor.Options) result {
 		}
 	}
 
+	if err := c.enterWorktree(&options); err != nil {
+		return c.refuse(err)
+	}
+
 	if c.Detach {
 		return c.report(c.detach(options, prompt))
 	}

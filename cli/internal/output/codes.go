@@ -7,6 +7,7 @@ const (
 	CodeCreditsUnavailable    = "CreditsUnavailable"
 	CodeInterrupted           = "Interrupted"
 	CodeInvalidToolCall       = "InvalidToolCall"
+	CodeMergeConflict         = "MergeConflict"
 	CodeNeedsAPerson          = "NeedsAPerson"
 	CodeNotAttachable         = "NotAttachable"
 	CodeNotRunning            = "NotRunning"
@@ -17,6 +18,9 @@ const (
 	CodeRestoreFailed         = "RestoreFailed"
 	CodeTerminalNotFound      = "TerminalNotFound"
 	CodeUnknownRule           = "UnknownRule"
+	CodeUnsavedWork           = "UnsavedWork"
 	CodeUpgradeFailed         = "UpgradeFailed"
 	CodeUpgradeUnavailable    = "UpgradeUnavailable"
+	CodeWorktreeInUse         = "WorktreeInUse"
+	CodeWorktreeNotFound      = "WorktreeNotFound"
 )

@@ -39,7 +39,14 @@ func findUnfinished(records []record.Record) []*window {
 		windows = slices.DeleteFunc(windows, func(w *window) bool { return w.ID == id })
 	}
 
+	inWorktrees := record.InWorktrees{}
 	for _, r := range records {
+		// What runs in a subagent's worktree does not change the workspace.
+		inWorktrees.Apply(r)
+		if inWorktrees[r.Agent] != "" {
+			continue
+		}
+
 		switch body := r.Body.(type) {
 		case *record.Intent:
 			// A call saves a second intent only if its first attempt had no effect.

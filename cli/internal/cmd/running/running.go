@@ -46,8 +46,9 @@ func (t Target) latestIn(workspace string) (string, error) {
 
 	// If the running conversations cannot be listed, the saved ones will do.
 	running, _ := t.Client.List()
+	belongs := t.Catalog.Of(workspace)
 	for _, status := range running {
-		if status.Workspace == workspace && status.StartedMS > latest.UpdatedMS {
+		if belongs(status.Workspace) && status.StartedMS > latest.UpdatedMS {
 			latest = catalog.Summary{ID: status.ID, UpdatedMS: status.StartedMS}
 			err = nil
 		}

@@ -53,8 +53,9 @@ func (c *list) Run() error {
 		output.Complain("sessions", unreadable.Err.Error())
 	}
 
+	belongs := saved.catalog.Of(saved.workspace)
 	found := slices.DeleteFunc(listing.Summaries, func(s catalog.Summary) bool {
-		isElsewhere := !c.All && s.Workspace != saved.workspace
+		isElsewhere := !c.All && !belongs(s.Workspace)
 		wasShown := previous != nil && catalog.NewestFirst(s, *previous) <= 0
 		return isElsewhere || wasShown
 	})
@@ -62,12 +63,12 @@ func (c *list) Run() error {
 		// One more than fits shows whether there is another page.
 		found = saved.catalog.Search(found, c.Search, c.Limit+1)
 	}
-	return c.printPage(found, len(listing.Unreadable))
+	return c.printPage(found, saved.workspace, len(listing.Unreadable))
 }
 
 // printPage prints the first of the conversations, as many as the limit allows. The number
 // unreadable counts the conversations that were left out because they could not be read.
-func (c *list) printPage(found []catalog.Summary, unreadable int) error {
+func (c *list) printPage(found []catalog.Summary, workspace string, unreadable int) error {
 	shown := found[:min(len(found), c.Limit)]
 	report := page{Kind: "sessions", Count: len(shown), Skipped: unreadable}
 	if len(found) > len(shown) {
@@ -78,7 +79,7 @@ func (c *list) printPage(found []catalog.Summary, unreadable int) error {
 	var lines []string
 	for _, s := range shown {
 		report.Sessions = append(report.Sessions, newSummary(s))
-		lines = append(lines, summaryLine(s, c.All))
+		lines = append(lines, summaryLine(s, c.All || s.Workspace != workspace))
 	}
 	if err := output.Report(c.JSON, report, lines...); err != nil {
 		return err

@@ -56,11 +56,12 @@ func (c *prune) Run() error {
 	var lines []string
 	// This counts the old conversations that are kept because they belong to other workspaces.
 	elsewhere := 0
+	belongs := saved.catalog.Of(saved.workspace)
 	for _, s := range listing.Summaries {
 		if time.Since(time.UnixMilli(s.UpdatedMS)) < age {
 			continue
 		}
-		if !c.All && s.Workspace != saved.workspace {
+		if !c.All && !belongs(s.Workspace) {
 			elsewhere++
 			continue
 		}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/fx/fx/cli/internal/accounts"
 	"github.com/fx/fx/cli/internal/cmd/upgrade"
+	"github.com/fx/fx/cli/internal/cmd/worktree"
+	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/tui"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/view"
@@ -44,6 +46,7 @@ type Flags struct {
 	ProviderStrict *bool    `negatable:"" help:"Let the Gateway use only those."`
 	Auto           bool     `xor:"mode" help:"Run routine calls and have a model review the rest."`
 	FullAccess     bool     `xor:"mode" aliases:"yolo" help:"Run every call unchecked."`
+	Worktree       *string  `placeholder:"NAME" help:"Work in a git worktree of your project, on the branch fx/NAME."`
 }
 
 // Start is `fx`, with or without a prompt.
@@ -70,7 +73,7 @@ func (c *Start) Run(options supervisor.Options) error {
 	}
 
 	latest := options.ResumeLatest || c.Resume == latestKeyword
-	return run(c.Flags.apply(options), launch, latest)
+	return c.Flags.run(options, launch, latest)
 }
 
 // Resume is `fx resume` and `fx session resume`.
@@ -87,7 +90,7 @@ func (c *Resume) Run(options supervisor.Options) error {
 	}
 
 	latest := c.ID == "" && (c.Name == "" || c.Name == latestKeyword)
-	return run(c.Flags.apply(options), tui.Launch{Resume: cmp.Or(c.Name, c.ID)}, latest)
+	return c.Flags.run(options, tui.Launch{Resume: cmp.Or(c.Name, c.ID)}, latest)
 }
 
 func invalidArgs(message string) error {
@@ -125,16 +128,20 @@ func (f Flags) apply(options supervisor.Options) supervisor.Options {
 }
 
 // run runs the interface. With latest, it resumes the workspace's latest conversation.
-func run(options supervisor.Options, launch tui.Launch, latest bool) error {
+func (f Flags) run(options supervisor.Options, launch tui.Launch, latest bool) error {
+	options = f.apply(options)
+
 	env := storage.Environment(os.Environ())
 	if !term.IsTerminal(syscall.Stdin) || !term.IsTerminal(syscall.Stdout) || env.Get("TERM") == "dumb" {
 		return errors.New("the interactive interface needs a terminal; without one, use `fx ask \"...\"`. " +
 			"`fx help` lists the commands")
 	}
 
-	// A turn that is running in a background process can go on only in its own workspace. For any
-	// other conversation this is empty, which means the current folder.
-	options.Workspace = remote.DetachedIn(launch.Resume)
+	var err error
+	options.Workspace, launch.Resume, err = f.locate(env, launch.Resume, latest)
+	if err != nil {
+		return err
+	}
 	user, err := accounts.At(options.Workspace)
 	if err != nil {
 		return err
@@ -142,13 +149,6 @@ func run(options supervisor.Options, launch tui.Launch, latest bool) error {
 	paths := user.Paths
 
 	saved := conversations{catalog: catalog.Catalog{Profile: paths.Profile, Log: zap.NewNop()}, options: options}
-	if latest {
-		summary, err := saved.catalog.Latest(paths.Workspace)
-		if err != nil {
-			return err
-		}
-		launch.Resume = summary.ID
-	}
 
 	loaded := firstSettings(user, env, options)
 	launch.Version = supervisor.Version
@@ -171,6 +171,43 @@ func run(options supervisor.Options, launch tui.Launch, latest bool) error {
 	finishUpgrade()
 	tty.dieIfSignalled()
 	return err
+}
+
+// locate returns the folder in which the interface runs, which is empty for the current one, and the id of the
+// conversation to resume, if any.
+func (f Flags) locate(env storage.Environment, resume string, latest bool) (workspace, id string, err error) {
+	// A turn that is running in a background process can go on only in its own workspace.
+	workspace = remote.DetachedIn(resume)
+
+	if f.Worktree != nil {
+		var notice string
+		workspace, notice, err = worktree.Enter(workspace, *f.Worktree)
+		if err != nil {
+			return "", "", err
+		}
+		if notice != "" {
+			output.Complain("", notice)
+		}
+	}
+
+	paths, err := env.Paths(workspace)
+	if err != nil {
+		return "", "", err
+	}
+	saved := catalog.Catalog{Profile: paths.Profile, Log: zap.NewNop()}
+
+	if latest {
+		summary, err := saved.Latest(paths.Workspace)
+		if err != nil {
+			return "", "", err
+		}
+		resume = summary.ID
+	}
+
+	if workspace == "" && resume != "" {
+		workspace, err = saved.WorktreeOf(resume)
+	}
+	return workspace, resume, err
 }
 
 // firstSettings returns what to show until a conversation is open. It ignores errors, since opening

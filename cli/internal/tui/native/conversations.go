@@ -5,13 +5,17 @@ package native
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/fx/fx/cli/internal/review"
 	"github.com/fx/fx/cli/internal/tui"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/catalog"
+	"github.com/fx/fx/storage/worktree"
 	"github.com/fx/fx/supervisor"
 	"github.com/fx/fx/supervisor/remote"
 )
@@ -27,11 +31,32 @@ type conversations struct {
 // open goes through package remote, which takes the conversation over if a background process has
 // it.
 func (c conversations) open(id string, choice config.Choice) (tui.Conversation, error) {
+	if err := c.checkFolder(id); err != nil {
+		return nil, err
+	}
+
 	conversation, err := remote.Open(c.optionsFor(id, choice))
 	if err != nil {
 		return nil, err
 	}
 	return conversation, nil
+}
+
+// checkFolder refuses a conversation that would return to another worktree than the interface runs in, since
+// mentions and /diff would go on showing this folder's files.
+func (c conversations) checkFolder(id string) error {
+	if id == "" {
+		return nil
+	}
+
+	folder, _ := c.catalog.WorktreeOf(id) // Opening it says so if its worktree is gone.
+	if folder == "" || worktree.IsInStore(c.catalog.Profile, c.options.Workspace) {
+		return nil
+	}
+	if here, err := storage.Environment(os.Environ()).Paths(c.options.Workspace); err == nil && here.Workspace == folder {
+		return nil
+	}
+	return fmt.Errorf("that conversation works in the worktree %s; open it with `fx resume %s`", folder, id)
 }
 
 // optionsFor lays what the user has chosen in the interface over the command line. The id is empty for
