@@ -28,20 +28,31 @@ type Pool interface {
 	Leave(hold time.Duration)
 }
 
-// pacedAttempt is attempt at the pace of the pool, if there is one.
-func (c *Client) pacedAttempt(ctx context.Context, request *prepared, onDeltas func([]Delta)) (*Response, *Failure) {
+// Paced calls request at the pace of the pool, if there is one, and reports whether the pool now waits for a rate
+// limit that it has met. [Client.Complete] does this by itself. A caller of [Client.Once] can, outside its time limit.
+func (c *Client) Paced(ctx context.Context, request func() *Failure) (held bool) {
 	pool := c.Budget.Pool
 	if pool == nil {
-		return c.attempt(ctx, request, onDeltas)
+		_ = request() // The failure matters only to a pool.
+		return false
 	}
 
 	var hold time.Duration
 	pool.Enter(ctx)
 	defer func() { pool.Leave(hold) }()
 
-	response, failure := c.attempt(ctx, request, onDeltas)
-	if failure != nil && failure.Cause == RateLimited {
+	if failure := request(); failure != nil && failure.Cause == RateLimited {
 		hold = cmp.Or(max(failure.RetryAfter, 0), defaultHold)
 	}
+	return hold > 0
+}
+
+func (c *Client) pacedAttempt(
+	ctx context.Context, request *prepared, onDeltas func([]Delta),
+) (response *Response, failure *Failure) {
+	c.Paced(ctx, func() *Failure {
+		response, failure = c.attempt(ctx, request, onDeltas)
+		return failure
+	})
 	return response, failure
 }

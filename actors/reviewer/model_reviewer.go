@@ -82,7 +82,7 @@ func (r ModelReviewer) review(ctx context.Context, call Request, concern string)
 	retried := false
 	for {
 		id := r.reviewingModel()
-		verdict, err := r.ask(ctx, id, document)
+		verdict, err := r.askAtPace(ctx, id, document)
 		if err == nil {
 			return verdict
 		}
@@ -124,6 +124,22 @@ func (r ModelReviewer) timeout() time.Duration {
 		return cmp.Or(r.Timeout, localReviewTimeout)
 	}
 	return cmp.Or(r.Timeout, reviewTimeout)
+}
+
+// askAtPace is ask, except that in a batch it waits out rate limits as the agents do. Those are usual there, and
+// must not keep calls from running.
+func (r ModelReviewer) askAtPace(ctx context.Context, id, document string) (verdict Verdict, err error) {
+	for range model.MaxAttempts {
+		held := r.Client.Paced(ctx, func() *model.Failure {
+			verdict, err = r.ask(ctx, id, document)
+			failure, _ := errors.AsType[*model.Failure](err)
+			return failure
+		})
+		if !held {
+			break
+		}
+	}
+	return verdict, err
 }
 
 // ask makes one attempt at a review, with the model that id names.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/test/rig"
+	"github.com/fx/fx/test/scripted"
 )
 
 type batchResult struct {
@@ -251,6 +252,33 @@ func TestARateLimitHoldsAllJobs(t *testing.T) {
 	for _, q := range r.Model.Requests()[2:] {
 		rig.Equal(r, "sent during the hold", q.Arrived.Before(limitedAt.Add(hold)), false)
 	}
+}
+
+func TestAReviewInABatchWaitsOutARateLimit(t *testing.T) {
+	r := batchRig(rig.New(t), "$ echo ran >> $LOG")
+	r.Model.Review(func(*request) reply {
+		if len(r.Model.Reviews()) > 3 {
+			return scripted.Decide("clear", "It is what was asked.")
+		}
+		limited := fail(http.StatusTooManyRequests, "slow down")
+		limited.Header = http.Header{"Retry-After-Ms": {"1"}}
+		return limited
+	})
+
+	runBatch(r, 0, "--auto")
+
+	rig.Equal(r, "reviews", len(r.Model.Reviews()), 4)
+	rig.Equal(r, "the command", r.Read("~/log"), "ran\n")
+}
+
+func TestTheSandboxKeepsABatchOutOfTheProject(t *testing.T) {
+	r := batchRig(sandboxed(t), "$ touch ~/project/outside; touch inside; git status --short")
+
+	task := runBatch(r, 0, "--sandbox").Tasks[0]
+
+	r.Contains(task.Answer, "?? inside")
+	rig.Equal(r, "changed files", task.ChangedFiles, []string{"inside"})
+	rig.Equal(r, "the project was written", r.Exists("outside"), false)
 }
 
 func TestATaskThatNeedsAPersonPausesWithItsFiles(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 
 // Command is `fx batch`.
 type Command struct {
-	Start  Start  `cmd:"" name:"run" help:"Run the tasks of a file, each in a git worktree."`
+	Start  Start  `cmd:"" name:"run" help:"Run the tasks of a file, each in a git worktree. One limit on tokens, cost or time covers them all."`
 	Status Status `cmd:"" help:"Show what has become of each task."`
 	Resume Resume `cmd:"" help:"Go on with the tasks that are unfinished."`
 	Cancel Cancel `cmd:"" help:"Pause the running tasks, and start no more."`
