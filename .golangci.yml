@@ -107,6 +107,12 @@ linters:
             - {pkg: os, desc: the interface reaches the machine through its Services}
             - {pkg: github.com/fx/fx/storage, desc: the interface reaches the machine through its Services}
             - {pkg: github.com/fx/fx/pty, desc: the interface reaches the machine through its Services}
+        fleet:
+          files: ["!$test", "!${base-path}/cli/fx-fleet/**"]
+          list-mode: lax
+          deny:
+            - {pkg: go.temporal.io, desc: only fx-fleet links Temporal}
+            - {pkg: google.golang.org/grpc, desc: only fx-fleet links gRPC}
         product:
           files: ["!$test", "!${base-path}/test/**"]
           list-mode: lax

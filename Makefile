@@ -10,6 +10,7 @@ export GOFLAGS += -trimpath
 
 build:
 	$(GO) build -ldflags='-s -w' -o bin/fx ./cli/fx
+	$(GO) build -ldflags='-s -w' -o bin/fx-fleet ./cli/fx-fleet
 
 size: build
 	@bytes=$$(wc -c <bin/fx); echo "bin/fx has $$bytes bytes, and may have 32 MiB"; test $$bytes -le 33554432
@@ -27,6 +28,8 @@ wasm:
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/fx-fleet '$(DESTDIR)$(PREFIX)/bin/.fx-new'
+	mv -f '$(DESTDIR)$(PREFIX)/bin/.fx-new' '$(DESTDIR)$(PREFIX)/bin/fx-fleet'
 	install -m 755 bin/fx '$(DESTDIR)$(PREFIX)/bin/.fx-new'
 	mv -f '$(DESTDIR)$(PREFIX)/bin/.fx-new' '$(DESTDIR)$(PREFIX)/bin/fx'
 
@@ -36,13 +39,16 @@ dist:
 	rm -rf bin/dist
 	$(GO) run ./cli/dist -channel='$(CHANNEL)' -address='$(RELEASE_URL)' -feedback='$(FEEDBACK_URL)' -client-id='$(OAUTH_CLIENT_ID)'
 
+# Only fx-fleet needs Temporal, which is slow to compile. Its tests are in test/outside.
+TESTED = $(GO) list ./... | grep -v /cli/fx-fleet
+
 # The end-to-end tests build fx themselves, which Go's test cache cannot see.
 test:
-	$(GO) test -count=1 -timeout 15m $(GO_TEST_FLAGS) ./...
+	$(GO) test -count=1 -timeout 15m $(GO_TEST_FLAGS) $$($(TESTED))
 
 # The engine's scenarios run in process, so this covers the actors too.
 race:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO) test -count=1 -race -timeout 15m $$($(GO) list ./... | grep -v /test/e2e)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO) test -count=1 -race -timeout 15m $$($(TESTED) | grep -v /test/e2e)
 
 race-e2e:
 	CGO_ENABLED=1 $(GO) test -count=1 -race -timeout 30m ./test/e2e

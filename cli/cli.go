@@ -24,10 +24,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/fx/fx/cli/internal/acp"
-	"github.com/fx/fx/cli/internal/batch"
 	"github.com/fx/fx/cli/internal/cmd/batches"
 	"github.com/fx/fx/cli/internal/cmd/hooks"
 	"github.com/fx/fx/cli/internal/cmd/mcp"
+	"github.com/fx/fx/cli/internal/cmd/worker"
 	"github.com/fx/fx/cli/internal/cmd/worktree"
 	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
@@ -40,7 +40,9 @@ import (
 )
 
 // Run carries out a command line, without the program's name, and returns the exit status.
-func Run(arguments []string) int {
+func Run(arguments []string) int { return run(mainProgram{arguments: arguments}, arguments) }
+
+func run(p program, arguments []string) int {
 	// These are answered without the cost of building a parser.
 	switch {
 	case isOnly(arguments, "--version"), isOnly(arguments, "-v"):
@@ -69,7 +71,10 @@ func Run(arguments []string) int {
 	if err := checkInput(arguments); err != nil {
 		return reportError(commandName(parsed), arguments, err)
 	}
-	return dispatch(parsed, flags, arguments)
+	if name := commandName(parsed); !p.offers(name) {
+		return reportError(name, arguments, errors.New("this program is only for fx to run; use fx itself"))
+	}
+	return dispatch(p, parsed, flags, arguments)
 }
 
 func isOnly(arguments []string, argument string) bool {
@@ -89,7 +94,7 @@ func checkInput(arguments []string) error {
 }
 
 // dispatch runs the command that was parsed, and returns the exit status.
-func dispatch(parsed *kong.Context, flags globalFlags, arguments []string) int {
+func dispatch(p program, parsed *kong.Context, flags globalFlags, arguments []string) int {
 	name := commandName(parsed)
 
 	// These commands have exit statuses of their own, or need the parser.
@@ -107,7 +112,7 @@ func dispatch(parsed *kong.Context, flags globalFlags, arguments []string) int {
 		}
 	}
 
-	run := runMethodOf(parsed.Selected(), flags)
+	run := runMethodOf(p, parsed.Selected(), flags)
 	if run == nil {
 		panic("fx " + parsed.Command() + " has no Run method of a form that runMethodOf knows")
 	}
@@ -127,7 +132,7 @@ func dispatch(parsed *kong.Context, flags globalFlags, arguments []string) int {
 
 // runMethodOf returns the Run method of a command, with the argument that it takes, or nil if it has
 // none. Package cmdline says why this is not left to kong.
-func runMethodOf(node *kong.Node, flags globalFlags) func() error {
+func runMethodOf(p program, node *kong.Node, flags globalFlags) func() error {
 	switch command := node.Target.Addr().Interface().(type) {
 	case interface{ Run() error }:
 		return command.Run
@@ -136,7 +141,9 @@ func runMethodOf(node *kong.Node, flags globalFlags) func() error {
 	}:
 		return func() error { return command.Run(flags.options()) }
 	case batches.Subcommand:
-		return func() error { return command.Run(flags.options(), batch.Local{}) }
+		return func() error { return p.runBatch(command, flags.options()) }
+	case *worker.Command:
+		return func() error { return p.runWorker(command, flags.options()) }
 	case interface{ Run(settings.Flags) error }:
 		return func() error { return command.Run(flags.settings()) }
 	case interface{ Run(*hooks.Command) error }:

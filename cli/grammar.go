@@ -21,6 +21,7 @@ import (
 	"github.com/fx/fx/cli/internal/cmd/terminals"
 	"github.com/fx/fx/cli/internal/cmd/upgrade"
 	"github.com/fx/fx/cli/internal/cmd/usage"
+	"github.com/fx/fx/cli/internal/cmd/worker"
 	"github.com/fx/fx/cli/internal/cmd/worktree"
 	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
@@ -78,6 +79,7 @@ func commands() []command {
 		{"resume", new(native.Resume), "Continue a saved conversation in the interface."},
 		{"ask", new(headless.Command), "Give the agent one request and print its answer."},
 		{"batch", new(batches.Command), "Run many tasks at once, each in a git worktree, and merge their results."},
+		{"worker", new(worker.Command), "Run the tasks of batches that other machines send through Temporal."},
 		{"acp", new(acp.Command), "Serve an editor or a harness over the Agent Client Protocol."},
 		{"ps", new(running.List), "List the running conversations, with their actors."},
 		{"send", new(running.Send), "Send a prompt to a conversation, to steer it or to start a turn."},

@@ -161,7 +161,7 @@ func TestEveryCommandCanBeRun(t *testing.T) {
 		switch command.Target.Addr().Interface().(type) {
 		case *headless.Command, *headless.Draft, *help: // These have a case in dispatch.
 		default:
-			if runMethodOf(command, globalFlags{}) == nil {
+			if runMethodOf(mainProgram{}, command, globalFlags{}) == nil {
 				t.Errorf("fx %s has no Run method of a form that runMethodOf knows", command.Path())
 			}
 		}

@@ -35,12 +35,14 @@ fx ask --worktree fix-login "fix the login"
 fx ask --check "make test" --deadline 20m --max-cost 2 "fix the build"
 git diff | fx ask --stdin --json "review this"
 fx batch run tasks.jsonl --jobs 8 --check "make test" --max-cost 20
+fx batch run tasks.jsonl --temporal build:7233 --remote git@example.com:app.git
 fx batch status last --json
 fx batch resume last --prompt-permissions
 fx batch cancel last
 fx batch apply last
 fx batch remove last
 fx batch list
+fx worker --temporal build:7233 --remote git@example.com:app.git --jobs 8 --sandbox
 fx acp --permission-mode ask --log-file acp.log
 fx ps --json
 fx send last "also update the changelog"

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs fx in ~/.local/bin, or in $PREFIX/bin. It takes the archive from the folder
-# or URL that it is given, else from the release's address, else from beside itself.
+# Installs fx and fx-fleet in ~/.local/bin, or in $PREFIX/bin. It takes the archive from the
+# folder or URL that it is given, else from the release's address, else from beside itself.
 set -eu
 
 fail() {
@@ -28,9 +28,11 @@ main() {
   system=$(uname -s | tr '[:upper:]' '[:lower:]')
   processor=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
   work=$(mktemp -d)
-  trap 'rm -rf "$work" "$bin/.fx-install-$$"' EXIT
+  trap 'rm -rf "$work" "$bin/.fx-install-$$" "$bin/.fx-fleet-install-$$"' EXIT
 
-  [ ! -d "$bin/fx" ] || fail "$bin/fx is a folder; move it away, or set PREFIX"
+  for program in fx fx-fleet; do
+    [ ! -d "$bin/$program" ] || fail "$bin/$program is a folder; move it away, or set PREFIX"
+  done
   fetch SHA256SUMS
   line=$(grep "^[0-9a-f]*  fx-[0-9A-Za-z.-]*-$system-$processor\.tar\.gz\$" "$work/SHA256SUMS") ||
     fail "there is no release for $system on $processor; build fx from source"
@@ -39,8 +41,12 @@ main() {
   [ "$(checksum <"$work/$archive")" = "${line%% *}" ] || fail "$archive does not have the checksum that is listed for it; nothing was installed"
 
   tar -xzf "$work/$archive" -C "$work"
-  { mkdir -p "$bin" && cp "$work/fx" "$bin/.fx-install-$$"; } || fail "cannot write in $bin; set PREFIX to a folder of yours"
+  for program in fx fx-fleet; do
+    { mkdir -p "$bin" && cp "$work/$program" "$bin/.$program-install-$$"; } ||
+      fail "cannot write in $bin; set PREFIX to a folder of yours"
+  done
   version=$("$bin/.fx-install-$$" --version) || fail "$archive does not start on this machine"
+  mv -f "$bin/.fx-fleet-install-$$" "$bin/fx-fleet"
   mv -f "$bin/.fx-install-$$" "$bin/fx"
   mkdir -p "$bin/../share/doc/fx" && cp "$work/LICENSE" "$work/THIRD-PARTY-NOTICES" "$bin/../share/doc/fx/"
   echo "Installed fx $version as $bin/fx."

@@ -26,10 +26,10 @@ import (
 	"github.com/fx/fx/supervisor"
 )
 
-const (
-	module      = "github.com/fx/fx"
-	mainPackage = "./cli/fx"
-)
+const module = "github.com/fx/fx"
+
+// programs are the names of the programs in an archive, and of their packages in cli.
+var programs = []string{"fx", upgrade.FleetProgram}
 
 //go:embed install.sh
 var installScript string
@@ -169,10 +169,15 @@ func (c config) buildArchives(version string) ([]file, error) {
 }
 
 func (c config) buildArchive(version string, target platform) (file, error) {
-	program, err := c.compile(target)
-	if err != nil {
-		return file{}, err
+	var files []file
+	for _, name := range programs {
+		program, err := c.compile(name, target)
+		if err != nil {
+			return file{}, err
+		}
+		files = append(files, file{name: name, mode: 0o755, content: program})
 	}
+
 	license, err := os.ReadFile("LICENSE")
 	if err != nil {
 		return file{}, err
@@ -182,28 +187,27 @@ func (c config) buildArchive(version string, target platform) (file, error) {
 		return file{}, err
 	}
 
-	archive, err := pack([]file{
-		{name: "fx", mode: 0o755, content: program},
-		{name: "LICENSE", mode: 0o644, content: license},
-		{name: "THIRD-PARTY-NOTICES", mode: 0o644, content: notices},
-	})
+	archive, err := pack(append(files,
+		file{name: "LICENSE", mode: 0o644, content: license},
+		file{name: "THIRD-PARTY-NOTICES", mode: 0o644, content: notices},
+	))
 	name := fmt.Sprintf("fx-%s-%s-%s.tar.gz", version, target.os, target.arch)
 	return file{name: name, mode: 0o644, content: archive}, err
 }
 
-// compile returns the program. It builds outside the repository, because Go records in a program
+// compile returns a program. It builds outside the repository, because Go records in a program
 // whether the working tree had untracked files, and the other builds run at the same time.
-func (c config) compile(target platform) ([]byte, error) {
+func (c config) compile(name string, target platform) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "fx-dist-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 
-	path := filepath.Join(dir, "fx")
-	_, err = run(target.env(), "go", "build", "-trimpath", "-ldflags="+c.linkerFlags(), "-o", path, mainPackage)
+	path := filepath.Join(dir, name)
+	_, err = run(target.env(), "go", "build", "-trimpath", "-ldflags="+c.linkerFlags(), "-o", path, "./cli/"+name)
 	if err != nil {
-		return nil, fmt.Errorf("cannot build for %s/%s: %w", target.os, target.arch, err)
+		return nil, fmt.Errorf("cannot build %s for %s/%s: %w", name, target.os, target.arch, err)
 	}
 	return os.ReadFile(path)
 }

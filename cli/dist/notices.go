@@ -1,6 +1,6 @@
 package main
 
-// This file builds THIRD-PARTY-NOTICES, which has the licences of the code that is linked into fx.
+// This file builds THIRD-PARTY-NOTICES, which has the licences of the code that is in the programs.
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// dependency is a third-party package that is linked into the program.
+// dependency is a third-party package that is linked into a program.
 type dependency struct {
 	// module is the module's path and version, or "Go".
 	module string
@@ -40,7 +40,11 @@ func listDependencies(target platform) ([]dependency, error) {
 	// For each third-party package this prints the three fields of a dependency, separated by tabs.
 	// It prints nothing for the standard library and for fx's own packages.
 	const format = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}\t{{$.Dir}}{{end}}{{end}}"
-	listed, err := run(target.env(), "go", "list", "-deps", "-f", format, mainPackage)
+	arguments := []string{"list", "-deps", "-f", format}
+	for _, name := range programs {
+		arguments = append(arguments, "./cli/"+name)
+	}
+	listed, err := run(target.env(), "go", arguments...)
 	if err != nil {
 		return nil, err
 	}

@@ -58,9 +58,16 @@ type Config struct {
 
 // NewConfig returns the Config for a conversation with these additional directories.
 func NewConfig(paths config.Paths, directories []string, getenv func(string) string) *Config {
+	// A worktree without a project is a worker's. The worker runs git outside the sandbox as soon as a task ends,
+	// so a task that could change git's configuration would get out.
+	gitDir := paths.Worktree.GitDir
+	if paths.Worktree.Project == "" {
+		gitDir = ""
+	}
+
 	return &Config{
 		Roots:   append([]string{paths.Workspace}, directories...),
-		GitDir:  paths.Worktree.GitDir,
+		GitDir:  gitDir,
 		Home:    paths.Home,
 		Profile: paths.Profile,
 		Getenv:  getenv,

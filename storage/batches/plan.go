@@ -46,6 +46,9 @@ type Plan struct {
 
 	// Options are those of each task's conversation, in the form of supervisor.Options.
 	Options jsontext.Value `json:"options,omitzero"`
+
+	// Fleet is nil for a batch that runs on this machine.
+	Fleet *Fleet `json:"fleet,omitzero"`
 }
 
 // Task is one line of a task file.
@@ -86,6 +89,9 @@ type Progress struct {
 	Worktree string `json:"worktree,omitempty"`
 	// Worker names the machine that runs the task, if that is another.
 	Worker string `json:"worker,omitempty"`
+	// Rounds counts the times that the task has gone to the workers and come back. Submitted says that it is out.
+	Rounds    int  `json:"rounds,omitzero"`
+	Submitted bool `json:"submitted,omitzero"`
 
 	// Branch has the result, as one commit on the batch's base. A task that has failed may have one too.
 	Branch       string          `json:"branch,omitempty"`

@@ -197,6 +197,15 @@ func (s Store) Plans() (plans []Plan, problems []error) {
 	return plans, problems
 }
 
+// Plan returns the plan of one batch.
+func (s Store) Plan(id string) (Plan, error) {
+	dir, err := s.folder(id)
+	if err != nil {
+		return Plan{}, err
+	}
+	return readPlan(dir)
+}
+
 func readPlan(dir string) (Plan, error) {
 	path := filepath.Join(dir, planName)
 	data, err := os.ReadFile(path)

@@ -99,6 +99,11 @@ func (r *Repository) Git(ctx context.Context, args ...string) (string, error) {
 	return r.git().run(ctx, args...)
 }
 
+// GitWithInput is Git for a command that reads its standard input.
+func (r *Repository) GitWithInput(ctx context.Context, input string, args ...string) (string, error) {
+	return r.git().reading(input).run(ctx, args...)
+}
+
 // Resolve returns the full name of the commit that a revision names, or "" if there is none.
 func (r *Repository) Resolve(ctx context.Context, revision string) (string, error) {
 	commit, err := r.git().run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/fx/fx/supervisor"
@@ -49,6 +50,7 @@ func TestUpgrading(t *testing.T) {
 		{"an empty site changes nothing", checkUpgradeFromAnEmptySite},
 		{"only a newer version is installed", checkUpgradeToANewerVersion},
 		{"a faulty release is refused", checkUpgradeToAFaultyRelease},
+		{"fx-fleet is kept in step", checkUpgradeOfTheFleetProgram},
 		{"the channel is saved", checkUpgradeSavesTheChannel},
 		{"the interface upgrades as it exits", checkAutomaticUpgrade},
 		{"an open interface survives an upgrade", checkUpgradeBesideTheInterface},
@@ -85,13 +87,17 @@ func (r upgradeRig) install() {
 	r.Use(r.Path("link"))
 }
 
-// publish offers a version on a channel. In place of fx, the archive holds a shell script.
-func (r upgradeRig) publish(channel, version, script string) {
+// publish offers a version on a channel. In place of fx, the archive holds a shell script. A second
+// script takes the place of fx-fleet.
+func (r upgradeRig) publish(channel, version string, scripts ...string) {
 	r.Helper()
 	dir := filepath.Join(r.siteDir, channel)
 	archive := fmt.Sprintf("fx-%s-%s-%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
-	r.Write(dir+"/fx", "#!/bin/sh\n"+script+"\n")
-	r.Bash(fmt.Sprintf("cd %q; tar -czf %s fx", dir, archive))
+	programs := []string{"fx", "fx-fleet"}[:len(scripts)]
+	for i, name := range programs {
+		r.Write(dir+"/"+name, "#!/bin/sh\n"+scripts[i]+"\n")
+	}
+	r.Bash(fmt.Sprintf("cd %q; tar -czf %s %s", dir, archive, strings.Join(programs, " ")))
 
 	sum := sha256.Sum256([]byte(r.Read(dir + "/" + archive)))
 	r.Write(dir+"/SHA256SUMS", fmt.Sprintf("%x  %s\n", sum, archive))
@@ -150,6 +156,29 @@ func checkUpgradeToAFaultyRelease(r upgradeRig) {
 	r.publish("stable", "99.0.0", "echo 99.0.0")
 	r.Succeed("upgrade")
 	r.checkInstalled("99.0.0")
+}
+
+func checkUpgradeOfTheFleetProgram(r upgradeRig) {
+	worker := []string{"worker", "--temporal", "127.0.0.1:1", "--remote", r.Path("remote.git")}
+	r.Contains(r.Run(worker...).Stderr, r.Path("bin/fx-fleet"), "is missing", "fx upgrade")
+
+	// Neither program is installed if one of them is faulty.
+	r.publish("stable", "99.0.0", "echo 99.0.0", "echo 98.0.0 abc")
+	r.checkRefused("fx-fleet 99.0.0 holds version")
+
+	// An fx that is up to date fetches the fx-fleet that it lacks, and then hands its arguments to it.
+	r.publish("stable", supervisor.Version, "echo "+supervisor.Version, "echo "+supervisor.Version+" unknown ${2:+$1}")
+	r.Contains(r.Succeed("upgrade"), "up to date", "installed its fx-fleet")
+	r.Lacks(r.Succeed("upgrade"), "fx-fleet")
+	r.Contains(r.Succeed(worker...), "unknown worker")
+
+	r.Write("bin/fx-fleet", "#!/bin/sh\necho 0.0.1 abc\n")
+	r.Contains(r.Run(worker...).Stderr, "0.0.1 abc", supervisor.Version, "fx upgrade")
+
+	r.publish("stable", "99.0.0", "echo 99.0.0", "echo 99.0.0 abc")
+	r.Succeed("upgrade")
+	installed := r.Bash("ls -A bin; bin/fx; bin/fx-fleet")
+	rig.Equal(r.Rig, "what is installed", installed, "fx\nfx-fleet\n99.0.0\n99.0.0 abc\n")
 }
 
 func checkUpgradeSavesTheChannel(r upgradeRig) {

@@ -7,8 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -36,27 +36,43 @@ func commandLine(words ...string) string {
 // once it listens. The server's process group is killed when the test ends.
 func startServer(r *rig.Rig, newCommand func(port string) *exec.Cmd) string {
 	r.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	r.Must(err)
-	address := listener.Addr().(*net.TCPAddr)
-	r.Must(listener.Close())
+	address := freeAddress(r)
+	startServerAt(r, address, newCommand)
+	return "http://" + address
+}
 
-	server := newCommand(strconv.Itoa(address.Port))
+// freeAddress returns a loopback address on which nothing listens.
+func freeAddress(r *rig.Rig) string {
+	r.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	r.Must(err)
+	r.Must(listener.Close())
+	return listener.Addr().String()
+}
+
+// startServerAt is startServer for a given address. It returns a function that kills the server early.
+func startServerAt(r *rig.Rig, address string, newCommand func(port string) *exec.Cmd) (kill func()) {
+	r.Helper()
+	_, port, err := net.SplitHostPort(address)
+	r.Must(err)
+
+	server := newCommand(port)
 	server.Env = append(server.Env, "PATH="+os.Getenv("PATH"), "HOME="+r.TempDir())
 	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	r.Must(server.Start())
-	r.Cleanup(func() {
+	kill = sync.OnceFunc(func() {
 		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
 		_ = server.Wait()
 	})
+	r.Cleanup(kill)
 
 	r.Until("the server listens", func() bool {
-		conn, err := net.Dial("tcp", address.String())
+		conn, err := net.Dial("tcp", address)
 		if err != nil {
 			return false
 		}
 		conn.Close()
 		return true
 	})
-	return "http://" + address.String()
+	return kill
 }

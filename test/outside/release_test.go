@@ -31,7 +31,7 @@ func TestARelease(t *testing.T) {
 	installed := r.Bash("curl -fsS " + site.URL + "/stable/install.sh | sh")
 	r.Contains(installed, "Installed fx "+supervisor.Version, "to your PATH")
 	r.Contains(r.Read("~/.local/share/doc/fx/THIRD-PARTY-NOTICES"),
-		"Go: LICENSE", "protoactor-go", "Apache License", "go.uber.org/zap")
+		"Go: LICENSE", "protoactor-go", "Apache License", "go.temporal.io/sdk", "go.uber.org/zap")
 
 	// The installed fx knows its channel, and can run a turn.
 	r.Use(r.Path("~/.local/bin/fx"))
@@ -39,6 +39,9 @@ func TestARelease(t *testing.T) {
 	r.Model.Script(scripted.Do(scripted.Shell("echo it works")), scripted.Say("done"))
 	r.Ask("go")
 	r.Contains(r.Model.Last().Results()[0], "it works")
+
+	// It accepts the fx-fleet beside it, which gets as far as looking for the server.
+	r.Contains(r.Run("worker", "--temporal", freeAddress(r), "--remote", r.Dir).Stderr, "temporal server start-dev")
 
 	// A damaged archive is not installed.
 	r.Bash("echo | tee -a again/*.gz")

@@ -25,10 +25,17 @@ var (
 		if path := os.Getenv("FX_TEST_BINARY"); path != "" {
 			return path, nil
 		}
-		return build("fx")
+		return build("fx", "fx")
 	})
 	faultsBinary = sync.OnceValues(func() (string, error) {
-		return build("fx-faults", "-tags", "faults")
+		return build("fx", "fx-faults", "-tags", "faults")
+	})
+	// Whoever names a binary in FX_TEST_BINARY has put fx-fleet beside it.
+	buildFleet = sync.OnceValue(func() (err error) {
+		if os.Getenv("FX_TEST_BINARY") == "" {
+			_, err = build("fx-fleet", "fx-fleet")
+		}
+		return err
 	})
 )
 
@@ -62,6 +69,12 @@ func (r *Rig) Binary() string {
 	return path
 }
 
+// NeedFleet puts fx-fleet beside fx. It is slow to build, so only the tests in test/outside do this.
+func (r *Rig) NeedFleet() {
+	r.Helper()
+	r.Must(buildFleet())
+}
+
 // Use makes the rig run the program at path as fx.
 func (r *Rig) Use(path string) {
 	r.binary = func() (string, error) { return path, nil }
@@ -78,11 +91,11 @@ func Racing() bool {
 func Release(address string) (string, error) {
 	const upgrade = module + "/cli/internal/cmd/upgrade"
 	ldflags := fmt.Sprintf("-ldflags=-s -w -X %[1]s.channel=stable -X %[1]s.address=%s", upgrade, address)
-	return build("fx-release", ldflags)
+	return build("fx", "fx-release", ldflags)
 }
 
-// build builds fx with more flags for `go build`, and returns its path.
-func build(name string, flags ...string) (string, error) {
+// build builds a program of cli under a name, with more flags for `go build`, and returns its path.
+func build(program, name string, flags ...string) (string, error) {
 	if buildDir == "" {
 		return "", errors.New("TestMain has not called rig.Main")
 	}
@@ -93,11 +106,11 @@ func build(name string, flags ...string) (string, error) {
 	if Racing() {
 		args = append(args, "-race")
 	}
-	args = append(args, module+"/cli/fx")
+	args = append(args, module+"/cli/"+program)
 
 	output, err := exec.Command("go", args...).CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("cannot build fx: %w\n%s", err, output)
+		return "", fmt.Errorf("cannot build %s: %w\n%s", program, err, output)
 	}
 	return path, nil
 }

@@ -154,6 +154,11 @@ func (p *Process) Output() string {
 	return p.stdout.String()
 }
 
+// Log returns every byte of standard error so far.
+func (p *Process) Log() string {
+	return p.stderr.String()
+}
+
 // Type sends keys to the process's terminal, in one write.
 func (p *Process) Type(keys ...string) {
 	p.rig.Helper()

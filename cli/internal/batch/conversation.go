@@ -151,9 +151,12 @@ func (r *runner) report(task batches.Task, event messages.Event) {
 }
 
 func (r *runner) needsApproval(request messages.ApprovalNeeded) *messages.Error {
-	const format = "%s needs approval: %s. To be asked: fx batch resume %s --prompt-permissions"
+	advice := fmt.Sprintf("To be asked: fx batch resume %s --prompt-permissions", r.batch.Plan.ID)
+	if r.front.Guard != nil {
+		advice = r.front.Guard.Advice()
+	}
 
-	message := fmt.Sprintf(format, request.Name, text.Line(request.Subject, maxSubjectBytes), r.batch.Plan.ID)
+	message := fmt.Sprintf("%s needs approval: %s. %s", request.Name, text.Line(request.Subject, maxSubjectBytes), advice)
 	return &messages.Error{Code: output.CodeNeedsAPerson, Message: message}
 }
 

@@ -8,7 +8,9 @@ import (
 	"sync"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/batches"
+	"github.com/fx/fx/supervisor"
 )
 
 // Backend is a place where tasks run.
@@ -42,6 +44,18 @@ type Front struct {
 	Event func(task string, event messages.Event)
 	// Approve asks whether a call may run. Without it, a task that needs an approval is paused.
 	Approve func(ctx context.Context, task string, request messages.ApprovalNeeded) messages.Approve
+	// Guard is nil if the tasks are the user's own.
+	Guard Guard
+}
+
+// Guard limits tasks that come from another machine. An error refuses the conversation or the setup.
+type Guard interface {
+	// Conversation returns the options that a task gets in the place of the plan's.
+	Conversation(task batches.Task, options supervisor.Options) (supervisor.Options, error)
+	// Setup returns the sandbox for the setup in a workspace, or nil for none.
+	Setup(workspace string) (*sandbox.Config, error)
+	// Advice says how a task that needs an approval can go on.
+	Advice() string
 }
 
 // Drive runs the unfinished tasks of a batch, as many at once as its plan says, and calls ended after each. After

@@ -159,7 +159,11 @@ func (l *Live) table() []string {
 	if room := max(rows-4, 0); len(lines) > room {
 		lines = append(lines[:room], fmt.Sprintf("and %d more", len(lines)-room))
 	}
-	lines = append(lines, headline(l.batch), timeLine(time.Since(l.started), l.finished, remaining))
+	hint := "Ctrl+C pauses the batch."
+	if l.batch.Plan.Fleet != nil {
+		hint = "Ctrl+C leaves it to the workers."
+	}
+	lines = append(lines, headline(l.batch), timeLine(time.Since(l.started), l.finished, remaining)+" "+hint)
 
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, columns-1, "…")
@@ -173,5 +177,5 @@ func timeLine(elapsed time.Duration, finished, remaining int) string {
 	if finished > 0 {
 		left = "about " + present.Duration(elapsed/time.Duration(finished)*time.Duration(remaining)) + " left"
 	}
-	return present.Duration(elapsed) + " so far, " + cmp.Or(left, "time left unknown") + ". Ctrl+C pauses the batch."
+	return present.Duration(elapsed) + " so far, " + cmp.Or(left, "time left unknown") + "."
 }

@@ -42,7 +42,7 @@ func (Local) Prepare(_ context.Context, plan *batches.Plan, tasks []batches.Task
 		}
 		checked[task.Model] = true
 
-		err := supervisor.Check(withTask(options, task))
+		err := supervisor.Check(WithTask(options, task))
 		if err != nil && task.Model != "" {
 			return &messages.Error{Code: wire.Coded(err).Code, Message: fmt.Sprintf("task %s: %v", task.ID, err)}
 		}
@@ -70,7 +70,9 @@ func (Local) Start(ctx context.Context, b *batches.Batch, front Front) (Runner, 
 	if err != nil {
 		return nil, err
 	}
-	return &runner{batch: b, front: front, options: options, worktrees: newWorktrees(b, repository)}, nil
+	trees := newWorktrees(b, repository)
+	trees.guard = front.Guard
+	return &runner{batch: b, front: front, options: options, worktrees: trees}, nil
 }
 
 // Refresh pauses the tasks that were running when their process was killed.
@@ -101,6 +103,15 @@ func (Local) Cancel(ctx context.Context, b *batches.Batch) error {
 		err = errors.Join(err, stopCommands(ctx, trees.setupFolder(saved.Name)))
 	}
 	return err
+}
+
+// Halt pauses a task that a killed fx has left running, and stops its commands.
+func Halt(ctx context.Context, b *batches.Batch, task string) error {
+	progress := b.Progress(task)
+	if progress.State != batches.Running {
+		return nil
+	}
+	return errors.Join(stopCommandsOf(ctx, progress.Conversation), pause(b, task, errCancelled))
 }
 
 // Remove deletes the worktrees. If their repository is gone, only their folders are left to delete.
@@ -176,7 +187,8 @@ func SetOptions(plan *batches.Plan, options supervisor.Options) (err error) {
 	return err
 }
 
-func withTask(options supervisor.Options, task batches.Task) supervisor.Options {
+// WithTask returns the options with what a task has of its own.
+func WithTask(options supervisor.Options, task batches.Task) supervisor.Options {
 	options.Model = cmp.Or(task.Model, options.Model)
 	options.Terms.Check = cmp.Or(task.Check, options.Terms.Check)
 	return options

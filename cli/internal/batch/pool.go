@@ -30,10 +30,13 @@ func (p pool) Charge(reported messages.Usage, tokens int64, usd float64) {
 
 // overBudget says which cap the batch has reached, or returns nil.
 func overBudget(b *batches.Batch) *messages.Error {
-	const format = "the batch has reached its cap of %s; to go on, raise it: fx batch resume %s %s"
-
-	plan := &b.Plan
 	tokens, usd := b.Spent()
+	return OverBudget(&b.Plan, tokens, usd)
+}
+
+// OverBudget says which cap of a plan some spending has reached, or returns nil.
+func OverBudget(plan *batches.Plan, tokens int64, usd float64) *messages.Error {
+	const format = "the batch has reached its cap of %s; to go on, raise it: fx batch resume %s %s"
 
 	var message string
 	switch {

@@ -119,7 +119,7 @@ func Summary(b *batches.Batch) []string {
 	lines := []string{headline(b)}
 
 	counts := Count(b)
-	if !b.InUse && counts[batches.Paused]+counts[batches.Pending] > 0 {
+	if !b.InUse && counts[batches.Paused]+counts[batches.Pending]+counts[batches.Running] > 0 {
 		lines = append(lines, "To go on: fx batch resume "+id)
 	}
 	if !b.InUse && len(unapplied(b)) > 0 {

@@ -21,7 +21,8 @@ const (
 	maxCommitBodyBytes = 8 << 10
 )
 
-var errDeadline = &messages.Error{
+// ErrDeadline pauses a batch whose time is up.
+var ErrDeadline = &messages.Error{
 	Code:    messages.CodeDeadlineExceeded,
 	Message: "the deadline has passed; `fx batch resume` allows as much time again",
 }
@@ -72,7 +73,7 @@ func (r *runner) obstacle(ctx context.Context) error {
 	case spent != nil:
 		return spent
 	case !deadline.IsZero() && !time.Now().Before(deadline):
-		return errDeadline
+		return ErrDeadline
 	}
 	return nil
 }
@@ -96,9 +97,16 @@ func (r *runner) worktreeOf(ctx context.Context, task batches.Task) (*checkout, 
 
 // converse finishes the conversation of the task's attempt, or begins it.
 func (r *runner) converse(ctx context.Context, task batches.Task, tree *checkout) (messages.TurnEnded, error) {
-	options := withTask(r.options, task)
+	options := WithTask(r.options, task)
 	options.Workspace = tree.Workspace()
 	options.Pool = pool{pace: &r.pace, batch: r.batch, task: task.ID}
+
+	if guard := r.front.Guard; guard != nil {
+		var err error
+		if options, err = guard.Conversation(task, options); err != nil {
+			return messages.TurnEnded{}, err
+		}
+	}
 
 	save := func(conversation string) error {
 		return r.batch.Update(task.ID, func(p *batches.Progress) {
@@ -179,7 +187,7 @@ func (r *runner) setBack(ctx context.Context, task batches.Task, cause error) er
 	case ctx.Err() != nil:
 		coded = errCancelled
 	case coded.Code == messages.CodeDeadlineExceeded:
-		coded = errDeadline
+		coded = ErrDeadline
 	}
 
 	// A turn can also reach a cap of its own, from the settings.

@@ -26,11 +26,19 @@ const (
 	maxSetupOutputBytes = 2 << 10
 )
 
-// runSetup sees that the command has succeeded in dir. Folder is the keeper's.
-func runSetup(ctx context.Context, folder, command, dir string) error {
+// runSetup sees that the command has succeeded in dir. Folder is the keeper's, and guard may be nil.
+func runSetup(ctx context.Context, folder, command, dir string, guard Guard) error {
 	environ := worktree.Environ(os.Environ())
 	client := keeper.NewClient(keeper.Options{Dir: folder, Shell: keeper.LoginShell(environ), Environ: environ})
 	client.Reap()
+
+	if guard != nil {
+		confinement, err := guard.Setup(dir)
+		if err != nil {
+			return err
+		}
+		client.Confine(confinement)
+	}
 
 	var status process.Status
 	_, err := client.Start(ctx, process.Spec{ID: setupID, Command: command, Dir: dir})

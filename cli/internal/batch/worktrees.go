@@ -30,6 +30,8 @@ type checkout struct {
 type worktrees struct {
 	batch      *batches.Batch
 	repository *worktree.Repository
+	// guard may be nil.
+	guard Guard
 
 	mu sync.Mutex
 	// free are those that no task has, and count is how many there have ever been.
@@ -136,7 +138,7 @@ func (w *worktrees) prepare(ctx context.Context, saved batches.Worktree) (*check
 
 	saved.Start = plan.Base
 	if plan.Setup != "" {
-		if err := runSetup(ctx, w.setupFolder(saved.Name), plan.Setup, tree.Workspace()); err != nil {
+		if err := runSetup(ctx, w.setupFolder(saved.Name), plan.Setup, tree.Workspace(), w.guard); err != nil {
 			return nil, err
 		}
 		if saved.Start, err = tree.Repository().Snapshot(ctx); err != nil {

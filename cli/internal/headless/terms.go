@@ -54,6 +54,11 @@ type Terms struct {
 	Check         *string `group:"Answer" placeholder:"COMMAND" help:"Run this when the agent is done, and have it go on if that fails."`
 	CheckAttempts *int    `group:"Answer" placeholder:"N" help:"Give up after this many runs of the check (5)."`
 
+	Permissions `embed:""`
+}
+
+// Permissions are the flags for what a run may use.
+type Permissions struct {
 	Tools     []string `group:"Permissions" placeholder:"A,B" sep:"none" help:"Allow only these tools."`
 	Allow     []string `group:"Permissions" placeholder:"RULE" sep:"none" help:"Allow what a rule such as 'bash:make *' matches."`
 	Deny      []string `group:"Permissions" placeholder:"RULE" sep:"none" help:"Refuse what a rule matches, in any mode."`
@@ -61,20 +66,29 @@ type Terms struct {
 	MCPConfig []string `group:"Permissions" name:"mcp-config" placeholder:"FILE" sep:"none" help:"Add the MCP servers of this file."`
 }
 
-func (t *Terms) apply(options *supervisor.Options) error {
+// Apply adds the flags to the options.
+func (p *Permissions) Apply(options *supervisor.Options) error {
 	terms := &options.Terms
-	terms.Tools = splitNames(t.Tools)
-	terms.Allow = t.Allow
-	terms.Deny = t.Deny
-	terms.Sandbox = t.Sandbox
+	terms.Tools = splitNames(p.Tools)
+	terms.Allow = p.Allow
+	terms.Deny = p.Deny
+	terms.Sandbox = p.Sandbox
 
-	for _, path := range t.MCPConfig {
+	for _, path := range p.MCPConfig {
 		absolute, err := filepath.Abs(path)
 		if err != nil {
 			return err
 		}
 		options.ServerFiles = append(options.ServerFiles, absolute)
 	}
+	return nil
+}
+
+func (t *Terms) apply(options *supervisor.Options) error {
+	if err := t.Apply(options); err != nil {
+		return err
+	}
+	terms := &options.Terms
 
 	// An unset variable in a script must not turn a check off.
 	if t.Check != nil {

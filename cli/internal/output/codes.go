@@ -5,6 +5,7 @@ package output
 const (
 	CodeCatalogUnavailable    = "CatalogUnavailable"
 	CodeCreditsUnavailable    = "CreditsUnavailable"
+	CodeFleetUnavailable      = "FleetUnavailable"
 	CodeInterrupted           = "Interrupted"
 	CodeInvalidToolCall       = "InvalidToolCall"
 	CodeMergeConflict         = "MergeConflict"
@@ -15,6 +16,7 @@ const (
 	CodeNothingToUndo         = "NothingToUndo"
 	CodeNothingToWatch        = "NothingToWatch"
 	CodePromptInputReadFailed = "PromptInputReadFailed"
+	CodeRefusedByWorker       = "RefusedByWorker"
 	CodeRestoreFailed         = "RestoreFailed"
 	CodeTerminalNotFound      = "TerminalNotFound"
 	CodeUnknownRule           = "UnknownRule"
@@ -23,4 +25,5 @@ const (
 	CodeUpgradeUnavailable    = "UpgradeUnavailable"
 	CodeWorktreeInUse         = "WorktreeInUse"
 	CodeWorktreeNotFound      = "WorktreeNotFound"
+	CodeWorkerLost            = "WorkerLost"
 )

@@ -45,12 +45,23 @@ func (w *Work) drive(b *batches.Batch, backend batch.Backend, asJSON bool) error
 	ctx, cancel := context.WithCancel(signalled)
 	defer cancel()
 
-	const format = "Batch %s: %s, up to %d at once\n"
-	fmt.Fprintf(os.Stderr, format, b.Plan.ID, present.Count(len(b.Tasks), "task"), b.Plan.Jobs)
+	place := fmt.Sprintf("up to %d at once", b.Plan.Jobs)
+	if b.Plan.Fleet != nil {
+		place = "on the workers at " + present.OneLine(b.Plan.Fleet.Server.Address)
+	}
+	fmt.Fprintf(os.Stderr, "Batch %s: %s, %s\n", b.Plan.ID, present.Count(len(b.Tasks), "task"), place)
 
 	err := w.runTasks(ctx, cancel, b, backend)
 	if ctx.Err() != nil {
 		err = errCancelled
+	}
+
+	// The runner of a fleet has kept the record up to date, and the workers go on without it.
+	if b.Plan.Fleet != nil {
+		if signalled.Err() != nil {
+			err = errLeft(b.Plan.ID)
+		}
+		return report(b, asJSON, err)
 	}
 
 	refreshErr := backend.Refresh(context.Background(), b)

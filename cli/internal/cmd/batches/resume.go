@@ -27,6 +27,9 @@ func (r *Resume) Run(global supervisor.Options, backend batch.Backend) error {
 
 	return r.open(ctx, func(b *batches.Batch) error {
 		before := b.Plan
+		if b.Plan.Fleet != nil {
+			b.Plan.Fleet = new(*b.Plan.Fleet) // A change to it must not reach before.
+		}
 		if err := r.amend(&b.Plan, global); err != nil {
 			return err
 		}

@@ -34,6 +34,7 @@ type Start struct {
 
 	Work           `embed:""`
 	headless.Flags `embed:""`
+	Destination    `embed:""`
 }
 
 // Work has the flags that `fx batch run` and `fx batch resume` share. A pointer is nil if its flag was not given.
@@ -42,9 +43,14 @@ type Work struct {
 	Setup *string `placeholder:"COMMAND" help:"Run this once in each worktree, before its first task."`
 
 	PromptPermissions bool `group:"Permissions" help:"Ask for approvals on the terminal, instead of pausing the task."`
+
+	Absence `embed:""`
 }
 
 func (w *Work) apply(plan *batches.Plan) error {
+	if err := w.applyToFleet(plan.Fleet); err != nil {
+		return err
+	}
 	if w.Jobs != nil {
 		plan.Jobs = *w.Jobs
 	}
@@ -53,7 +59,7 @@ func (w *Work) apply(plan *batches.Plan) error {
 	}
 
 	switch {
-	case plan.Jobs < 1 || plan.Jobs > maxJobs:
+	case plan.Jobs < 1 || plan.Jobs > maxJobs && plan.Fleet == nil:
 		return invalidArgs("--jobs takes a number from 1 to %d", maxJobs)
 	case w.Setup != nil && plan.Setup == "":
 		return invalidArgs("--setup needs a command")
@@ -149,6 +155,9 @@ func (s *Start) plan(
 	}
 
 	if err := batch.SetOptions(&plan, options); err != nil {
+		return plan, err
+	}
+	if err := s.addTo(&plan, len(tasks)); err != nil {
 		return plan, err
 	}
 	err := s.apply(&plan)

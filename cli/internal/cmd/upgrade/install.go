@@ -8,7 +8,6 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -26,11 +25,13 @@ const (
 	maxStagedAge = 24 * time.Hour
 )
 
-// staged is a new program that is checked and on disk, in the folder of the running one. Only a
-// rename is left to do, so an upgrade that is killed never leaves half a program in place.
+// staged is a new release that is checked and on disk, in the folder of the running program. Only
+// renames are left to do, so an upgrade that is killed never leaves half a program in place.
 type staged struct {
 	version string
-	path    string
+	// fx and fleet are the paths of the new programs. A release may have no fx-fleet.
+	fx    string
+	fleet string
 	// target is the path of the running program.
 	target string
 	// targetInfo identifies the file that was at target when the download began.
@@ -43,63 +44,81 @@ func stage(ctx context.Context, r release) (*staged, error) {
 	if err != nil {
 		return nil, failed("cannot find this program: %v", err)
 	}
+	removeAbandoned(filepath.Dir(target))
 
-	dir := filepath.Dir(target)
-	removeAbandoned(dir)
-	file, err := os.CreateTemp(dir, stagedPrefix)
+	archive, err := r.download(ctx)
 	if err != nil {
-		const message = "cannot write in %s: %v; upgrade as its owner, or as you installed it"
-		return nil, failed(message, dir, errors.Unwrap(err))
-	}
-	next := &staged{version: r.version, path: file.Name(), target: target, targetInfo: targetInfo}
-
-	// The file must be closed before it can be run.
-	if err := errors.Join(writeProgram(ctx, r, file), file.Close()); err != nil {
-		next.discard()
 		return nil, err
 	}
-	if err := next.checkStarts(ctx); err != nil {
+
+	next := &staged{version: r.version, target: target, targetInfo: targetInfo}
+	err = next.unpack(archive, r.url)
+	if err == nil {
+		err = next.checkStarts(ctx, "fx", next.fx)
+	}
+	if err == nil && next.fleet != "" {
+		err = next.checkStarts(ctx, FleetProgram, next.fleet)
+	}
+	if err != nil {
 		next.discard()
 		return nil, err
 	}
 	return next, nil
 }
 
-// install replaces the running program, unless somebody else has done so since the download.
+// install replaces the programs, unless somebody else has replaced fx since the download. fx comes last,
+// so that after a kill in between it is still the old one, and the next upgrade does both again.
 func (s *staged) install() error {
+	defer s.discard()
+
 	info, err := os.Stat(s.target)
 	if err != nil || !os.SameFile(info, s.targetInfo) {
-		s.discard()
 		return failed("%s was replaced during the upgrade; try again", s.target)
 	}
 
-	if err := os.Rename(s.path, s.target); err != nil {
-		s.discard()
-		return failed("cannot replace %s: %v", s.target, errors.Unwrap(err))
+	if s.fleet != "" {
+		if err := replace(fleetBeside(s.target), s.fleet); err != nil {
+			return err
+		}
+	}
+	return replace(s.target, s.fx)
+}
+
+func replace(target, with string) error {
+	if err := os.Rename(with, target); err != nil {
+		return failed("cannot replace %s: %v", target, errors.Unwrap(err))
 	}
 	return nil
 }
 
-// discard ignores a failure, since removeAbandoned tries again later.
+// discard removes what has not been installed. It ignores a failure, since removeAbandoned tries again later.
 func (s *staged) discard() {
-	_ = os.Remove(s.path)
+	_ = os.Remove(s.fx)
+	_ = os.Remove(s.fleet)
 }
 
-// checkStarts makes sure that the new program runs on this machine, and has the listed version.
-func (s *staged) checkStarts(ctx context.Context) error {
+// checkStarts makes sure that a new program runs on this machine, and has the listed version.
+func (s *staged) checkStarts(ctx context.Context, name, path string) error {
+	printed, err := versionOf(ctx, path)
+	if err != nil {
+		return failed("%s %s does not start here: %v", name, s.version, err)
+	}
+
+	// fx-fleet prints its commit after the number.
+	number, _, _ := strings.Cut(printed, " ")
+	if number != versionNumber(s.version) {
+		return failed("the archive of %s %s holds version %.40q", name, s.version, number)
+	}
+	return nil
+}
+
+// versionOf returns what a program prints for --version.
+func versionOf(ctx context.Context, path string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
 
-	printed, err := exec.CommandContext(ctx, s.path, "--version").Output()
-	if err != nil {
-		return failed("fx %s does not start here: %v", s.version, err)
-	}
-
-	number := strings.TrimSpace(string(printed))
-	if number != versionNumber(s.version) {
-		return failed("the archive of fx %s holds version %.40q", s.version, number)
-	}
-	return nil
+	printed, err := exec.CommandContext(ctx, path, "--version").Output()
+	return strings.TrimSpace(string(printed)), err
 }
 
 // runningProgram follows links, so that an upgrade replaces the program and not a link to it.
@@ -131,33 +150,48 @@ func removeAbandoned(dir string) {
 	}
 }
 
-func writeProgram(ctx context.Context, r release, file *os.File) error {
-	archive, err := r.download(ctx)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(extractProgram(archive, file), file.Chmod(0o755), file.Sync()); err != nil {
-		return failed("cannot unpack %s in %s: %v", r.url, filepath.Dir(file.Name()), err)
-	}
-	return nil
-}
-
-// extractProgram copies the file named fx out of a .tar.gz archive.
-func extractProgram(archive io.Reader, into io.Writer) error {
+// unpack copies the programs out of a .tar.gz archive, which has come from url.
+func (s *staged) unpack(archive io.Reader, url string) error {
 	plain, err := gzip.NewReader(archive)
 	if err != nil {
-		return err
+		return failed("cannot unpack %s: %v", url, err)
 	}
 
 	files := tar.NewReader(plain)
 	for {
 		header, err := files.Next()
-		if err != nil {
-			return fmt.Errorf("it holds no fx (%w)", err)
+		switch {
+		case errors.Is(err, io.EOF) && s.fx != "":
+			return nil
+		case errors.Is(err, io.EOF):
+			return failed("cannot unpack %s: it holds no fx", url)
+		case err != nil:
+			return failed("cannot unpack %s: %v", url, err)
+		case header.Size > maxArchiveBytes:
+		case header.Name == "fx" && s.fx == "":
+			s.fx, err = writeProgram(filepath.Dir(s.target), files)
+		case header.Name == FleetProgram && s.fleet == "":
+			s.fleet, err = writeProgram(filepath.Dir(s.target), files)
 		}
-		if header.Name == "fx" && header.Size <= maxArchiveBytes {
-			_, err := io.Copy(into, files)
+		if err != nil {
 			return err
 		}
 	}
+}
+
+// writeProgram saves a program under a temporary name. It returns the path of a file that it has created
+// even with an error.
+func writeProgram(dir string, program io.Reader) (string, error) {
+	file, err := os.CreateTemp(dir, stagedPrefix)
+	if err != nil {
+		const message = "cannot write in %s: %v; upgrade as its owner, or as you installed it"
+		return "", failed(message, dir, errors.Unwrap(err))
+	}
+
+	// The file must be closed before it can be run.
+	_, err = io.Copy(file, program)
+	if err := errors.Join(err, file.Chmod(0o755), file.Sync(), file.Close()); err != nil {
+		return file.Name(), failed("cannot unpack the release in %s: %v", dir, err)
+	}
+	return file.Name(), nil
 }

@@ -3,7 +3,7 @@
 //
 // A channel is a folder below the release address that holds what `make dist` writes. An upgrade
 // finds the latest archive in the channel's SHA256SUMS, downloads and checks it, runs the new
-// program once, and only then renames it over the old one.
+// program once, and only then renames it over the old one. It does the same with fx-fleet.
 package upgrade
 
 import (
@@ -92,7 +92,12 @@ func (c *Upgrade) upgradeFrom(followed string) (report, string, error) {
 	// earlier one.
 	switchesChannel := c.Channel != nil && followed != BuildChannel() && latest.version != current
 	if !switchesChannel && !isUpgrade(current, latest.version) {
-		return result, fmt.Sprintf("fx %s is up to date; the %s channel has %s", current, followed, latest.version), nil
+		line := fmt.Sprintf("fx %s is up to date; the %s channel has %s", current, followed, latest.version)
+		restored, err := restoreFleet(ctx, latest)
+		if restored {
+			line += "; installed its " + FleetProgram
+		}
+		return result, line, err
 	}
 
 	// stage downloads and checks the new program, and install renames it over this one.
