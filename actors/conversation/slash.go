@@ -198,5 +198,5 @@ func (in inserter) review(ctx context.Context, line string) error {
 	case verdict.Reason == reviewer.PolicyDenied:
 		return errors.New(verdict.Detail)
 	}
-	return fmt.Errorf("%s (%s). A permission rule can allow it", verdict.Detail, verdict.Reason)
+	return fmt.Errorf("%s. A permission rule can allow it", verdict.Detail)
 }

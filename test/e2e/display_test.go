@@ -443,3 +443,21 @@ func TestAFileIsShownWhileItStreamsIn(t *testing.T) {
 		w.Quit()
 	})
 }
+
+func TestASubagentsEditShowsInItsRow(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a.txt", "one\n")
+	done, release := pause(say("Edited. "))
+	r.Model.Script(
+		do(tool("subagent", "action", "run", "task", "tidy up")),
+		do(edit("a.txt", "one", "1")),
+		done,
+		say("The end."),
+	)
+
+	w := r.Shell("--full-access", "go")
+	w.Shows("one-off: tidy up", " · 1 edit (↑")
+	release()
+	w.Shows("✓ Delegated tidy up · changed a.txt (↑", "The end.")
+	w.Quit()
+}

@@ -155,6 +155,11 @@ func subagentFailure(result messages.ToolFinished) string {
 	return firstLine
 }
 
+// IsErrorReport reports whether the output of a call is the JSON of an error, which [Outcome] puts in words.
+func IsErrorReport(result messages.ToolFinished) bool {
+	return result.Error != nil && result.Command == nil && reportedFailure(result.Output) != ""
+}
+
 // reportedFailure returns the sentences of the JSON error object that the model was given, or "".
 func reportedFailure(output string) string {
 	var report struct {

@@ -52,15 +52,23 @@ func Mode(mode messages.Mode) string {
 
 // ServerState gives the state of an MCP server in a few words, such as "ready, 3 tools".
 func ServerState(status mcpdata.Status) string {
+	if status.State == mcpdata.NeedsAuth {
+		return "needs a sign-in"
+	}
+	return ServerCode(status)
+}
+
+// ServerCode is [ServerState] for the command line, where scripts may look for the state's own name.
+func ServerCode(status mcpdata.Status) string {
 	if status.State == mcpdata.Ready {
 		return "ready, " + Count(len(status.Tools), "tool")
 	}
 	return status.State
 }
 
-// Servers returns a line for each MCP server, followed by one for its problem if it has any. The
-// caller escapes the lines.
-func Servers(statuses []mcpdata.Status) []string {
+// Servers returns a line for each MCP server, followed by one for its problem if it has any. State is
+// [ServerState] or [ServerCode]. The caller escapes the lines.
+func Servers(statuses []mcpdata.Status, state func(mcpdata.Status) string) []string {
 	if len(statuses) == 0 {
 		return []string{"there is no MCP server; `fx mcp add NAME COMMAND` saves one"}
 	}
@@ -68,7 +76,7 @@ func Servers(statuses []mcpdata.Status) []string {
 	var lines []string
 	for _, status := range statuses {
 		server := status.Server
-		line := fmt.Sprintf("%s (%s, %s): %s", server.Name, server.Source, server.Transport, ServerState(status))
+		line := fmt.Sprintf("%s (%s, %s): %s", server.Name, server.Source, server.Transport, state(status))
 		lines = append(lines, line)
 
 		if status.Problem != "" {

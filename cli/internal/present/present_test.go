@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/mcpdata"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -211,5 +212,13 @@ func TestDuration(t *testing.T) {
 		if got := Duration(d); got != want {
 			t.Errorf("Duration(%v) = %q, want %q", d, got, want)
 		}
+	}
+}
+
+func TestTheInterfacePutsAServersStateInWords(t *testing.T) {
+	status := mcpdata.Status{State: mcpdata.NeedsAuth}
+
+	if state, code := ServerState(status), ServerCode(status); state != "needs a sign-in" || code != "needs_auth" {
+		t.Errorf("the state is %q, and the code %q", state, code)
 	}
 }

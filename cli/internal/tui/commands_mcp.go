@@ -98,7 +98,7 @@ func manageMCP(a *App, arguments string) {
 		controls := a.conv.controls
 		a.inOrder("MCP", func() (message, error) {
 			statuses, err := controls.Servers(a.runner.ctx)
-			return notice{topic: "MCP", lines: present.Servers(statuses)}, err
+			return notice{topic: "MCP", lines: present.Servers(statuses, present.ServerState)}, err
 		})
 
 	case "resource", "prompt":

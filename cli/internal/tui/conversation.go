@@ -190,7 +190,7 @@ func (m conversationOpened) handle(a *App) {
 	}
 
 	// The previous transcript may have rows that are not painted yet.
-	a.conv.view.LeaveCalls("not finished")
+	a.conv.view.LeaveCalls(transcript.NotFinished)
 	a.carriedRows = a.takeFinishedRows()
 	a.conv = m.conv
 	a.setup = m.conv.controls.Setup()

@@ -89,9 +89,7 @@ func (d *display) press(names ...string) {
 }
 
 func (d *display) write(text string) {
-	for _, letter := range text {
-		d.app.press(keys.Key{Name: keys.Typed, Text: string(letter)}, time.Now())
-	}
+	d.app.press(keys.Key{Name: keys.Typed, Text: text}, time.Now())
 	d.app.paint()
 }
 
@@ -234,7 +232,7 @@ func TestWhatWasCancelledHasNotFailed(t *testing.T) {
 	}
 }
 
-func TestACommandsFailureIsPutInWords(t *testing.T) {
+func TestAFailureIsPutInWords(t *testing.T) {
 	d := startTurn(t, noColour)
 	for _, code := range []string{record.CodeLost, record.CodeOutputIncomplete, "a_later_code"} {
 		d.call("shell", "make", messages.ToolFinished{
@@ -245,6 +243,14 @@ func TestACommandsFailureIsPutInWords(t *testing.T) {
 	}
 
 	d.shows("· interrupted, and may have partly run\n", "· some of its output was lost\n", "· failed\n")
+
+	d.call("read_file", "a.go", messages.ToolFinished{
+		Output: `{"error":{"type":"tool_execution_failed","message":"a.go does not exist"}}`,
+		Error:  &messages.ToolError{Code: "tool_failed"},
+	})
+	d.press("ctrl+o")
+	d.shows("a.go does not exist")
+	d.lacks("_")
 }
 
 func TestAWholeCommandCanBeRead(t *testing.T) {
@@ -295,6 +301,10 @@ func TestACommandThatOutlivesFxHasOneRow(t *testing.T) {
 	d.call("shell", "make all", exited(0, "built"))
 	d.shows("✓ Ran make all\n  │ built\n")
 	d.lacks("Running", "not finished", "✗")
+
+	d = openDisplay(t, noColour, past...)
+	d.apply(messages.TurnStarted{Turn: 2, Prompts: 1}, messages.PromptTaken{Turn: 2, Prompt: "p", Text: "move on"})
+	d.shows("○ Running make all · not finished\n\n┃ move on\n", "Thinking")
 
 	d = openDisplay(t, noColour, past...)
 	d.app.handle(detached{})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fx/fx/cli/internal/tui/dialog"
+	"github.com/fx/fx/cli/internal/tui/transcript"
 	"github.com/fx/fx/messages/text"
 )
 
@@ -93,7 +94,7 @@ type closed struct {
 }
 
 func (m closed) handle(a *App) {
-	a.conv.view.LeaveCalls("not finished")
+	a.conv.view.LeaveCalls(transcript.NotFinished)
 	for _, note := range m.notes {
 		a.notice("", note)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/text"
 )
 
 const leaveAlternateScreen = "\x1b[?1049l"
@@ -57,6 +58,26 @@ func TestTheScreenOnWhichATailStartsIsInferred(t *testing.T) {
 		got := startsOnAlternate(test.tail, &process.Screen{Alternate: test.endsOnAlternate})
 		if got != test.want {
 			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
+
+func TestWhenTheUserGetsACommandsColours(t *testing.T) {
+	terminal := &process.Screen{Columns: 80, Rows: 24}
+
+	for name, c := range map[string]struct {
+		raw    string
+		screen *process.Screen
+		want   string
+	}{
+		"a pipe":           {raw: "1%\r\x1b[32mok\x1b[m\n", want: "1%\r\x1b[32mok\x1b[m\n"},
+		"a terminal":       {raw: "\x1b[32mok\x1b[m\r\n", screen: terminal, want: "\x1b[32mok\x1b[m\n"},
+		"an edited line":   {raw: "\x1b[32mno\b\bok\r\n", screen: terminal, want: "ok\n"},
+		"a divided secret": {raw: "top-\x1b[31msecret\x1b[m\n", want: "[masked]\n"},
+	} {
+		lines, _ := readable(c.raw, c.screen, false)
+		if got := forDisplay(c.raw, lines, text.Secrets{"top-secret"}); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

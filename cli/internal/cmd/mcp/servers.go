@@ -40,7 +40,7 @@ func (c *list) run(ctx context.Context, m Manager, servers settings.Servers) ([]
 	}
 	probes.Wait()
 
-	return append(present.Servers(statuses), servers.Issues...), nil
+	return append(present.Servers(statuses, present.ServerCode), servers.Issues...), nil
 }
 
 // add saves a server in the profile.

@@ -43,6 +43,11 @@ type call struct {
 	// note says why the call has no result although no turn is running. If left is set, none will come.
 	note string
 	left bool
+
+	// rows are those of a call that has ended, for the look in rowsLook. It may wait in the live rows
+	// for many frames, behind one that is still running.
+	rows     []string
+	rowsLook Look
 }
 
 func newCall(started messages.ToolStarted) *call {
@@ -94,6 +99,9 @@ func (c *call) output() string {
 	raw := c.result.Output
 
 	switch {
+	case present.IsErrorReport(*c.result):
+		return ""
+
 	case c.result.Styled != "":
 		return c.result.Styled
 

@@ -27,6 +27,9 @@ const (
 	bytesPerToken = 4
 )
 
+// NotFinished is the note for a call of which it is not known how it ends.
+const NotFinished = "not finished"
+
 // Progress is when a turn started, and how many tokens it and its subagents have taken.
 type Progress struct {
 	ID      messages.TurnID
@@ -116,7 +119,7 @@ func (v *View) Replay(agent string, records []record.Record) {
 	v.endReply()
 	v.closeGroup()
 	for _, c := range v.group {
-		c.note = "not finished"
+		c.note = NotFinished
 	}
 
 	if v.hidden {
@@ -155,11 +158,9 @@ func (v *View) endHiding() {
 func (v *View) Apply(event messages.Event) {
 	switch event := event.(type) {
 	case messages.TurnStarted:
+		v.takeUpCalls(event)
 		v.turn = Progress{ID: event.Turn, Started: v.now()}
 		v.turnRunning = true
-		for _, c := range v.group {
-			c.note = ""
-		}
 		// Prompts counts those that the turn starts with. A turn that is only resumed has none.
 		v.awaitsOpening = event.Prompts > 0
 	case messages.PromptTaken:
@@ -220,6 +221,19 @@ func (v *View) Apply(event messages.Event) {
 			v.Notice("", event.Text)
 		} else {
 			v.Warn("", event.Text)
+		}
+	}
+}
+
+// takeUpCalls deals with the calls that an earlier process has left open. They run on if their own turn
+// is resumed, and get no result if a new one starts.
+func (v *View) takeUpCalls(event messages.TurnStarted) {
+	if event.Prompts > 0 && v.CallRunning() {
+		v.LeaveCalls(NotFinished)
+	}
+	for _, c := range v.group {
+		if c.running() {
+			c.note = ""
 		}
 	}
 }
@@ -372,7 +386,7 @@ func (v *View) LeaveCalls(note string) {
 }
 
 func (v *View) endTurn(event messages.TurnEnded) {
-	v.LeaveCalls("not finished")
+	v.LeaveCalls(NotFinished)
 	if event.Error != nil {
 		v.fail("Stopped", event.Error.Message)
 	}

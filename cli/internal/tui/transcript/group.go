@@ -92,8 +92,16 @@ func (l Look) groupRows(group []*call) []string {
 	}
 
 	for _, c := range group {
-		if c.running() || !l.Collapse {
+		switch {
+		case c.running():
 			rows = append(rows, l.callRows(c)...)
+
+		case !l.Collapse:
+			if c.rowsLook != l {
+				c.rows = l.callRows(c)
+				c.rowsLook = l
+			}
+			rows = append(rows, c.rows...)
 		}
 	}
 	return rows

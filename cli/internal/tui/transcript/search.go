@@ -60,13 +60,19 @@ func (p *Pager) pressInSearch(key keys.Key) bool {
 		return false
 	}
 
-	switch {
-	case key.Text == "/":
-		*s = search{typing: true, unfolded: s.unfolded}
-	case key.Text == "n" && s.pattern != nil:
-		p.findNext(older)
-	case key.Text == "N" && s.pattern != nil:
-		p.findNext(newer)
+	// Over a slow line, one key may have the text of several.
+	commands, query, startsSearch := strings.Cut(key.Text, "/")
+	for _, command := range commands {
+		switch {
+		case command == 'n' && s.pattern != nil:
+			p.findNext(older)
+		case command == 'N' && s.pattern != nil:
+			p.findNext(newer)
+		}
+	}
+
+	if startsSearch {
+		*s = search{typing: true, query: text.Prefix(query, maxQueryBytes), unfolded: s.unfolded}
 	}
 	return true
 }
