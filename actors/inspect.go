@@ -23,6 +23,15 @@ type Status struct {
 	State State
 	// Label says the same to a person, as in "streaming". No code may depend on it.
 	Label string
+	// Calls are the tool calls that an agent is carrying out.
+	Calls []Call
+}
+
+// Call names a tool call to a person.
+type Call struct {
+	Tool    string
+	Action  string
+	Subject string
 }
 
 // StatusReporter is an actor that can say what it is doing. Any other counts as Working.

@@ -7,6 +7,7 @@
 //  3. arguments.go rewrites the forms that kong cannot express, such as a prompt without a command.
 //  4. The command's struct, which kong has filled in, does the work in its Run method. That may
 //     take a [supervisor.Options] or a [settings.Flags], which hold the global flags.
+//     The interface also takes a [native.Markdown], whose package it cannot import.
 //  5. errors.go reports a failure, as text or as JSON.
 //
 // To add a command, write its struct in a package below internal/cmd, and add a row to grammar.go
@@ -27,11 +28,13 @@ import (
 	"github.com/fx/fx/cli/internal/cmd/batches"
 	"github.com/fx/fx/cli/internal/cmd/hooks"
 	"github.com/fx/fx/cli/internal/cmd/mcp"
+	"github.com/fx/fx/cli/internal/cmd/sessions"
 	"github.com/fx/fx/cli/internal/cmd/worker"
 	"github.com/fx/fx/cli/internal/cmd/worktree"
 	"github.com/fx/fx/cli/internal/cmdline"
 	"github.com/fx/fx/cli/internal/headless"
 	"github.com/fx/fx/cli/internal/output"
+	"github.com/fx/fx/cli/internal/tui/native"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/storage/credentials"
 	"github.com/fx/fx/storage/settings"
@@ -65,7 +68,7 @@ func run(p program, arguments []string) int {
 		return 0
 	}
 	if err != nil {
-		return reportUsageError(parser, parsed, arguments, err)
+		return reportUsageError(parsed, arguments, err)
 	}
 
 	if err := checkInput(arguments); err != nil {
@@ -144,6 +147,10 @@ func runMethodOf(p program, node *kong.Node, flags globalFlags) func() error {
 		return func() error { return p.runBatch(command, flags.options()) }
 	case *worker.Command:
 		return func() error { return p.runWorker(command, flags.options()) }
+	case interface {
+		Run(supervisor.Options, native.Markdown) error
+	}:
+		return func() error { return command.Run(flags.options(), sessions.Markdown) }
 	case interface{ Run(settings.Flags) error }:
 		return func() error { return command.Run(flags.settings()) }
 	case interface{ Run(*hooks.Command) error }:

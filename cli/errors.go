@@ -5,12 +5,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"syscall"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/term"
 
 	"github.com/fx/fx/cli/internal/headless"
 	"github.com/fx/fx/cli/internal/output"
@@ -40,7 +37,7 @@ func reportError(command string, arguments []string, err error) int {
 }
 
 // reportUsageError explains why a command line could not be parsed, and returns the exit status.
-func reportUsageError(parser *kong.Kong, parsed *kong.Context, arguments []string, err error) int {
+func reportUsageError(parsed *kong.Context, arguments []string, err error) int {
 	if parsed == nil {
 		return reportError("", arguments, err)
 	}
@@ -48,7 +45,7 @@ func reportUsageError(parser *kong.Kong, parsed *kong.Context, arguments []strin
 	command := commandName(parsed)
 	switch command {
 	case "":
-		return reportNoCommand(parser, parsed, err)
+		return reportNoCommand(parsed, err)
 	case "ask":
 		return reportError(command, arguments, &messages.Error{
 			Code:    messages.CodeInvalidAskArgs,
@@ -62,22 +59,15 @@ func reportUsageError(parser *kong.Kong, parsed *kong.Context, arguments []strin
 }
 
 // reportNoCommand is for a command line in which kong has recognised no command.
-func reportNoCommand(parser *kong.Kong, parsed *kong.Context, err error) int {
+func reportNoCommand(parsed *kong.Context, err error) int {
 	// If kong accepted every argument, its error is only a long list of the commands.
 	if parsed.Error == nil {
 		err = errors.New("name a command")
 	}
 
-	// On a terminal, the help would push the reason out of sight.
-	if term.IsTerminal(syscall.Stderr) {
-		output.Complain("", err.Error()+"\n`fx help` lists the commands, and words after -- are a prompt")
-		return exitFailure
-	}
-
-	output.Complain("", err.Error())
-	fmt.Fprintln(os.Stderr)
-	parser.Stdout = os.Stderr
-	printFullHelp(parsed)
+	// The full help would push the reason out of sight.
+	const usage = "Usage: fx [flags] [COMMAND or PROMPT]. `fx help` lists the commands, and words after -- are a prompt"
+	output.Complain("", err.Error()+"\n"+usage)
 	return exitFailure
 }
 

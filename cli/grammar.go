@@ -81,7 +81,7 @@ func commands() []command {
 		{"batch", new(batches.Command), "Run many tasks at once, each in a git worktree, and merge their results."},
 		{"worker", new(worker.Command), "Run the tasks of batches that other machines send through Temporal."},
 		{"acp", new(acp.Command), "Serve an editor or a harness over the Agent Client Protocol."},
-		{"ps", new(running.List), "List the running conversations, with their actors."},
+		{"ps", new(running.List), "List the running conversations, and what each agent is doing."},
 		{"send", new(running.Send), "Send a prompt to a conversation, to steer it or to start a turn."},
 		{"watch", new(headless.Watch), "Follow a conversation until its turn ends."},
 		{"cancel", new(running.Cancel), "Stop the turn of a running conversation."},

@@ -75,6 +75,8 @@ type Approve struct {
 	// Always also allows similar calls until the conversation is closed: the same
 	// command, or the files of the workspace, or those of a folder outside it.
 	Always bool
+	// Rule also allows the commands that match [ApprovalNeeded.Rule], until the conversation is closed.
+	Rule bool
 }
 
 // Answer answers [QuestionsAsked], which has the model's questions to the user.

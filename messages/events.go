@@ -203,6 +203,8 @@ type ApprovalNeeded struct {
 	// Reason is why a person is asked, and Always what [Approve.Always] would cover.
 	Reason string `json:"reason,omitempty"`
 	Always string `json:"always,omitempty"`
+	// Rule, if set, is a pattern for commands of this kind, such as "go test *". See [Approve.Rule].
+	Rule string `json:"rule,omitempty"`
 }
 
 // QuestionsAsked puts the model's questions to a person. The call waits for [Answer].
@@ -237,7 +239,8 @@ type InputNeeded struct {
 	Waiting bool `json:"waiting,omitzero"`
 }
 
-// InputDone reports that an [InputNeeded] wants no answer any more.
+// InputDone reports that an [InputNeeded] wants no answer any more. It also ends an [ApprovalNeeded]
+// whose call a new rule has allowed meanwhile.
 type InputDone struct {
 	Call CallID `json:"call"`
 }

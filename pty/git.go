@@ -6,7 +6,6 @@ import (
 	"io"
 	"os/exec"
 	"slices"
-	"strings"
 )
 
 // maxGitOutput is how much of git's output GitChanges reads.
@@ -36,24 +35,17 @@ func GitStatus(ctx context.Context, dir string, environ []string) (dirty, known 
 	return len(changes) > 0, err == nil
 }
 
-// GitChanges returns what has changed below dir since the last commit, and the files that git does
-// not track. A very long patch is cut off. The interface shows the result to the user.
-func GitChanges(ctx context.Context, dir string, environ []string) (patch string, untracked []string, err error) {
-	names, err := gitOutput(ctx, dir, environ, "ls-files", "-z", "--others", "--exclude-standard")
+// GitChanges returns what has changed below dir, and the files that git does not track. It compares with
+// the commit at which HEAD has branched off from base, or with the last commit if base is empty. A very
+// long patch is cut off. The interface shows the result to the user.
+func GitChanges(ctx context.Context, dir string, environ []string, base string) (string, []string, error) {
+	c, err := GitCompare(ctx, dir, environ, base)
 	if err != nil {
 		return "", nil, err
 	}
-	untracked = strings.FieldsFunc(names, func(r rune) bool { return r == 0 })
 
-	diff := func(args ...string) (string, error) {
-		return gitOutput(ctx, dir, environ, slices.Concat(diffArgs, args)...)
-	}
-	patch, err = diff("HEAD", "--")
-	if err != nil {
-		// There is no commit yet.
-		patch, err = diff("--cached")
-	}
-	return patch, untracked, err
+	patch, err := gitOutput(ctx, dir, environ, slices.Concat(diffArgs, []string{c.Commit, "--"})...)
+	return patch, c.Untracked, err
 }
 
 // gitOutput runs git, and returns at most maxGitOutput bytes of what it prints.

@@ -364,7 +364,7 @@ func (a *agent) model() state.Model {
 func (a *agent) Status() actors.Status {
 	switch {
 	case a.phase != nil:
-		return actors.Status{State: actors.Working, Label: a.phase.label()}
+		return actors.Status{State: actors.Working, Label: a.phase.label(), Calls: a.runningCalls()}
 	case a.state.Turn().Open:
 		return actors.Status{State: actors.Idle, Label: "paused"}
 	}

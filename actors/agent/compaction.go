@@ -21,6 +21,11 @@ var errCompactionCancelled = &messages.Error{
 	Message: "the compaction was cancelled; the context is as it was",
 }
 
+var errTooShort = &messages.Error{
+	Code:    messages.CodeNothingToCompact,
+	Message: "the conversation is too short to compact",
+}
+
 // compacting is the phase in which the model writes the summary.
 type compacting struct {
 	task   taskID
@@ -126,6 +131,11 @@ func (a *agent) finishCompaction(compacted record.Compacted, summary compact.Sum
 	compacted.Usage = summary.Usage
 	compacted.EstimatedTokens = summary.EstimatedTokens
 
+	if compacted.Cause == state.CauseRequested && !a.state.IsShorter(summary.Text, &compacted) {
+		a.keepContext(errTooShort)
+		return
+	}
+
 	before := a.state.ContextTokens()
 	a.commit(&compacted)
 	a.setbacks.TooLong = nil
@@ -138,7 +148,7 @@ func (a *agent) finishCompaction(compacted record.Compacted, summary compact.Sum
 func (a *agent) skipCompaction(cause string) {
 	var err *messages.Error
 	if a.state.CompactionRequested(a.deps.ResumedAfter) {
-		err = &messages.Error{Code: messages.CodeNothingToCompact, Message: "the conversation is too short to compact"}
+		err = errTooShort
 	}
 
 	refusal := a.setbacks.TooLong

@@ -117,13 +117,9 @@ func (a *agent) onLookupDone(done lookupDone) {
 // windowOf returns the record of what a catalog has said. Its Tokens is the most that a request may
 // have, and Total is the whole window.
 func windowOf(origin string, info config.ModelInfo) record.Window {
-	// Replies are rarely as long as they may be, and some catalogs give the whole window as their
-	// limit. So at most a quarter is kept free for the reply.
-	reserved := min(info.MaxOutputTokens, info.ContextWindow/4)
-
 	return record.Window{
 		Origin:    origin,
-		Tokens:    info.ContextWindow - reserved,
+		Tokens:    info.ListedInput(),
 		Total:     info.ContextWindow,
 		Output:    info.MaxOutputTokens,
 		NoImages:  info.NoImages,

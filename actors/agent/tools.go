@@ -122,6 +122,24 @@ func (p *runningTools) tryToStart(a *agent, queued state.Call) bool {
 	return true
 }
 
+// runningCalls describes the calls that are under way.
+func (a *agent) runningCalls() []actors.Call {
+	phase, ok := a.phase.(*runningTools)
+	if !ok {
+		return nil
+	}
+
+	var calls []actors.Call
+	for _, running := range phase.running {
+		call, _ := a.state.Call(running.id)
+		arguments, _ := wire.ArgumentsObject(call.Arguments)
+		summary := a.config.Tools.Describe(running.name, arguments, a.state.Terminals())
+
+		calls = append(calls, actors.Call{Tool: running.name, Action: summary.Action, Subject: summary.Subject})
+	}
+	return calls
+}
+
 // announce publishes the start of a call, once. It passes over a call that nobody will see start:
 // one of a turn from before this process, or one that a stopping turn will not get to.
 func (a *agent) announce(call state.Call) {

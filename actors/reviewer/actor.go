@@ -56,6 +56,7 @@ func (a *actor) Receive(_ *actors.Self[message], m message) {
 	switch m := m.(type) {
 	case configChanged:
 		*a.config = m.config
+		a.releaseAllowed()
 	case *decide:
 		a.consider(m)
 	case answered:
@@ -100,7 +101,11 @@ func (a *actor) consider(asked *decide) {
 		a.startReview(asked, decision.Reason)
 	case a.config.Attended && !asked.call.HooksFirst && !asked.call.BeforeTurn: // The step is AskPerson.
 		a.open[asked.call.Call] = asked
-		a.publish(a.question(asked.call, decision.Reason))
+		asked.offered = a.offeredRule(asked.call)
+
+		question := a.question(asked.call, decision.Reason)
+		question.Rule = asked.offered
+		a.publish(question)
 	default:
 		asked.Reply(Verdict{Reason: PermissionRequired, Detail: decision.Reason})
 	}
@@ -193,6 +198,32 @@ func (a *actor) question(call Request, reason string) messages.ApprovalNeeded {
 	return question
 }
 
+// offeredRule returns the pattern of a rule that would spare the question about a call, or "".
+func (a *actor) offeredRule(call Request) string {
+	if call.Hooks == HookAsks {
+		return ""
+	}
+
+	rules := a.policyFor(call)
+	rules.Grants = a.grants
+	return rules.OfferedRule(call.Action)
+}
+
+// releaseAllowed ends the questions about calls that a new rule allows, such as those of other subagents.
+func (a *actor) releaseAllowed() {
+	for call, asked := range a.open {
+		if _, underReview := a.reviews[call]; underReview {
+			continue
+		}
+
+		decision := a.decide(asked.call)
+		if decision.Step == policy.Allow && decision.Source == policy.SourceRule {
+			a.publish(messages.InputDone{Call: call})
+			a.allow(a.close(call), policy.Allow)
+		}
+	}
+}
+
 func (a *actor) onAnswered(answer messages.Approve) {
 	// Nobody was asked about a call that a model is reviewing, so no answer can be about it.
 	if _, underReview := a.reviews[answer.Call]; underReview {
@@ -210,6 +241,10 @@ func (a *actor) onAnswered(answer messages.Approve) {
 
 	if answer.Always {
 		a.grants = append(a.grants, a.policyFor(asked.call).GrantFor(asked.call.Action))
+	}
+	if answer.Rule && asked.offered != "" {
+		a.grants = append(a.grants, policy.GrantOfRule(asked.offered))
+		a.releaseAllowed()
 	}
 	a.allowUnlessStricter(asked, policy.AskPerson)
 }

@@ -73,6 +73,8 @@ type (
 	decide struct {
 		actors.Request[message, Verdict]
 		call Request
+		// offered is the pattern of the rule that a person has been offered with the question, if any.
+		offered string
 	}
 	// withdraw says that nobody waits for a call's verdict any more.
 	withdraw struct{ call messages.CallID }

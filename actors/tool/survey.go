@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/fx/fx/actors/internal/shellscan"
@@ -21,6 +22,8 @@ import (
 const (
 	maxScripts     = 4
 	maxScriptBytes = 16 << 10
+	// maxSearchedEntries keeps the listing of searched folders quicker than the search itself.
+	maxSearchedEntries = 20_000
 )
 
 // Survey adds those facts to an action, which describes what a call would do. It asks the recorder, which
@@ -41,6 +44,7 @@ func (r *Runner) Survey(ctx context.Context, w *workspace.Workspace, action *pol
 	if command := action.Command; command != nil {
 		if command.Into == nil && command.Shell == "" {
 			s.addLine(ctx, command.Line)
+			action.Searched, action.SearchesMore = listSearched(w, command.Line)
 		}
 		action.Scripts = readScripts(w, command.Line, r.Secrets)
 	}
@@ -115,6 +119,29 @@ func (s survey) markRestorable(ctx context.Context, changes []workspace.PlannedC
 		standing.Restorable = !uncovered[path]
 		s.standings[path] = standing
 	}
+}
+
+// listSearched returns the files below the folders that a line searches, and whether there are more.
+func listSearched(w *workspace.Workspace, line shellscan.Line) (files []workspace.Path, more bool) {
+	folders := line.SearchedPaths()
+
+	for i := 0; i < len(folders); i++ {
+		entries, _ := w.Files.ReadDir(folders[i]) // It may be a plain file.
+		if len(folders)+len(files)+len(entries) > maxSearchedEntries {
+			return nil, true
+		}
+
+		for _, entry := range entries {
+			path := filepath.Join(folders[i], entry.Name())
+			switch {
+			case !entry.IsDir():
+				files = append(files, workspace.Of(w.Paths, path))
+			case entry.Name() != ".git":
+				folders = append(folders, path)
+			}
+		}
+	}
+	return files, false
 }
 
 // readScripts returns the start of each text file that a line seems to run.

@@ -47,6 +47,12 @@ func (m *ModelInfo) SetVision(takesImages bool) {
 // UsableInput returns how many tokens a request may have, or 0 if that is unknown.
 func (m ModelInfo) UsableInput() int { return max(0, m.ContextWindow-m.MaxOutputTokens) }
 
+// ListedInput is UsableInput for facts from a catalog. Replies are rarely as long as they may be, and some
+// catalogs give the whole window as their limit. So at most a quarter is kept free for the reply.
+func (m ModelInfo) ListedInput() int {
+	return m.ContextWindow - min(m.MaxOutputTokens, m.ContextWindow/4)
+}
+
 // Prices are in US dollars for a token.
 type Prices struct {
 	Input      float64

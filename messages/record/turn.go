@@ -30,6 +30,9 @@ type Prompt struct {
 	FromHook bool `json:"from_hook,omitzero"`
 }
 
+// AskPrefix starts the id of each prompt that comes from `fx ask`.
+const AskPrefix = "ask-"
+
 // IDAt returns the id of the prompt whose record has the number seq.
 func (p *Prompt) IDAt(seq Seq) messages.PromptID {
 	if p.ID != "" {

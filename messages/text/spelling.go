@@ -1,6 +1,10 @@
 package text
 
-import "strings"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // OneEditApart reports whether two words are equal, or differ only by one byte that is missing,
 // added or wrong, or by two neighbours that are swapped.
@@ -63,4 +67,39 @@ func Suggest(word string, names []string) string {
 		return ""
 	}
 	return ` (did you mean "` + closest + `"?)`
+}
+
+// Abbreviated returns the ids for which a word may stand, in order: itself if it is one of them, and
+// otherwise those that start with it. An empty word stands for none.
+func Abbreviated(word string, ids []string) []string {
+	if slices.Contains(ids, word) {
+		return []string{word}
+	}
+
+	var matches []string
+	for _, id := range ids {
+		if word != "" && strings.HasPrefix(id, word) {
+			matches = append(matches, id)
+		}
+	}
+	slices.Sort(matches)
+	return slices.Compact(matches)
+}
+
+// Ambiguous returns the message for a word that starts the ids of several things, such as "terminals".
+// Describe returns the line about one of them.
+func Ambiguous(word, things string, ids []string, describe func(id string) string) string {
+	const (
+		maxListed    = 10
+		maxLineBytes = 120
+	)
+
+	message := fmt.Sprintf("%q starts the ids of %d %s; give more of the one that you mean", word, len(ids), things)
+	for _, id := range ids[:min(len(ids), maxListed)] {
+		message += strings.TrimRight("\n  "+id+"  "+Line(describe(id), maxLineBytes), " ")
+	}
+	if len(ids) > maxListed {
+		message += fmt.Sprintf("\n  and %d more", len(ids)-maxListed)
+	}
+	return message
 }

@@ -1,6 +1,9 @@
 package text
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestOneEditApart(t *testing.T) {
 	tests := []struct {
@@ -44,6 +47,16 @@ func TestSuggest(t *testing.T) {
 	for word, want := range map[string]string{"olama": ` (did you mean "ollama"?)`, "other": ""} {
 		if got := Suggest(word, []string{"ollama"}); got != want {
 			t.Errorf("%q: got %q, want %q", word, got, want)
+		}
+	}
+}
+
+func TestAnAbbreviationStandsForTheIDsThatItStarts(t *testing.T) {
+	ids := []string{"abd", "ab", "abc", "abc"}
+
+	for word, want := range map[string]string{"a": "ab abc abd", "ab": "ab", "abc": "abc", "b": "", "": ""} {
+		if got := strings.Join(Abbreviated(word, ids), " "); got != want {
+			t.Errorf("%q stands for %q, want %q", word, got, want)
 		}
 	}
 }

@@ -100,6 +100,7 @@ type command struct {
 	Call    messages.CallID `json:"call,omitempty"`
 	Allowed bool            `json:"allowed,omitzero"`
 	Always  bool            `json:"always,omitzero"`
+	Rule    bool            `json:"rule,omitzero"`
 	Answers []string        `json:"answers,omitempty"`
 	Action  string          `json:"action,omitempty"`
 	Content string          `json:"content,omitempty"`
@@ -129,7 +130,7 @@ func EncodeCommand(given messages.Command) []byte {
 	case messages.Compact:
 		return Line(command{Type: "compact", Text: c.Focus})
 	case messages.Approve:
-		return Line(command{Type: "approve", Call: c.Call, Allowed: c.Allowed, Always: c.Always})
+		return Line(command{Type: "approve", Call: c.Call, Allowed: c.Allowed, Always: c.Always, Rule: c.Rule})
 	case messages.Answer:
 		return Line(command{Type: "answer", Call: c.Call, Answers: c.Answers})
 	case messages.Provide:
@@ -157,7 +158,7 @@ func DecodeCommand(line []byte) (messages.Command, error) {
 	case "compact":
 		return messages.Compact{Focus: c.Text}, nil
 	case "approve":
-		return messages.Approve{Call: c.Call, Allowed: c.Allowed, Always: c.Always}, nil
+		return messages.Approve{Call: c.Call, Allowed: c.Allowed, Always: c.Always, Rule: c.Rule}, nil
 	case "answer":
 		return messages.Answer{Call: c.Call, Answers: c.Answers}, nil
 	case "provide":

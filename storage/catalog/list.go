@@ -10,12 +10,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/text"
 )
 
 // Listing is all the conversations of a catalog.
@@ -129,10 +131,58 @@ func (c Catalog) Latest(workspace string) (Summary, error) {
 	if latest.ID == "" {
 		return Summary{}, &messages.Error{
 			Code:    messages.CodeNoSavedSessions,
-			Message: fmt.Sprintf("no conversation has been saved in %s; start one with `fx` or `fx ask`", workspace),
+			Message: noneSavedIn(workspace, listing.Summaries),
 		}
 	}
 	return latest, nil
+}
+
+// noneSavedIn is the message for a workspace without conversations. Its folder may have been renamed or
+// moved, so it names the newest conversation whose folder is gone and had the same parent or the same name.
+func noneSavedIn(workspace string, others []Summary) string {
+	start := "no conversation has been saved in " + workspace
+
+	for _, other := range others {
+		wasBeside := filepath.Dir(other.Workspace) == filepath.Dir(workspace)
+		hadSameName := filepath.Base(other.Workspace) == filepath.Base(workspace)
+		if (wasBeside || hadSameName) && !exists(other.Workspace) {
+			return fmt.Sprintf("%s; if this folder used to be %s, `fx --resume %s` goes on with %q. "+
+				"`fx sessions --all` lists every conversation", start, other.Workspace, other.ID, other.Title)
+		}
+	}
+
+	if len(others) > 0 {
+		return start + "; start one with `fx` or `fx ask`. `fx sessions --all` lists those of other folders"
+	}
+	return start + "; start one with `fx` or `fx ask`"
+}
+
+// Expand returns the id that starts with an abbreviation, and fails if there are several. If there is none,
+// it returns the abbreviation, for whoever opens it to report. Unsaved are further ids to consider.
+func (c Catalog) Expand(abbreviation string, unsaved ...string) (string, error) {
+	if c.Profile == "" || abbreviation == "" || c.has(abbreviation) {
+		return abbreviation, nil
+	}
+
+	own, err := c.IDs()
+	if err != nil {
+		return "", err
+	}
+
+	matches := text.Abbreviated(abbreviation, slices.Concat(own, c.legacyIDs(), unsaved))
+	switch len(matches) {
+	case 0:
+		return abbreviation, nil
+	case 1:
+		return matches[0], nil
+	}
+
+	title := func(id string) string {
+		summary, _ := c.Summary(id) // The id will do without a title.
+		return summary.Title
+	}
+	message := text.Ambiguous(abbreviation, "conversations", matches, title)
+	return "", &messages.Error{Code: messages.CodeInvalidArgs, Message: message}
 }
 
 // lastModifiedMS returns the latest modification time among the entries of a folder.

@@ -39,8 +39,45 @@ func (c Catalog) Search(among []Summary, text string, limit int) []Summary {
 	return found
 }
 
-// plainText returns the transcript of as much of a conversation as can be read.
+// Passage returns the words around the first place where a conversation has a text, in any letter case. It
+// returns "" if there is none.
+func (c Catalog) Passage(id, text string) string {
+	const bytesBefore = 40
+
+	whole := c.plainText(id)
+	lower := strings.ToLower(whole)
+	at := strings.Index(lower, strings.ToLower(text))
+	if at < 0 {
+		return ""
+	}
+
+	// A few letters change their length with their case, and the position is then that in lower case.
+	if len(lower) != len(whole) {
+		whole = lower
+	}
+	lineStart := strings.LastIndexByte(whole[:at], '\n') + 1
+	return oneLine(whole[max(lineStart, at-bytesBefore):], maxPreviewBytes)
+}
+
+// LastReply returns the start of the model's latest words in a conversation, on one line.
+func (c Catalog) LastReply(id string) string {
+	for _, turn := range slices.Backward(c.transcript(id).Turns) {
+		for _, entry := range slices.Backward(turn.Entries) {
+			if reply := oneLine(entry.Text, maxPreviewBytes); reply != "" {
+				return reply
+			}
+		}
+	}
+	return ""
+}
+
 func (c Catalog) plainText(id string) string {
+	const withLabels = false // A label such as "assistant" must not match a search.
+	return c.transcript(id).Plain(withLabels)
+}
+
+// transcript returns as much of a conversation as can be read.
+func (c Catalog) transcript(id string) view.Transcript {
 	// Salvage picks the records out of the raw files. That is far quicker than opening the database,
 	// which takes a child process.
 	dir := c.Dir(id)
@@ -54,7 +91,5 @@ func (c Catalog) plainText(id string) string {
 			records = read
 		}
 	}
-
-	const withLabels = false // A label such as "assistant" must not match a search.
-	return view.Of(record.MainAgent, records).Plain(withLabels)
+	return view.Of(record.MainAgent, records)
 }

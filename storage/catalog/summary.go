@@ -43,6 +43,8 @@ type Summary struct {
 	Language string `json:"language,omitempty"`
 	// Unfinished says that the last turn is running, or was stopped by a kill or an outage.
 	Unfinished bool `json:"unfinished,omitzero"`
+	// OnlyAsked says that the conversation was begun by `fx ask`, and that no other front end has continued it.
+	OnlyAsked bool `json:"only_asked,omitzero"`
 	// Records is how many records the summary covers, which tells whether it is stale.
 	Records record.Seq `json:"records"`
 
@@ -73,6 +75,11 @@ func (s *Summary) add(records []record.Record) {
 			s.Workspace = body.Workspace
 			s.Origin = cmp.Or(s.Origin, body.Workspace)
 		case *record.Prompt:
+			// A prompt without an id, as from a hook, says nothing about the front end.
+			if body.ID != "" {
+				isFirst := s.Preview == ""
+				s.OnlyAsked = (isFirst || s.OnlyAsked) && strings.HasPrefix(string(body.ID), record.AskPrefix)
+			}
 			s.addPrompt(body.Text)
 		case *record.TurnStarted:
 			s.Turns++

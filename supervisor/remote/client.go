@@ -137,6 +137,20 @@ func isStale(at endpoint) bool {
 	return errors.Is(err, syscall.ECONNREFUSED)
 }
 
+// IDs returns the names of the sockets without asking their processes. Except for some imported
+// conversations, those are the ids of the conversations that are running.
+func (c Client) IDs() []string {
+	entries, _ := os.ReadDir(runningDir(c.Profile)) // Without the folder, none is running.
+
+	var ids []string
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), socketSuffix); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // DetachedIn returns the workspace of a conversation that a detached process has, or "". Its turn
 // can go on only there.
 func DetachedIn(id string) string {

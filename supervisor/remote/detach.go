@@ -8,6 +8,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/supervisor"
 )
@@ -181,7 +183,8 @@ func (c *Conversation) startJob(job Job) error {
 	case job.Agent != "":
 		return c.Controls().Deliver(job.Agent, job.Prompt)
 	}
-	return c.Send(messages.Prompt{Text: job.Prompt, Images: job.Images})
+	id := messages.PromptID(record.AskPrefix + rand.Text())
+	return c.Send(messages.Prompt{ID: id, Text: job.Prompt, Images: job.Images})
 }
 
 // reportAndWait reports the start of the job, and returns when there is no work left.

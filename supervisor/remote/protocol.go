@@ -79,6 +79,8 @@ type Actor struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name,omitempty"`
 	State  string `json:"state"`
+	// Doing has a line for each call that an agent is carrying out, such as "Running make".
+	Doing []string `json:"doing,omitempty"`
 }
 
 // readLine decodes one line of JSON.

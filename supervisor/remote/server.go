@@ -10,14 +10,17 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/pty/socket"
 	"github.com/fx/fx/supervisor/control"
+	"github.com/fx/fx/supervisor/tools"
 )
 
 const (
@@ -301,6 +304,7 @@ func (s *Status) addActors(node actors.Node, parent int) {
 		Kind:   node.Kind,
 		Name:   node.Name,
 		State:  node.Status.Label,
+		Doing:  describeCalls(node.Status.Calls),
 	})
 
 	if node.Status.State == actors.WaitingForUser {
@@ -311,4 +315,15 @@ func (s *Status) addActors(node actors.Node, parent int) {
 	for _, child := range node.Children {
 		s.addActors(child, id)
 	}
+}
+
+func describeCalls(calls []actors.Call) []string {
+	const maxSubjectBytes = 200
+
+	var lines []string
+	for _, call := range calls {
+		line := tools.Verbs(call.Tool, call.Action).Doing + " " + text.Line(call.Subject, maxSubjectBytes)
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
 }

@@ -188,7 +188,7 @@ func TestAModeAppliesToLaterCallsOfTheTurn(t *testing.T) {
 	// In plan mode a write is refused without a question.
 	r.Model.Script(do(write("c.txt", "c")), say("Here is the plan."))
 	w.Say("/plan", "plan · ask")
-	w.Say("think", "Here is the plan.")
+	w.Say("think", "Here is the plan.", "Carry out this plan?")
 	rig.Equal(r, "files", existing(r, "a.txt", "b.txt", "c.txt"), []string{"a.txt"})
 	w.Quit()
 }

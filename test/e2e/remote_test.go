@@ -78,8 +78,10 @@ func TestOneUnbrokenConversationAcrossProcesses(t *testing.T) {
 	id := ps(r)[0].ID
 	r.Contains(r.Succeed("send", id, "from afar"), "at work")
 	r.Until("the subagent is at work again", func() bool {
-		return strings.Contains(r.Succeed("ps"), "subagent helper  running tools")
+		return strings.Contains(r.Succeed("ps"), "subagent helper  Running ")
 	})
+	r.Lacks(r.Succeed("ps"), "reviewer")
+	r.Contains(r.Succeed("ps", "--tree"), "reviewer", "subagent helper  running tools")
 	r.Succeed("send", "last", "--agent", "helper", "be brief")
 	watcher := r.Start("watch", "last", "--stream-json")
 	watcher.Await(`"type":"turn_started"`, `"type":"subagent_progress"`)

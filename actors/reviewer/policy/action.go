@@ -54,6 +54,10 @@ type Action struct {
 	Standings Standings
 	// Scripts are the files that Command seems to run.
 	Scripts []Script
+	// Searched are the files below the folders that Command searches. SearchesMore says that there were
+	// too many to list.
+	Searched     []workspace.Path
+	SearchesMore bool
 
 	// Sensitive says that ask mode asks about the call although it changes nothing. The vision tool
 	// sets it, because it sends files to another model.
@@ -61,6 +65,8 @@ type Action struct {
 	// ProbesContent says that the call fails unless the file holds a given text. Its result then
 	// tells the model something about the file's content.
 	ProbesContent bool
+	// Fails says that an edit cannot be made, so that the call will only return the reason.
+	Fails bool
 	// Deletes says that a part of a patch removes its file. Like rm, it is routine only if an undo restores that.
 	Deletes bool
 }

@@ -31,6 +31,9 @@
 //	Each part without a rule is routine                     Allow           routine
 //	Otherwise                                               Review          default
 //
+// Nobody is asked about an edit that cannot be made, and ask mode does not ask about commands that only
+// read (unasked.go). With a question comes a rule that would spare the next one (offer.go).
+//
 // # Invariants
 //
 //   - Decide is a pure function. Whatever takes a file to find out, such as where a link leads, is

@@ -32,6 +32,7 @@ func (p Policy) examineCommandLine(toolName string, command *Command, standings 
 	if command.TTY {
 		addTerminalConcern(commands)
 	}
+	p.applyGrantedRules(command.Line.Commands, commands)
 	parts := slices.Concat(commands, files, p.examineUnseen(tool, command))
 
 	// Even a line that does nothing, such as "cd src", is a command and needs permission.
@@ -82,6 +83,7 @@ func (p Policy) examineCommands(tool toolID, commands []shellscan.Command) findi
 			concern:   command.Concern,
 			harmless:  command.Class == shellscan.Passes,
 			mayChange: command.Class.MayChange(),
+			onlyReads: command.Class == shellscan.Reads && command.Certain,
 		}
 	}
 	return parts
@@ -199,6 +201,7 @@ func (p Policy) examineInput(used usedPath) finding {
 		read.concern = "it " + isOutsideWorkspace
 		read.harmless = false
 	}
+	read.onlyReads = true
 	return read
 }
 

@@ -21,6 +21,8 @@ type finding struct {
 	harmless bool
 	// mayChange says that a read-only run must deny the part.
 	mayChange bool
+	// onlyReads marks a command, or the source of a redirection, that is known to change nothing.
+	onlyReads bool
 }
 
 // findings are the parts of one action. Their order does not affect the step that is decided. It

@@ -21,6 +21,8 @@ type Grant struct {
 	// A grant for a file tool also covers the files below dir, for the tools of these categories.
 	dir        string
 	categories []string
+	// pattern is set in place of all of those for a rule that holds for this run; see offer.go.
+	pattern string
 }
 
 // GrantFor returns the grant that a person gives by answering "always" to an action.

@@ -84,7 +84,25 @@ type Decision struct {
 // Decide returns the next step for an action. The package comment lists the checks in their order.
 func (p Policy) Decide(action Action) Decision {
 	parts := p.examine(action)
+	decision := p.decideParts(action, parts)
 
+	if decision.Step != AskPerson {
+		return decision
+	}
+
+	switch {
+	case p.onlyFails(action):
+		return Decision{Step: Allow, Source: SourceDefault, Reason: "the edit cannot be made, so it changes nothing"}
+	case decision.Source == SourceMode && p.onlyReads(action, parts):
+		if part, ok := parts.firstWithRule(config.Allow); ok {
+			return decidedByRule(Allow, part)
+		}
+		return Decision{Step: Allow, Source: SourceDefault, Reason: "it only reads"}
+	}
+	return decision
+}
+
+func (p Policy) decideParts(action Action, parts findings) Decision {
 	if part, ok := parts.firstThatMayChange(); ok && p.ReadOnly {
 		return Decision{
 			Step:   Deny,
@@ -128,7 +146,11 @@ func (p Policy) Decide(action Action) Decision {
 // decideByMode decides an action that the rules leave open. Undecided is its first part that
 // needs permission and has no rule.
 func (p Policy) decideByMode(parts findings, undecided finding) Decision {
-	// A part that is not routine explains the decision better than one that is.
+	// A part that changes something explains the decision better than one that reads, and one that is
+	// not routine better still.
+	if changing, ok := parts.first(func(part finding) bool { return part.rule == nil && part.mayChange }); ok {
+		undecided = changing
+	}
 	worrying, hasConcern := parts.firstConcern()
 	if hasConcern {
 		undecided = worrying

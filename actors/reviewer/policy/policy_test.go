@@ -82,7 +82,7 @@ func TestAskModeAsksAboutAllButHarmlessCalls(t *testing.T) {
 		{ask("deny bash *"), watch, "allow by default"},
 		{ask(), read(".env"), "ask by mode"},
 		{ask(), write("README.md"), "ask by mode"},
-		{ask(), run("ls"), "ask by mode"},
+		{ask(), run("make"), "ask by mode"},
 		{ask(), run("cd src"), "ask by mode"},
 		{ask(), sensitive(read("a.png")), "ask by mode"},
 		{auto(), sensitive(read("a.png")), "allow by routine"},

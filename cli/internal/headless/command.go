@@ -140,7 +140,9 @@ func (c *Command) chooseConversation(options *supervisor.Options) error {
 	case c.Resume != nil && *id == "last":
 		options.ResumeLatest = true
 	default:
-		options.Resume = *id
+		expanded, err := sessions.Expand(*id)
+		options.Resume = expanded
+		return err
 	}
 	return nil
 }

@@ -162,7 +162,7 @@ func (c *Command) begin(conversation *remote.Conversation, prompt messages.Promp
 		}
 	}
 
-	prompt.ID = messages.PromptID(rand.Text())
+	prompt.ID = messages.PromptID(record.AskPrefix + rand.Text())
 	return prompt.ID, conversation.Send(prompt)
 }
 

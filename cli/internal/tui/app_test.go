@@ -200,10 +200,10 @@ func TestOnlyCommandsPassPromptsThatAreHeld(t *testing.T) {
 	o.add(submission{text: "/model", typed: "/model"})
 	o.hold()
 
-	if next, _ := o.takeNext(true); next.text != "/model" {
+	if next, _ := o.takeNext(true, false); next.text != "/model" {
 		t.Errorf("%q came first", next.text)
 	}
-	if next, ok := o.takeNext(true); ok {
+	if next, ok := o.takeNext(true, false); ok {
 		t.Errorf("%q was not held", next.text)
 	}
 }

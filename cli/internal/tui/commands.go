@@ -26,8 +26,9 @@ func commandHandlers() map[string]func(a *App, arguments string) {
 		"compact": compact,
 		"context": showContext,
 		"copy":    copyReply,
+		"export":  export,
 
-		"plan":      togglePlan,
+		"plan":      plan,
 		"diff":      showDiff,
 		"review":    reviewChanges,
 		"undo":      undo,
@@ -57,6 +58,7 @@ func commandHandlers() map[string]func(a *App, arguments string) {
 		"allowlist":   manageAllowlist,
 		"sandbox":     chooseSandbox,
 		"workspace":   manageFolders,
+		"add-dir":     func(a *App, path string) { manageFolders(a, "add "+path) },
 		"shell":       reloadShell,
 
 		"settings":   manageSettings,
@@ -82,7 +84,7 @@ func (m runCommand) handle(a *App) {
 
 	switch {
 	case !found:
-		a.warn("", slash.Unknown(m.line))
+		a.warn("", unknownCommand(a, m.line))
 	case command.Needs != slash.Nothing && !a.conv.isOpen():
 		a.warn("", name+" needs a conversation, and none is open; /provider sets one up")
 	case command.Needs == slash.IdleConversation && a.active():
@@ -92,6 +94,17 @@ func (m runCommand) handle(a *App) {
 	default:
 		commandHandlers()[command.Name](a, arguments)
 	}
+}
+
+func unknownCommand(a *App, line string) string {
+	var others []string
+	for _, c := range a.conv.commands {
+		others = append(others, c.Name)
+	}
+	for _, skill := range a.conv.skills {
+		others = append(others, skill.Name)
+	}
+	return slash.Unknown(line, others...)
 }
 
 func (a *App) refuseDuringWork(what string) {
@@ -116,6 +129,7 @@ func (showCommands) handle(a *App) {
 	a.openPicker(pickerConfig{
 		Title:   "Commands",
 		Items:   picker.ConvertItems(commands, func(edit completion.Edit) message { return applyEdit{edit} }),
+		Tall:    true,
 		TabHint: "Tab keys",
 		Tab:     showKeys{},
 	})
@@ -130,10 +144,11 @@ func (showKeys) handle(a *App) {
 		{Label: "$", Detail: "Name a skill, which is loaded first"},
 		{Label: "!", Detail: "Run your own command; the model sees its output"},
 		{Label: "Enter", Detail: "Send; during a turn, steer it"},
+		{Label: "Tab in a turn", Detail: "Queue the message for after the turn"},
 		{Label: "Shift+Enter", Detail: `New line; also Alt+Enter, Ctrl+J, or \ and Enter`},
 		{Label: "Esc", Detail: "Stop the turn"},
 		{Label: "↑", Detail: "Take back a waiting message, or go through history"},
-		{Label: "Shift+Tab", Detail: "Change the permission mode"},
+		{Label: "Shift+Tab", Detail: "Go through the modes ask, auto and plan"},
 		{Label: "Ctrl+O", Detail: "Show the full transcript"},
 		{Label: "Ctrl+R", Detail: "Search history"},
 		{Label: "Ctrl+X Ctrl+E", Detail: "Edit the draft in $EDITOR"},
@@ -146,6 +161,7 @@ func (showKeys) handle(a *App) {
 	a.openPicker(pickerConfig{
 		Title:     "Keys",
 		Items:     items,
+		Tall:      true,
 		EnterHint: "close",
 		TabHint:   "Tab commands",
 		Tab:       showCommands{},

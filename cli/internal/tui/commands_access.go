@@ -219,12 +219,7 @@ func (showSandbox) handle(a *App) {
 // manageFolders is /workspace.
 func manageFolders(a *App, arguments string) {
 	action, path := slash.CutWord(arguments)
-
-	// The path may have been completed as a mention.
-	path = strings.Trim(strings.TrimPrefix(path, "@"), `"'`)
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		path = a.setup.Paths.Home + path[1:]
-	}
+	path = pathArgument(a, path)
 
 	takesPath := action == "add" || action == "remove"
 	switch {
@@ -239,6 +234,15 @@ func manageFolders(a *App, arguments string) {
 	default:
 		a.showUsage("workspace")
 	}
+}
+
+// pathArgument reads the path after a command, which may have been completed as a mention.
+func pathArgument(a *App, written string) string {
+	path := strings.Trim(strings.TrimPrefix(written, "@"), `"'`)
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return a.setup.Paths.Home + path[1:]
+	}
+	return path
 }
 
 type showFolders struct{}

@@ -2,17 +2,14 @@ package tui
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/fx/fx/cli/internal/present"
 	"github.com/fx/fx/cli/internal/tui/transcript"
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages"
-	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/text"
 )
 
@@ -22,7 +19,11 @@ import (
 // runs a function on another goroutine, after those queued before it, and then handles the message that
 // it returns. The draft is the text that the user is writing.
 
-const maxTitleBytes = 200
+const (
+	maxTitleBytes = 200
+	// minTokensToCompact is about what a brief summary takes, with the words that introduce it to the model.
+	minTokensToCompact = 250
+)
 
 // clearConversation is /clear, which starts a new conversation with the same model and permissions.
 func clearConversation(a *App, _ string) {
@@ -62,7 +63,7 @@ type leftRunningStopped struct{}
 
 func (leftRunningStopped) handle(a *App) { a.leftRunning = nil }
 
-// resume is /resume. Without an id it lets the user pick.
+// resume is /resume. The id may be abbreviated, and without one the user picks; see conversation_list.go.
 type resume struct{ id string }
 
 func (m resume) handle(a *App) {
@@ -71,10 +72,17 @@ func (m resume) handle(a *App) {
 		a.refuseDuringWork("/resume")
 	case m.id == "":
 		pickConversation(a, nil)
-	case m.id == a.conv.id():
-		a.notice("", "that conversation is this one")
 	default:
-		a.handle(openConversation{id: m.id, choice: a.currentPermissions(), then: resumed(m)})
+		current := a.conv.id()
+		choice := a.currentPermissions()
+
+		a.inOrder("", func() (message, error) {
+			id, err := a.services.expand(m.id)
+			if id == current {
+				return notice{text: "that conversation is this one"}, err
+			}
+			return openConversation{id: id, choice: choice, then: resumed{id}}, err
+		})
 	}
 }
 
@@ -83,90 +91,6 @@ type resumed struct{ id string }
 
 func (m resumed) handle(a *App) {
 	a.notice("Resumed", text.Line(cmp.Or(a.conv.tracker.Title(), m.id), 80))
-}
-
-// conversationList is the state of the picker of /resume.
-type conversationList struct {
-	saved []SavedConversation
-	// everywhere lists the conversations of all workspaces, and not just this one. Tab toggles it.
-	everywhere bool
-
-	paths config.Paths
-	// current is the id of the open conversation, which is left out.
-	current string
-	cancel  message
-}
-
-// pickConversation lets the user resume a conversation. Cancel is handled if they pick none.
-func pickConversation(a *App, cancel message) {
-	list := &conversationList{paths: a.setup.Paths, current: a.conv.id(), cancel: cancel}
-
-	a.loadPicker(list.config(), func(ctx context.Context) (message, error) {
-		if a.services.Catalog == nil {
-			return nil, errUnavailable
-		}
-
-		saved, err := a.services.Catalog.List(ctx)
-		return conversationsListed{list: list, saved: saved}, err
-	})
-}
-
-func (l *conversationList) config() pickerConfig {
-	c := pickerConfig{
-		Title:     "Conversations here",
-		Empty:     "no other has been saved in this workspace",
-		EnterHint: "resume",
-		TabHint:   "Tab all",
-		Tab:       toggleEverywhere{l},
-		Cancel:    l.cancel,
-	}
-	if l.everywhere {
-		c.Title = "All conversations"
-		c.Empty = "no other has been saved"
-		c.TabHint = "Tab here"
-	}
-
-	for _, saved := range l.saved {
-		inView := l.everywhere || saved.Workspace == l.paths.Workspace
-		if inView && saved.ID != l.current {
-			c.Items = append(c.Items, l.item(saved))
-		}
-	}
-	return c
-}
-
-func (l *conversationList) item(saved SavedConversation) item {
-	detail := ago(saved.Updated) + " · " + present.Count(saved.Turns, "turn")
-	if saved.Unfinished {
-		detail += " · unfinished"
-	}
-	if l.everywhere {
-		detail += " · " + widget.AbbreviateHome(l.paths.Home, saved.Workspace)
-	}
-
-	return item{
-		Label:    cmp.Or(saved.Title, "Untitled session"),
-		Detail:   detail,
-		Keywords: saved.ID + " " + saved.Preview,
-		Enter:    resume{saved.ID},
-	}
-}
-
-type conversationsListed struct {
-	list  *conversationList
-	saved []SavedConversation
-}
-
-func (m conversationsListed) handle(a *App) {
-	m.list.saved = m.saved
-	a.picker.Reconfigure(m.list.config())
-}
-
-type toggleEverywhere struct{ list *conversationList }
-
-func (m toggleEverywhere) handle(a *App) {
-	m.list.everywhere = !m.list.everywhere
-	a.picker.Reconfigure(m.list.config())
 }
 
 func ago(then time.Time) string {
@@ -261,7 +185,22 @@ func compact(a *App, focus string) {
 		a.notice("Context", "there is nothing to compact yet")
 		return
 	}
-	if !c.send(messages.Compact{Focus: focus}) {
+
+	a.inOrder("Context", func() (message, error) {
+		// If the context cannot be measured, the agent decides.
+		usage, err := c.controls.Context()
+		if err == nil && usage.Messages+usage.Results < minTokensToCompact {
+			return notice{topic: "Context", text: "the conversation is too short to compact"}, nil
+		}
+		return startCompaction{focus}, nil
+	})
+}
+
+type startCompaction struct{ focus string }
+
+func (m startCompaction) handle(a *App) {
+	c := a.conv
+	if !c.send(messages.Compact{Focus: m.focus}) {
 		return
 	}
 
@@ -280,4 +219,23 @@ func copyReply(a *App, _ string) {
 		return
 	}
 	a.copyToClipboard(reply, "the last reply")
+}
+
+// export is /export.
+func export(a *App, written string) {
+	id := a.conv.id()
+	path := pathArgument(a, written)
+	home := a.setup.Paths.Home
+
+	switch {
+	case a.services.Catalog == nil:
+		a.warn("Export", errUnavailable.Error())
+	case !a.conv.saved():
+		a.notice("Export", "there is nothing to export yet")
+	default:
+		a.inOrder("Export", func() (message, error) {
+			file, err := a.services.Catalog.Export(id, path)
+			return notice{topic: "Exported", text: widget.AbbreviateHome(home, file)}, err
+		})
+	}
 }

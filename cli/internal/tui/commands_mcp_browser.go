@@ -60,22 +60,27 @@ func (m browseServer) handle(a *App) {
 	if server.Approval != config.Approved {
 		items = append(items, item{Label: "Approve…", Detail: server.Display, Enter: askTrust{server}})
 	}
-	if server.Source == config.FromProject && server.Approval != config.Rejected {
-		items = append(items, item{Label: "Reject", Enter: manageServers{"trust", "reject", server.Name}})
-	}
-	// Login is set for a server that fx can sign in to.
-	if server.Usable() && server.Login != "" {
-		items = append(items, item{Label: "Sign in", Enter: manageServers{"auth", server.Name, "--open"}})
-	}
 	if m.status.State == mcpdata.Ready {
 		items = append(items,
 			item{Label: "Resources", Enter: browseOffers{status: m.status}},
 			item{Label: "Prompts", Enter: browseOffers{status: m.status, prompts: true}},
 		)
 	}
+	// Login is set for a server that fx can sign in to.
+	if server.Usable() && server.Login != "" {
+		items = append(items, item{Label: "Sign in", Enter: manageServers{"auth", server.Name, "--open"}})
+	}
 	if server.Usable() {
 		restart := manageServers{"reload", server.Name}
 		items = append(items, item{Label: "Restart", Detail: m.status.Problem, Enter: restart})
+	}
+
+	// Enter picks the first row, so that must take nothing away.
+	if len(items) == 0 {
+		items = append(items, item{Label: "Back", Enter: browseServers{}})
+	}
+	if server.Source == config.FromProject && server.Approval != config.Rejected {
+		items = append(items, item{Label: "Reject", Enter: manageServers{"trust", "reject", server.Name}})
 	}
 	for _, tool := range m.status.Tools {
 		// A tool's row is only for reading, so Enter shows this list again.

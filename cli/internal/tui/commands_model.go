@@ -163,6 +163,7 @@ func (m modelChanged) handle(a *App) {
 	// The outbox has the prompts that were submitted and not sent yet. Any that were held back during
 	// the change of provider can go.
 	a.outbox.held = false
+	a.conv.listedModel = m.info
 	a.handle(optionChanged{topic: "Model", value: m.info.ID})
 
 	if len(m.info.Efforts) > 0 {

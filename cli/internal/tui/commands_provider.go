@@ -60,14 +60,36 @@ func pickProvider(a *App, name string) {
 	}
 
 	config := pickerConfig{Title: "Providers", Query: name, TabHint: "Tab new key or sign-in · ↓ or type for more"}
+	isFirstChoice := name == "" && !a.conv.isOpen()
 	p := a.loadPicker(config, func(context.Context) (message, error) {
 		providers, err := env.Service.List()
 		items := signin.ProviderItems(providers, name, env.Provider)
-		return fillPicker{picker.ConvertItems(items, stepMessage)}, err
+		result := sequence{fillPicker{picker.ConvertItems(items, stepMessage)}}
+
+		if isFirstChoice {
+			result = append(result, keysFound(providers))
+		}
+		return result, err
 	})
 	if name != "" {
 		p.PickWhenLoaded()
 	}
+}
+
+// keysFound returns a notice that names the keys in the environment, or nil. Their providers are at the top of
+// the list, and none is used until the user picks it.
+func keysFound(providers []signin.Provider) message {
+	var found []string
+	for _, provider := range providers {
+		if provider.Connected && provider.KeyVariable != "" {
+			found = append(found, provider.KeyVariable+" is set; pick "+provider.Name+" to use it")
+		}
+	}
+
+	if len(found) == 0 {
+		return nil
+	}
+	return notice{topic: "Found a key", text: found[0], lines: found[1:]}
 }
 
 type signinStep struct{ step signin.Step }

@@ -2,7 +2,9 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -135,7 +137,8 @@ func describeOrigin(r RunningCommand, ours []RunningCommand) string {
 	return origin
 }
 
-// withTerminal looks up a running command, and handles the message that action makes for it.
+// withTerminal looks up a running command by its id or the start of that, and handles the message that
+// action makes for it.
 func withTerminal(a *App, id string, action func(RunningCommand) message) {
 	a.inOrder("Terminals", func() (message, error) {
 		running, err := a.services.runningCommands()
@@ -143,10 +146,18 @@ func withTerminal(a *App, id string, action func(RunningCommand) message) {
 			return nil, err
 		}
 
+		byID := map[string]RunningCommand{}
 		for _, r := range running {
-			if r.ID == id {
-				return action(r), nil
-			}
+			byID[r.ID] = r
+		}
+
+		matches := text.Abbreviated(id, slices.Collect(maps.Keys(byID)))
+		switch {
+		case len(matches) == 1:
+			return action(byID[matches[0]]), nil
+		case len(matches) > 1:
+			command := func(id string) string { return byID[id].Command }
+			return nil, errors.New(text.Ambiguous(id, "terminals", matches, command))
 		}
 		return nil, fmt.Errorf("%s is not running; /terminals lists those that are", text.Line(id, 40))
 	})

@@ -7,12 +7,11 @@ import (
 
 	"github.com/fx/fx/cli/internal/present"
 	"github.com/fx/fx/cli/internal/tui/transcript"
-	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
 )
 
-// This file has the commands about the agents' work: /plan, /diff, /init and /agents.
+// This file has the commands about the agents' work: /diff, /init and /agents.
 //
 // Each type with a handle method is a message, which runs on the interface's goroutine. App.inOrder and
 // runner.start run a function on another goroutine, and then handle the message that it returns.
@@ -29,21 +28,6 @@ const (
 		"the layout, and the conventions and traps that you found. " +
 		"Keep what people have already written there."
 )
-
-// togglePlan is /plan, which turns read-only mode on or off.
-func togglePlan(a *App, _ string) {
-	readOnly := !a.setup.ReadOnly
-
-	state := "off; the agent can make changes"
-	if readOnly {
-		state = "on; the agent can read and search, and every change is refused"
-	}
-	a.handle(reconfigure{
-		topic:  "Plan",
-		choice: config.Choice{ReadOnly: &readOnly},
-		then:   notice{topic: "Plan", text: state},
-	})
-}
 
 // showDiff is /diff. If git cannot list the changes, as outside a repository, it shows the edits
 // that the file tools have made in this conversation.

@@ -40,6 +40,9 @@ type conversation struct {
 	// rewinding is the undo, redo or rewind that is under way, or nil.
 	rewinding *rewinding
 
+	// listedModel is what the list of /model has said about the model that was picked from it.
+	listedModel config.ModelInfo
+
 	// These are fetched in the background, for the status line and the menus.
 	contextUsage view.ContextUsage
 	branch       string

@@ -1,11 +1,14 @@
 package tui
 
 import (
+	"slices"
 	"time"
 
+	"github.com/fx/fx/actors/reviewer/policy"
 	"github.com/fx/fx/cli/internal/tui/dialog"
 	"github.com/fx/fx/cli/internal/tui/keys"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/config"
 )
 
 // This file connects the queue of dialogs to the conversation. A dialog asks the user for an
@@ -38,10 +41,8 @@ func (a *App) revealDialog() {
 func (a *App) pressInDialog(key keys.Key, at time.Time) {
 	switch result := a.conv.dialogs.Press(key, at).(type) {
 	case dialog.ForDraft:
-		// The user seems to be going on with a sentence. Without a draft, the key is dropped.
-		if !a.draft.Empty() {
-			a.pressInDraft(key)
-		}
+		a.pressInDraft(key)
+		a.updateMenu()
 	case dialog.CycleMode:
 		cycleMode(a)
 	case dialog.StopTurn:
@@ -64,22 +65,53 @@ func (a *App) pressInDialog(key keys.Key, at time.Time) {
 // the agent that asked. It goes as a prompt, so that it is saved and counts as the user's own
 // words.
 func sendDecision(a *App, decided dialog.Decided) {
+	mustWait := false
+
 	switch {
 	case decided.Note == "":
-		a.conv.send(decided.Approve)
-
 	case decided.Subagent == "":
 		sendPrompt(a, decided.Note)
-		a.conv.send(decided.Approve)
-
 	default:
 		// Deliver blocks, so it is queued on another goroutine, and the decision is queued behind it.
+		mustWait = true
 		controls := a.conv.controls
 		a.inOrder("Note", func() (message, error) {
 			return nil, controls.Deliver(decided.Subagent, decided.Note)
 		})
-		a.afterChanges(sendCommand{decided.Approve})
 	}
+
+	// The rule is in effect before the agent goes on, so its next command is not asked about.
+	if decided.SaveRule != "" {
+		mustWait = true
+		saveRule(a, decided.SaveRule)
+	}
+
+	if mustWait {
+		a.afterChanges(sendCommand{decided.Approve})
+	} else {
+		a.conv.send(decided.Approve)
+	}
+}
+
+// saveRule allows the commands that match a pattern in this workspace. The last rule that matches decides,
+// so the new one goes before the other rules for commands, and overrides none that denies or asks.
+func saveRule(a *App, pattern string) {
+	rule := config.Rule{Category: policy.CategoryBash, Pattern: pattern, Effect: config.Allow}
+
+	add := func(rules []config.Rule) ([]config.Rule, error) {
+		isSame := func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == pattern }
+		if slices.ContainsFunc(rules, isSame) {
+			return rules, nil
+		}
+
+		first := slices.IndexFunc(rules, func(r config.Rule) bool { return r.Category == rule.Category })
+		return slices.Insert(rules, max(first, 0), rule), nil
+	}
+
+	const local = true
+	change := func(s Settings) error { return s.ChangeRules(local, add) }
+	saved := notice{topic: "Rules", text: pattern + " is allowed in this workspace; /allowlist changes that"}
+	a.handle(reconfigure{topic: "The rule is not saved", write: []edit{change}, then: saved})
 }
 
 type sendCommand struct{ command messages.Command }

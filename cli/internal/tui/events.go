@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"github.com/fx/fx/cli/internal/tui/composer"
 	"github.com/fx/fx/cli/internal/tui/dialog"
 	"github.com/fx/fx/messages"
@@ -76,6 +78,7 @@ func (m eventArrived) handle(a *App) {
 		// changed.
 		a.setup = c.controls.Setup()
 		dropRewindPreview(c)
+		c.dialogs.DropCall(planOfferID)
 	case messages.TurnEnded:
 		onTurnEnded(a, event)
 	case messages.Replied, messages.Compacted:
@@ -141,6 +144,15 @@ func onTurnEnded(a *App, event messages.TurnEnded) {
 	// AuthSource is set if the provider refused the credential, or it could not be renewed.
 	if event.Error != nil && event.Error.AuthSource != "" {
 		a.notice("", "/provider signs in again, or takes another key")
+	}
+
+	if event.Outcome == messages.Completed {
+		offerPlan(a)
+	} else {
+		// What was meant to follow the turn may make no sense without its result.
+		for _, queued := range slices.Backward(a.outbox.takeQueued()) {
+			returnToDraft(&a.draft, queued.text)
+		}
 	}
 	if a.quitting || event.Outcome == messages.Cancelled {
 		return

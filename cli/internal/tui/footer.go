@@ -192,7 +192,13 @@ type contextMeasured struct {
 	usage view.ContextUsage
 }
 
-func (m contextMeasured) handle(*App) { m.conv.contextUsage = m.usage }
+// handle takes the window from the list of models, until the agent has looked the model up itself.
+func (m contextMeasured) handle(a *App) {
+	if listed := m.conv.listedModel; m.usage.Usable == 0 && listed.ID == a.setup.Model.ID {
+		m.usage.Usable = listed.ListedInput()
+	}
+	m.conv.contextUsage = m.usage
+}
 
 type branchRead struct {
 	conv   *conversation

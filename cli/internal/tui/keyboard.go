@@ -131,6 +131,8 @@ func (a *App) pressInDraft(key keys.Key) {
 		a.draft.Complete(1, "\n")
 	case name == "enter":
 		a.submit()
+	case name == "tab" && a.active():
+		a.submitAs(submission{queued: true})
 
 	case name == "esc":
 		pressEscape(a, previous)

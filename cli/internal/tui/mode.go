@@ -2,18 +2,18 @@ package tui
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 )
 
-// This file is Shift+Tab, which cycles through the permission modes: ask, auto and full access. The
-// handle methods run later on the interface's goroutine, when a timer or a change of mode has ended.
+// This file is Shift+Tab, which cycles through ask, auto and plan. Full access follows plan only in a run
+// that has had it, so no stray key turns the checks off. The handle methods run later on the interface's
+// goroutine, when a timer or a change of mode has ended.
 
 // fullAccessDelay is how long the cycle must rest on full access before that takes effect. The way
-// from auto to ask leads through it, and no call may run unchecked meanwhile.
+// from plan to ask may lead through it, and no call may run unchecked meanwhile.
 const fullAccessDelay = time.Second
 
 const fullAccessWarning = "full access; every command and file change runs unchecked"
@@ -31,6 +31,33 @@ type modeCycle struct {
 	presses int
 	// picked says that the user has changed the mode in this run.
 	picked bool
+	// hadFullAccess says that the run has been in that mode, so the cycle leads back to it.
+	hadFullAccess bool
+	// planning says that the user has turned plan mode on.
+	planning bool
+	// fixedReadOnly says that the run is read-only for another reason, such as its command line. The cycle
+	// leaves it so.
+	fixedReadOnly bool
+}
+
+// stop is a place in the cycle. A plan keeps the mode in which it is carried out.
+type stop struct {
+	mode messages.Mode
+	plan bool
+}
+
+func nextStop(from stop, withPlan, withFullAccess bool) stop {
+	afterAuto := !from.plan && from.mode == messages.ModeAuto
+
+	switch {
+	case afterAuto && withPlan:
+		return stop{mode: from.mode, plan: true}
+	case (afterAuto || from.plan) && withFullAccess:
+		return stop{mode: messages.ModeFullAccess}
+	case !from.plan && from.mode == messages.ModeAsk:
+		return stop{mode: messages.ModeAuto}
+	}
+	return stop{mode: messages.ModeAsk}
 }
 
 func cycleMode(a *App) {
@@ -38,18 +65,33 @@ func cycleMode(a *App) {
 		return
 	}
 
-	current := cmp.Or(a.mode.shown, a.setup.Mode)
-	next := modes[(slices.Index(modes, current)+1)%len(modes)]
+	a.mode.hadFullAccess = a.mode.hadFullAccess || a.setup.Mode == messages.ModeFullAccess
 
-	a.mode.shown = next
-	a.mode.unconfirmed = next == messages.ModeFullAccess
+	// While changes are under way, the setup may still be read-only from a plan that has been left.
+	if a.changes.idle() {
+		a.mode.fixedReadOnly = a.setup.ReadOnly && !a.mode.planning
+	}
+
+	current := stop{mode: cmp.Or(a.mode.shown, a.setup.Mode), plan: a.mode.planning}
+	next := nextStop(current, !a.mode.fixedReadOnly, a.mode.hadFullAccess)
+
+	a.mode.shown = next.mode
+	a.mode.unconfirmed = next.mode == messages.ModeFullAccess
 	a.mode.presses++
 	a.play(SoundAction)
 
-	if a.mode.unconfirmed {
+	switch {
+	case next.plan:
+		setPlanning(a, true, nil)
+		a.afterChanges(modeAttempted{mode: next.mode, presses: a.mode.presses})
+	case a.mode.unconfirmed:
 		a.runner.postAfter(fullAccessDelay, cycleRested{presses: a.mode.presses})
-	} else {
-		saveMode(a, next, nil)
+	default:
+		saveMode(a, next.mode, nil)
+	}
+
+	if current.plan {
+		setPlanning(a, false, nil)
 	}
 }
 
@@ -82,17 +124,22 @@ func saveMode(a *App, mode messages.Mode, then message) {
 // useMode changes the conversation's mode, makes the edits of save, and handles then if the change
 // has worked. Both may be nil.
 func useMode(a *App, mode messages.Mode, save []edit, then message) {
+	a.mode.hadFullAccess = a.mode.hadFullAccess || a.setup.Mode == messages.ModeFullAccess
+
 	a.handle(reconfigure{topic: "Permissions", choice: config.Choice{Mode: mode}, save: save, then: then})
-	a.afterChanges(modeAttempted{mode})
+	a.afterChanges(modeAttempted{mode: mode, presses: a.mode.presses})
 }
 
 // modeAttempted has the status line show the mode that holds, whether or not the change worked.
-type modeAttempted struct{ mode messages.Mode }
+type modeAttempted struct {
+	mode    messages.Mode
+	presses int
+}
 
 func (m modeAttempted) handle(a *App) {
 	a.mode.picked = a.mode.picked || a.setup.Mode == m.mode
 
-	if a.mode.shown == m.mode && !a.mode.unconfirmed {
+	if a.mode.presses == m.presses && !a.mode.unconfirmed {
 		a.mode.shown = ""
 	}
 }

@@ -20,6 +20,8 @@ type submission struct {
 	typed string
 	// custom says that it starts with a command from a file or a server, which makes it a prompt.
 	custom bool
+	// queued says that it waits until no work is going on, and does not steer the running turn.
+	queued bool
 }
 
 func (s submission) isCommand() bool { return !s.custom && slash.IsCommand(s.typed) }
@@ -38,16 +40,29 @@ func (o *outbox) add(s submission) { o.entries = append(o.entries, s) }
 // hold holds what is waiting now, if anything is.
 func (o *outbox) hold() { o.held = len(o.entries) > 0 }
 
-// takeNext removes the oldest entry that can be acted on. A slash command always can, so it
-// overtakes prompts that have to wait.
-func (o *outbox) takeNext(readyForPrompts bool) (submission, bool) {
+// takeNext removes the oldest entry that can be acted on. A slash command overtakes prompts that have to
+// wait, unless it is queued.
+func (o *outbox) takeNext(readyForPrompts, working bool) (submission, bool) {
 	for i, s := range o.entries {
+		if s.queued && working {
+			continue
+		}
+
 		if s.isCommand() || (readyForPrompts && !o.held) {
 			o.entries = slices.Delete(o.entries, i, i+1)
 			return s, true
 		}
 	}
 	return submission{}, false
+}
+
+func isQueued(s submission) bool { return s.queued }
+
+// takeQueued removes the entries that wait for the end of the turn, oldest first.
+func (o *outbox) takeQueued() []submission {
+	queued := slices.DeleteFunc(slices.Clone(o.entries), func(s submission) bool { return !s.queued })
+	o.entries = slices.DeleteFunc(o.entries, isQueued)
+	return queued
 }
 
 func (o *outbox) takeNewest() (submission, bool) {
@@ -61,11 +76,14 @@ func (o *outbox) takeNewest() (submission, bool) {
 	return newest, true
 }
 
-// prompts returns the entries that are not slash commands, as they were typed.
+// prompts returns the entries that are queued or are not slash commands, as they were typed.
 func (o *outbox) prompts() []string {
 	var prompts []string
 	for _, s := range o.entries {
-		if !s.isCommand() {
+		switch {
+		case s.queued:
+			prompts = append(prompts, "after this turn: "+s.typed)
+		case !s.isCommand():
 			prompts = append(prompts, s.typed)
 		}
 	}
@@ -75,11 +93,8 @@ func (o *outbox) prompts() []string {
 // replace changes the first occurrence of a text in each entry.
 func (o *outbox) replace(old, replacement string) {
 	for i, s := range o.entries {
-		o.entries[i] = submission{
-			text:   strings.Replace(s.text, old, replacement, 1),
-			typed:  strings.Replace(s.typed, old, replacement, 1),
-			custom: s.custom,
-		}
+		o.entries[i].text = strings.Replace(s.text, old, replacement, 1)
+		o.entries[i].typed = strings.Replace(s.typed, old, replacement, 1)
 	}
 }
 
@@ -88,11 +103,13 @@ func (o *outbox) prefixNextPrompt(prefix string) bool {
 	for i, s := range o.entries {
 		// A command must stay at the start.
 		if s.custom {
-			o.entries[i] = submission{text: s.text + " " + prefix, typed: s.typed + " " + prefix, custom: true}
+			o.entries[i].text += " " + prefix
+			o.entries[i].typed += " " + prefix
 			return true
 		}
 		if !s.isCommand() {
-			o.entries[i] = submission{text: prefix + s.text, typed: prefix + s.typed}
+			o.entries[i].text = prefix + s.text
+			o.entries[i].typed = prefix + s.typed
 			return true
 		}
 	}

@@ -117,6 +117,9 @@ func detach(a *App, _ string) {
 	case c.userCommand != nil:
 		a.warn("", "/detach cannot take your own command along; wait, or press Esc")
 		return
+	case slices.ContainsFunc(a.outbox.entries, isQueued):
+		a.warn("", "/detach cannot take a queued message along; ↑ takes it back, and Enter sends it now")
+		return
 	case !hasTurn:
 		a.warn("", "there is no turn to leave running; /quit leaves fx, and `fx send` can start one later")
 		return

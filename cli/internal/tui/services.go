@@ -64,6 +64,15 @@ type Conversation interface {
 type Catalog interface {
 	// List returns them, newest first. An error may come with those that could be read.
 	List(context.Context) ([]SavedConversation, error)
+	// Expand returns the id that starts with an abbreviation, or the abbreviation if there is none.
+	Expand(abbreviation string) (id string, err error)
+	// Passage returns the words around a text in one, or "" if it does not have the text.
+	Passage(id, text string) string
+	// LastReply returns the start of the model's latest words in one.
+	LastReply(id string) string
+	// Export writes one as Markdown to a new file. The path is that of the file or of its folder, and may
+	// be relative to the workspace.
+	Export(id, path string) (written string, err error)
 	// Fork copies one up to the end of a turn.
 	Fork(id string, turn int) (copyID string, err error)
 	// Detach starts a background process that finishes a conversation's turn. The conversation must
@@ -80,6 +89,8 @@ type SavedConversation struct {
 	Updated    time.Time
 	Turns      int
 	Unfinished bool
+	// OnlyAsked says that it is a run of `fx ask`.
+	OnlyAsked bool
 }
 
 // History keeps what the user has submitted in this workspace.
@@ -185,6 +196,13 @@ func (s *Services) models(ctx context.Context, provider string) ([]config.ModelI
 		return nil, nil
 	}
 	return s.Providers.Models(ctx, provider)
+}
+
+func (s *Services) expand(abbreviation string) (string, error) {
+	if s.Catalog == nil {
+		return abbreviation, nil
+	}
+	return s.Catalog.Expand(abbreviation)
 }
 
 func (s *Services) runningCommands() ([]RunningCommand, error) {

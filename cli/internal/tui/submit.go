@@ -19,11 +19,12 @@ import (
 // App.changes, or is a preparation such as a sign-in.
 
 // submit handles Enter in the draft.
-func (a *App) submit() {
-	s := submission{
-		text:  strings.TrimRight(a.draft.Expanded(), " \n"),
-		typed: strings.TrimRight(a.draft.Text(), " \n"),
-	}
+func (a *App) submit() { a.submitAs(submission{}) }
+
+// submitAs submits the draft with the flags of s.
+func (a *App) submitAs(s submission) {
+	s.text = strings.TrimRight(a.draft.Expanded(), " \n")
+	s.typed = strings.TrimRight(a.draft.Text(), " \n")
 
 	if len(s.text) > config.MaxPromptBytes {
 		a.warn("", "the draft is larger than 8 MiB; put the text in a file and name that instead")
@@ -39,7 +40,7 @@ func (a *App) submit() {
 	isOpening := !a.conv.isOpen() && !a.changes.idle()
 	s, ok := resolveSlash(s, a.conv.commands, a.conv.skills)
 	if !ok && !isOpening {
-		a.warn("", slash.Unknown(s.text))
+		a.warn("", unknownCommand(a, s.text))
 		return
 	}
 	a.draft.Reset()
@@ -87,7 +88,9 @@ func resolveSlash(s submission, commands []view.Command, skills []view.Skill) (s
 
 	word, _ := slash.CutWord(s.text)
 	if slices.ContainsFunc(skills, func(skill view.Skill) bool { return skill.Name == word[1:] }) {
-		return submission{text: "$" + s.text[1:], typed: "$" + s.typed[1:]}, true
+		s.text = "$" + s.text[1:]
+		s.typed = "$" + s.typed[1:]
+		return s, true
 	}
 	return s, false
 }
@@ -96,7 +99,7 @@ func resolveSlash(s submission, commands []view.Command, skills []view.Skill) (s
 func (a *App) flushOutbox() {
 	for a.changes.idle() && !a.quitting {
 		readyForPrompts := a.conv.isOpen() && a.conv.userCommand == nil && a.preparation == nil
-		next, ok := a.outbox.takeNext(readyForPrompts)
+		next, ok := a.outbox.takeNext(readyForPrompts, a.active())
 		if !ok {
 			return
 		}

@@ -54,9 +54,10 @@ const (
 )
 
 // These turn on and off bracketed paste, and the keyboard protocols of kitty and xterm, which tell
-// Shift+Enter from Enter.
+// Shift+Enter from Enter. Kitty is also asked where a key is on the US layout, so that Ctrl+C works on a
+// Cyrillic one.
 const (
-	modesOn  = ansi.SetModeBracketedPaste + "\x1b[>1u\x1b[>4;1m"
+	modesOn  = ansi.SetModeBracketedPaste + "\x1b[>5u\x1b[>4;1m"
 	modesOff = "\x1b[>4m\x1b[<u" + ansi.ResetModeBracketedPaste
 )
 

@@ -111,9 +111,10 @@ func (s Surroundings) permissionMode() string {
 	switch {
 	case s.Settings.ReadOnly:
 		return "read-only (you may read, search and run commands that only read; " +
-			"every change is refused, so say what you would change)"
+			"every change is refused, so if the user wants one, study the code and answer with a plan: " +
+			"the steps in order, the files that each touches, how to check the result, and what is still open)"
 	case s.Settings.Mode == messages.ModeAsk:
-		return "ask (the user approves each change and command)"
+		return "ask (the user approves each change, and each command that does more than read)"
 	case s.Settings.Mode == messages.ModeFullAccess:
 		return "full access (nothing is checked, so take care)"
 	}

@@ -165,6 +165,22 @@ func (s *State) PlanCompaction(in Inputs, cause string) (CompactionPlan, bool) {
 	return plan, len(items) > len(prompts)
 }
 
+// IsShorter reports whether a summary is shorter than what its compaction takes out of the context. That of
+// a short conversation often is not.
+func (s *State) IsShorter(summary string, compacted *record.Compacted) bool {
+	gain := -len(summary)
+	for _, prompt := range compacted.UserMessages {
+		gain -= model.Message{User: prompt}.Size()
+	}
+
+	for i, message := range s.history.messages {
+		if s.history.marks[i].seq < compacted.Keep {
+			gain += message.Size()
+		}
+	}
+	return gain > 0 || compacted.ResultBytes > 0
+}
+
 // extensibleMessages returns the messages that the last request had and those since, if a message of the user's
 // may follow them in the same epoch. That is not so for another model, nor right after a compaction.
 func (s *State) extensibleMessages(in Inputs) []model.Message {

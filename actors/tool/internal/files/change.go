@@ -79,6 +79,7 @@ func (f *Files) planChange(call *tool.Call, path workspace.Path, kind changeKind
 
 	c, err := f.newChange(call.Workspace, path, kind, rewrite)
 	if err != nil {
+		plan.Action.Fails = true
 		plan.Run = func(context.Context) (*record.Result, error) { return nil, f.explain(call, err) }
 		return plan
 	}

@@ -160,6 +160,7 @@ func (f *Files) preparePatch(call *tool.Call, args patchArguments) (*tool.Plan, 
 	// This error could reveal a file's content, so it is returned only once the call has been allowed.
 	changes, err := f.changesOf(call, sections)
 	if err != nil {
+		plan.Action.Fails = true
 		plan.Run = func(context.Context) (*record.Result, error) { return nil, f.explain(call, err) }
 		return plan, nil //nolint:nilerr // Run returns it.
 	}

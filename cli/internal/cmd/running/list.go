@@ -20,6 +20,7 @@ const noParent = 0
 // List is `fx ps`.
 type List struct {
 	JSON bool `name:"json" help:"Print one JSON object."`
+	Tree bool `help:"Show all actors of each conversation, and not just its agents."`
 }
 
 type listReport struct {
@@ -27,7 +28,7 @@ type listReport struct {
 	Conversations []remote.Status `json:"conversations"`
 }
 
-// Run prints each running conversation with its actors.
+// Run prints each running conversation with its agents, or with all of its actors.
 func (c *List) Run() error {
 	// No conversation is named, since only the client and the catalog are needed.
 	target, err := Find("")
@@ -49,7 +50,11 @@ func (c *List) Run() error {
 		summary, _ := target.Catalog.Summary(status.ID)
 
 		lines = append(lines, heading(status, summary.Title)...)
-		lines = append(lines, actorTree(status.Actors, noParent, "  ")...)
+		if c.Tree {
+			lines = append(lines, actorTree(status.Actors, noParent, "  ")...)
+		} else {
+			lines = append(lines, agentLines(status.Actors)...)
+		}
 	}
 	return output.Report(c.JSON, listReport{Kind: "processes", Conversations: running}, lines...)
 }
@@ -74,6 +79,25 @@ func heading(status remote.Status, title string) []string {
 
 	if status.Detached && status.State == remote.Paused {
 		lines = append(lines, "  it needs a person: fx --resume "+status.ID)
+	}
+	return lines
+}
+
+// agentLines says what each agent is doing, with a line for each call that it is carrying out.
+func agentLines(actors []remote.Actor) []string {
+	var lines []string
+	for _, actor := range actors {
+		if actor.Kind != "agent" && actor.Kind != "subagent" {
+			continue
+		}
+
+		doing := actor.Doing
+		if len(doing) == 0 {
+			doing = []string{actor.State}
+		}
+		for _, what := range doing {
+			lines = append(lines, "  "+strings.TrimSpace(actor.Kind+" "+actor.Name)+"  "+what)
+		}
 	}
 	return lines
 }

@@ -19,8 +19,8 @@ type Target struct {
 	Catalog catalog.Catalog
 }
 
-// Find returns the conversation that a command line names, by its id or as "last". It does not
-// check that an id exists.
+// Find returns the conversation that a command line names, by its id, the start of that, or as
+// "last". It does not check that an id exists.
 func Find(name string) (Target, error) {
 	// The empty workspace means the current folder.
 	paths, err := storage.Environment(os.Environ()).Paths("")
@@ -33,8 +33,13 @@ func Find(name string) (Target, error) {
 		Client:  remote.Client{Profile: paths.Profile},
 		Catalog: catalog.Catalog{Profile: paths.Profile, Log: zap.NewNop()},
 	}
-	if name == "last" {
+
+	switch name {
+	case "":
+	case "last":
 		target.ID, err = target.latestIn(paths.Workspace)
+	default:
+		target.ID, err = target.Catalog.Expand(name, target.Client.IDs()...)
 	}
 	return target, err
 }

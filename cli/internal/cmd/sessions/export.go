@@ -23,6 +23,15 @@ func (c *export) Run() error {
 	return output.Report(c.Target.JSON, newDetail(t), markdown(t))
 }
 
+// Markdown returns a saved conversation as `fx session export` prints it.
+func Markdown(id string) (string, error) {
+	t, err := loadTranscript(target{ID: id})
+	if err != nil {
+		return "", err
+	}
+	return markdown(t) + "\n", nil
+}
+
 // markdown returns the conversation as a document. A remark on each undo, redo or rewind goes where
 // that happened: t.rewinds[n] has those that follow turn n.
 func markdown(t transcript) string {

@@ -62,7 +62,8 @@ func (t target) find() (store, string, error) {
 		return store{}, "", err
 	}
 	if t.Name != latestName {
-		return saved, cmp.Or(t.ID, t.Name), nil
+		id, err := saved.catalog.Expand(cmp.Or(t.ID, t.Name))
+		return saved, id, err
 	}
 
 	latest, err := saved.catalog.Latest(saved.workspace)
@@ -94,6 +95,12 @@ func openStore() (store, error) {
 func Find(name string) (catalog.Catalog, string, error) {
 	saved, id, err := target{Name: name}.find()
 	return saved.catalog, id, err
+}
+
+// Expand returns the id that an abbreviation stands for, as [catalog.Catalog.Expand] does.
+func Expand(abbreviation string) (string, error) {
+	saved, _ := openStore() // Whoever opens the conversation reports what is wrong.
+	return saved.catalog.Expand(abbreviation)
 }
 
 // Workspace returns the folder that a conversation was last used in. It returns "" if that is gone

@@ -70,10 +70,18 @@ type transcript struct {
 	summary catalog.Summary
 	turns   []*view.Turn
 	// rewinds has a remark on each undo, redo and rewind, under the number of turns before it.
-	rewinds map[int][]string
+	rewinds  map[int][]string
+	warnings []string
 }
 
+// readTranscript is loadTranscript that prints the warnings.
 func readTranscript(t target) (transcript, error) {
+	loaded, err := loadTranscript(t)
+	printWarnings(loaded.warnings)
+	return loaded, err
+}
+
+func loadTranscript(t target) (transcript, error) {
 	saved, id, err := t.find()
 	if err != nil {
 		return transcript{}, err
@@ -85,14 +93,15 @@ func readTranscript(t target) (transcript, error) {
 
 	// A conversation of Vercel's fx is converted when it is read. The warnings about that are shown
 	// until the conversation has been continued here.
-	imported := record.FreshImport(records)
-	if imported != nil {
-		printWarnings(imported.Warnings)
+	var warnings []string
+	if imported := record.FreshImport(records); imported != nil {
+		warnings = imported.Warnings
 	}
 	return transcript{
-		summary: catalog.Summarise(id, records),
-		turns:   view.Of(record.MainAgent, records).WithWaiting(),
-		rewinds: rewindRemarks(records),
+		warnings: warnings,
+		summary:  catalog.Summarise(id, records),
+		turns:    view.Of(record.MainAgent, records).WithWaiting(),
+		rewinds:  rewindRemarks(records),
 	}, nil
 }
 

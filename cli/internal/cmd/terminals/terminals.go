@@ -6,12 +6,14 @@ package terminals
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/pty/keeper"
 	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/catalog"
@@ -105,7 +107,8 @@ func listTerminals(within scope) ([]terminal, error) {
 	return found, nil
 }
 
-// findTerminal looks among the keepers with running terminals first, since they are few.
+// findTerminal takes an id or the start of one. It looks among the keepers with running terminals first,
+// since they are few.
 func findTerminal(id string) (terminal, error) {
 	for _, within := range []scope{onlyRunning, alsoEnded} {
 		all, err := keepers(within)
@@ -123,9 +126,35 @@ func findTerminal(id string) (terminal, error) {
 			return terminal{Terminal: *k.client.Terminal(id), conversation: k.conversation, client: k.client}, nil
 		}
 	}
+	return findAbbreviated(id)
+}
+
+// findAbbreviated prefers a running terminal, since those are what `fx terminal list` shows.
+func findAbbreviated(abbreviation string) (terminal, error) {
+	for _, within := range []scope{onlyRunning, alsoEnded} {
+		all, err := listTerminals(within)
+		if err != nil {
+			return terminal{}, err
+		}
+
+		byID := map[string]terminal{}
+		for _, t := range all {
+			byID[t.ID] = t
+		}
+
+		matches := text.Abbreviated(abbreviation, slices.Collect(maps.Keys(byID)))
+		switch {
+		case len(matches) == 1:
+			return byID[matches[0]], nil
+		case len(matches) > 1:
+			command := func(id string) string { return byID[id].Command }
+			message := text.Ambiguous(abbreviation, "terminals", matches, command)
+			return terminal{}, &messages.Error{Code: messages.CodeInvalidArgs, Message: message}
+		}
+	}
 
 	return terminal{}, &messages.Error{
 		Code:    output.CodeTerminalNotFound,
-		Message: fmt.Sprintf("there is no terminal %q; `fx terminal list --all` lists them", id),
+		Message: fmt.Sprintf("there is no terminal %q; `fx terminal list --all` lists them", abbreviation),
 	}
 }

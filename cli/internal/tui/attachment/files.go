@@ -12,6 +12,7 @@ import (
 	"github.com/fx/fx/actors/tool/images"
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/cli/internal/present"
+	"github.com/fx/fx/cli/internal/tui/mention"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/view"
 )
@@ -52,22 +53,42 @@ func Read(w *workspace.Workspace, request Request) Result {
 		room:      maxTotalBytes,
 	}
 
-	seen := map[string]bool{}
+	seen := map[excerpt]bool{}
 	for _, named := range request.Paths {
-		path, err := w.Resolve(named)
-		if err != nil || seen[path.Real] || !isRegular(w, path.Real) {
+		path, lines, found := find(w, named)
+
+		// Real is the path with its links resolved, and Shown is how the user and the model see it.
+		key := excerpt{real: path.Real, lines: lines}
+		if !found || seen[key] {
 			continue
 		}
-		// Real is the path with its links resolved, and Shown is how the user and the model see it.
-		seen[path.Real] = true
+		seen[key] = true
 
-		note, err := r.attach(path, slices.Contains(request.Unread, named))
+		note, err := r.attach(path, lines, slices.Contains(request.Unread, named))
 		if err != nil {
 			note = fmt.Sprintf("%s is not attached: %v", path.Shown, err)
 		}
 		r.result.Notes = append(r.result.Notes, note)
 	}
 	return r.result
+}
+
+// excerpt is some lines of a file, or all of it if they are zero.
+type excerpt struct {
+	real  string
+	lines mention.Lines
+}
+
+// find returns the file that a mention names. A file whose name ends like a range of lines comes first.
+func find(w *workspace.Workspace, named string) (path workspace.Path, lines mention.Lines, found bool) {
+	path, err := w.Resolve(named)
+	if err == nil && isRegular(w, path.Real) {
+		return path, lines, true
+	}
+
+	name, lines, _ := mention.CutLines(named)
+	path, err = w.Resolve(name)
+	return path, lines, err == nil && isRegular(w, path.Real)
 }
 
 func isRegular(w *workspace.Workspace, path string) bool {
@@ -84,7 +105,7 @@ type reader struct {
 }
 
 // attach adds one file to the result, and returns a note that says so.
-func (r *reader) attach(path workspace.Path, unread bool) (string, error) {
+func (r *reader) attach(path workspace.Path, lines mention.Lines, unread bool) (string, error) {
 	// Conceals says whether a permission rule covers the file, and whether it may hold credentials.
 	const showsContent = true
 	byRule, secret := r.rules.Conceals(path, showsContent)
@@ -95,6 +116,10 @@ func (r *reader) attach(path workspace.Path, unread bool) (string, error) {
 		return "", errors.New("it is outside the workspace, and its name was pasted or recalled; pick it with @")
 	case secret:
 		return "", errors.New("it may hold credentials")
+	}
+
+	if lines != (mention.Lines{}) {
+		return r.attachLines(path, lines)
 	}
 
 	// The extra byte shows whether the file is over the limit.
@@ -119,16 +144,38 @@ func (r *reader) attachImage(path workspace.Path) (string, error) {
 }
 
 func (r *reader) attachText(path workspace.Path, content string) (string, error) {
+	lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
+	return fmt.Sprintf("attached %s, %s", path.Shown, present.Count(lines, "line")), r.add(path.Shown, content)
+}
+
+// attachLines also takes a part of a file that is too large as a whole. The range may go past the end.
+func (r *reader) attachLines(path workspace.Path, wanted mention.Lines) (string, error) {
+	file, err := r.workspace.Read(path.Real, workspace.MaxFileBytes)
+	if err != nil {
+		return "", err
+	}
+
+	all := slices.Collect(strings.Lines(file.Content))
+	first := max(min(wanted.First, wanted.Last), 1)
+	last := min(max(wanted.First, wanted.Last), len(all))
+	if first > last {
+		return "", errors.New("it has only " + present.Count(len(all), "line"))
+	}
+
+	name := fmt.Sprintf("%s:%d-%d", path.Shown, first, last)
+	note := fmt.Sprintf("attached %s, %s", name, present.Count(last-first+1, "line"))
+	return note, r.add(name, strings.Join(all[first-1:last], ""))
+}
+
+func (r *reader) add(name, content string) error {
 	if len(content) > min(maxFileBytes, r.room) {
-		return "", errors.New("it is too large; the model can read parts of it")
+		return errors.New("it is too large; the model can read parts of it")
 	}
 	if !utf8.ValidString(content) || strings.ContainsRune(content, 0) {
-		return "", errors.New("it is not UTF-8 text")
+		return errors.New("it is not UTF-8 text")
 	}
 
-	r.result.Files = append(r.result.Files, messages.File{Path: path.Shown, Content: content})
+	r.result.Files = append(r.result.Files, messages.File{Path: name, Content: content})
 	r.room -= len(content)
-
-	lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
-	return fmt.Sprintf("attached %s, %s", path.Shown, present.Count(lines, "line")), nil
+	return nil
 }

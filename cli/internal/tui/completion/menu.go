@@ -9,6 +9,7 @@ package completion
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,9 @@ type Menu struct {
 	listedFor string
 	// total counts all matches, also those that the list leaves out.
 	total int
+	// inProse says that other words come before word, and moved that the user has moved through the list.
+	inProse bool
+	moved   bool
 	// held are keys that wait for the list to catch up, so that a quick Enter picks the right file.
 	held []keys.Key
 
@@ -86,6 +90,8 @@ func (m *Menu) Update(draft Draft) {
 
 	wasForFiles := m.isForFiles()
 	m.word = word
+	m.inProse = strings.TrimSpace(strings.TrimSuffix(draft.BeforeCursor, word)) != ""
+	m.moved = false
 
 	switch {
 	case word == "":
@@ -137,6 +143,20 @@ func skillAtEnd(before string) string {
 
 func (m *Menu) isForFiles() bool { return strings.HasPrefix(m.word, "@") }
 
+// entersAsTyped reports whether Enter sends the draft and leaves the list alone. A plain word at the end of
+// a sentence, such as @test, may be no file at all, and nearly any word matches one. It is taken for
+// a file only if it is the whole name before the extension, as @main is for main.go.
+func (m *Menu) entersAsTyped() bool {
+	isPlainWord := m.isForFiles() && m.word != "@" && !strings.ContainsAny(m.word, `/.~"`)
+	if !isPlainWord || !m.inProse || m.moved {
+		return false
+	}
+
+	_, name := path.Split(m.list.Current().Label)
+	stem, _, _ := strings.Cut(name, ".")
+	return !strings.EqualFold(stem, m.word[1:])
+}
+
 func (m *Menu) show(items []item, word string) {
 	m.list = picker.List[Edit]{Items: items}
 	m.listedFor = word
@@ -172,6 +192,9 @@ func (m *Menu) Press(key keys.Key) (Edit, bool) {
 	case empty, key.Name == "ctrl+r":
 		return Edit{}, false
 
+	case key.Name == "enter" && m.entersAsTyped():
+		return Edit{}, false
+
 	case chooses:
 		current := m.list.Current()
 		edit := current.Enter
@@ -181,7 +204,10 @@ func (m *Menu) Press(key keys.Key) (Edit, bool) {
 		edit.Replace = len(m.word)
 		return edit, true
 	}
-	return Edit{}, m.list.Move(key.Name)
+
+	moved := m.list.Move(key.Name)
+	m.moved = m.moved || moved
+	return Edit{}, moved
 }
 
 // WantIndex asks for the workspace to be read before any mention needs it.
@@ -263,11 +289,17 @@ func (m *Menu) Rows(s widget.Style, height int) []string {
 	case strings.HasPrefix(m.word, "$"):
 		title = "Skills"
 	}
+
+	enterHint := "Enter pick"
+	if m.entersAsTyped() {
+		enterHint = "Enter send"
+		tabHint = "Tab pick"
+	}
 	if strings.HasSuffix(m.list.Current().Label, "/") {
 		tabHint = "Tab open"
 	}
 
 	rows := []string{s.Palette.Bold(title) + s.Palette.Dim(fmt.Sprint(" · ", m.total))}
 	rows = append(rows, m.list.Rows(s, min(maxRows, height-2))...)
-	return append(rows, s.Hints("Enter pick", tabHint, "Esc close"))
+	return append(rows, s.Hints(enterHint, tabHint, "Esc close"))
 }

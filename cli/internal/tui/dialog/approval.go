@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/fx/fx/cli/internal/present"
@@ -11,11 +12,14 @@ import (
 )
 
 // These are the options of an approval, in their order. "Always" also allows similar calls until the
-// conversation is closed.
+// conversation is closed. The last two are there only if a rule is offered. They come last so that 3 is
+// always a no.
 const (
 	optionYes = iota
 	optionAlways
 	optionNo
+	optionRule
+	optionSavedRule
 )
 
 // approval asks whether a tool call may run. The user can add a note for the agent to a yes or a
@@ -40,6 +44,12 @@ func NewApproval(event messages.ApprovalNeeded, home string) *Dialog {
 			optionNo:     {Label: "No"},
 		},
 	}
+	if event.Rule != "" {
+		only.options = append(only.options,
+			messages.Option{Label: "Yes, and allow " + event.Rule + " for this run"},
+			messages.Option{Label: "Yes, and save " + event.Rule + " for this workspace"},
+		)
+	}
 
 	return &Dialog{
 		call:     event.Call,
@@ -53,7 +63,7 @@ func (a *approval) page() (*page, []string) {
 	if a.only.writing {
 		return a.only, []string{"Enter answer with this note", "Esc back"}
 	}
-	return a.only, []string{"1-3 pick", "Tab note", "Esc stop the turn"}
+	return a.only, []string{fmt.Sprintf("1-%d pick", len(a.only.options)), "Tab note", "Esc stop the turn"}
 }
 
 func (a *approval) press(key keys.Key) Result {
@@ -63,8 +73,8 @@ func (a *approval) press(key keys.Key) Result {
 		return a.decide(optionNo)
 
 	case "tab":
-		// Tab opens or closes the note's field. It cannot be opened on "always".
-		a.only.writing = !a.only.writing && a.only.selected != optionAlways
+		// Tab opens or closes the note's field. It opens only on a plain yes or no.
+		a.only.writing = !a.only.writing && (a.only.selected == optionYes || a.only.selected == optionNo)
 
 	case "esc":
 		if !a.only.writing {
@@ -73,19 +83,34 @@ func (a *approval) press(key keys.Key) Result {
 		a.only.writing = false
 
 	default:
+		wasOnYes := a.only.selected == optionYes
 		if a.only.press(key) {
 			return a.decide(a.only.selected)
+		}
+
+		// Going up from the top leads to the no, whether or not more options follow it.
+		if wasOnYes && a.only.selected == optionSavedRule {
+			a.only.selected = optionNo
 		}
 	}
 	return nil
 }
 
 func (a *approval) decide(option int) Decided {
-	return Decided{
-		Approve:  messages.Approve{Call: a.event.Call, Allowed: option != optionNo, Always: option == optionAlways},
+	decided := Decided{
+		Approve: messages.Approve{
+			Call:    a.event.Call,
+			Allowed: option != optionNo,
+			Always:  option == optionAlways,
+			Rule:    option == optionRule,
+		},
 		Note:     strings.TrimSpace(a.only.words.Expanded()),
 		Subagent: a.event.Subagent,
 	}
+	if option == optionSavedRule {
+		decided.SaveRule = a.event.Rule
+	}
+	return decided
 }
 
 func approvalBody(s widget.Style, width int, wording present.ApprovalText, diff string) []string {

@@ -21,6 +21,8 @@ type Choice[A any] struct {
 	Options []Option[A]
 	// Cancel is the action of closing the dialog without a choice.
 	Cancel A
+	// Yields closes the dialog, without any action, as soon as the user writes on.
+	Yields bool
 }
 
 // Option is one answer to a [Choice].
@@ -47,11 +49,16 @@ func NewChoice[A any](asked Choice[A]) *Dialog {
 		call:    messages.CallID(asked.ID),
 		kind:    Question,
 		local:   true,
+		yields:  asked.Yields,
 		content: &choice[A]{asked: asked, only: only},
 	}
 }
 
 func (c Choice[A]) rows(s widget.Style, width int) []string {
+	if c.Body == "" && c.Patch == "" {
+		return nil
+	}
+
 	rows := widget.Wrap(c.Body, width)
 	if c.Patch == "" {
 		return rows

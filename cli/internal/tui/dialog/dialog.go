@@ -23,7 +23,7 @@ const (
 	// It also waits for settleTime after it has arrived, in which keys on their way are read.
 	settleTime = 30 * time.Millisecond
 	// A digit that comes within sentenceGap of a letter is part of a sentence.
-	sentenceGap = 200 * time.Millisecond
+	sentenceGap = time.Second
 )
 
 // Kind says what a dialog waits for.
@@ -49,6 +49,8 @@ type (
 	// Decided is the answer to an approval.
 	Decided struct {
 		Approve messages.Approve
+		// SaveRule is the pattern of a rule for commands that is to be saved for the workspace, if any.
+		SaveRule string
 		// Note is what the user has added. The agent must get it before the decision.
 		Note string
 		// Subagent is the id of the subagent that asked, if the main agent did not.
@@ -96,6 +98,8 @@ type Dialog struct {
 	subagent string
 	// local says that the interface itself asks, and no turn waits.
 	local bool
+	// yields says that the dialog closes as soon as the user writes on.
+	yields bool
 
 	arrivedAt time.Time
 	// shownAt is zero while the dialog is hidden. An older key never reaches the dialog.
@@ -103,6 +107,8 @@ type Dialog struct {
 	// strayKeyAt is when a key last came that seems meant for the draft. It is zero once the user
 	// has turned to the dialog.
 	strayKeyAt time.Time
+	// typedAt is the same, but only for keys that came while the dialog was on show.
+	typedAt time.Time
 }
 
 // Queue is the dialogs that wait, oldest first. The zero value is an empty queue.
@@ -192,8 +198,12 @@ func (q *Queue) Press(key keys.Key, at time.Time) Result {
 	// An open text field gets every key.
 	if !current.writing {
 		switch {
+		case d.yields && d.isMeantForDraft(key, at):
+			q.DropCall(d.call)
+			return ForDraft{}
 		case d.isStray(key, at):
 			d.strayKeyAt = at
+			d.typedAt = at
 			return ForDraft{}
 		case key.Name == "enter" && !d.strayKeyAt.IsZero():
 			return nil
@@ -201,6 +211,7 @@ func (q *Queue) Press(key keys.Key, at time.Time) Result {
 			return CycleMode{}
 		}
 		d.strayKeyAt = time.Time{}
+		d.typedAt = time.Time{}
 	}
 
 	result := d.content.press(key)
@@ -217,9 +228,16 @@ func (d *Dialog) isStray(key keys.Key, at time.Time) bool {
 		return true
 	case keys.Typed:
 		_, isDigit := digitOf(key)
-		return !isDigit || at.Sub(d.strayKeyAt) < sentenceGap
+		return !isDigit || at.Sub(d.typedAt) < sentenceGap
 	}
 	return false
+}
+
+// isMeantForDraft is isStray for a dialog that yields. It also counts sending the draft, changing the mode
+// and leaving.
+func (d *Dialog) isMeantForDraft(key keys.Key, at time.Time) bool {
+	sendsDraft := key.Name == "enter" && !d.strayKeyAt.IsZero()
+	return d.isStray(key, at) || sendsDraft || key.Name == "shift+tab" || key.Name == "ctrl+d"
 }
 
 // Frame lays out the dialog that is on show, in at most height rows.

@@ -64,6 +64,23 @@ func TestAnApprovalsKeys(t *testing.T) {
 	}
 }
 
+func TestAnOfferedRuleLeavesTheOtherKeysAsTheyAre(t *testing.T) {
+	event := commandApproval
+	event.Rule = "go test *"
+	no := Decided{Approve: messages.Approve{Call: "c"}}
+
+	for words, want := range map[string]Result{
+		"+3":       no,
+		"up enter": no,
+		"+4":       Decided{Approve: messages.Approve{Call: "c", Allowed: true, Rule: true}},
+		"+5":       Decided{Approve: messages.Approve{Call: "c", Allowed: true}, SaveRule: "go test *"},
+	} {
+		if got := press(shown(NewApproval(event, ""), false), words); got != want {
+			t.Errorf("%s: got %#v, want %#v", words, got, want)
+		}
+	}
+}
+
 func TestEnterDoesNotAnswerForSomeoneWithADraft(t *testing.T) {
 	if got := press(shown(NewApproval(commandApproval, ""), true), "enter"); got != nil {
 		t.Errorf("got %#v", got)

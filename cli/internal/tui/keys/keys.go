@@ -263,6 +263,12 @@ func keyOf(key uv.Key) Key {
 		return Key{Name: Typed, Text: " "}
 	}
 
+	// The library names a key by its place on the US layout, if the terminal reports that. This is wanted
+	// only for other scripts: on Dvorak or AZERTY, Ctrl+C is the key that types a c.
+	if key.Code <= unicode.MaxASCII {
+		key.BaseCode = 0
+	}
+
 	key.Code = unicode.ToLower(key.Code)
 	return Key{Name: canonicalName(key.Keystroke())}
 }

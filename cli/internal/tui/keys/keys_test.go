@@ -44,6 +44,8 @@ func describe(keys []Key) string {
 func TestKeysDoNotDependOnHowTheyArrive(t *testing.T) {
 	tests := []struct{ name, input, want string }{
 		{"text and control keys", "a日\r\n\t\x7f\x08\x1f", "a日 enter ctrl+j tab backspace backspace ctrl+_"},
+		{"Ctrl+C on a Cyrillic layout", "\x1b[1089::99;5u", "ctrl+c"},
+		{"Ctrl+C on Dvorak", "\x1b[99::105;5u", "ctrl+c"},
 		{"forms of Enter", "\x1b[13;2u\x1b[27;2;13~\x1b\r\x1b[13;5u", "shift+enter shift+enter alt+enter enter"},
 		{"Caps Lock and Num Lock", "\x1b[99;69u\x1b[97;133u\x1b[1;129A\x1b[27;193u", "ctrl+c ctrl+a up esc"},
 		{

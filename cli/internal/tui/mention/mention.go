@@ -1,9 +1,11 @@
 // Package mention finds the files that a draft names. A draft is the prompt that the user is
-// writing, and a mention in it has the form @path or @"path with spaces".
+// writing, and a mention in it has the form @path or @"path with spaces". Either may be
+// followed by the lines that are meant, as in @main.go:10-20.
 package mention
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -11,13 +13,13 @@ import (
 // endMarks may follow a mention in a sentence, and are not part of its path.
 const endMarks = ".,;:!?)'"
 
-// Paths returns the paths that a draft names.
+// Paths returns the paths that a draft names, each with its lines if it has any; see [CutLines].
 func Paths(draft string) []string {
 	var paths []string
 	for from, to := range spans(draft) {
 		path := draft[from+1 : to]
 		if strings.HasPrefix(path, `"`) {
-			paths = append(paths, strings.Trim(path, `"`))
+			paths = append(paths, strings.Trim(path, `"`)+linesAtStart(draft[to:]))
 			continue
 		}
 
@@ -27,6 +29,45 @@ func Paths(draft string) []string {
 		}
 	}
 	return paths
+}
+
+// linesAtStart returns the ":10-20" that a text starts with, or "".
+func linesAtStart(s string) string {
+	if end := strings.IndexAny(s, " \t\n"); end >= 0 {
+		s = s[:end]
+	}
+	s = strings.TrimRight(s, endMarks)
+
+	if path, _, ok := CutLines(s); !ok || path != "" {
+		return ""
+	}
+	return s
+}
+
+// Lines is a range of lines, which count from 1.
+type Lines struct {
+	First int
+	Last  int
+}
+
+// CutLines splits a path that ends in ":10", ":10-20" or "#L10-L20". It returns false for any other.
+func CutLines(named string) (path string, lines Lines, ok bool) {
+	at := strings.LastIndexAny(named, ":#")
+	if at < 0 {
+		return named, Lines{}, false
+	}
+
+	from, to, isRange := strings.Cut(named[at+1:], "-")
+	if !isRange {
+		to = from
+	}
+
+	first, firstErr := strconv.Atoi(strings.TrimPrefix(from, "L"))
+	last, lastErr := strconv.Atoi(strings.TrimPrefix(to, "L"))
+	if firstErr != nil || lastErr != nil {
+		return named, Lines{}, false
+	}
+	return named[:at], Lines{First: first, Last: last}, true
 }
 
 // AtEnd returns the mention that a text ends with, from its @ on. It returns "" if there is none,

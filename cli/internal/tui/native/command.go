@@ -49,6 +49,9 @@ type Flags struct {
 	Worktree       *string  `placeholder:"NAME" help:"Work in a git worktree of your project, on the branch fx/NAME."`
 }
 
+// Markdown returns a saved conversation as a document.
+type Markdown func(id string) (string, error)
+
 // Start is `fx`, with or without a prompt.
 type Start struct {
 	Words []string `arg:"" optional:"" name:"prompt" sep:"none" help:"A first prompt."`
@@ -62,7 +65,7 @@ type Start struct {
 }
 
 // Run starts the interface. The options are those of the flags that all commands share.
-func (c *Start) Run(options supervisor.Options) error {
+func (c *Start) Run(options supervisor.Options, markdown Markdown) error {
 	launch := tui.Launch{
 		Pick:   c.Pick,
 		Resume: cmp.Or(c.Resume, c.ResumeID),
@@ -73,7 +76,7 @@ func (c *Start) Run(options supervisor.Options) error {
 	}
 
 	latest := options.ResumeLatest || c.Resume == latestKeyword
-	return c.Flags.run(options, launch, latest)
+	return c.Flags.run(options, launch, latest, markdown)
 }
 
 // Resume is `fx resume` and `fx session resume`.
@@ -84,13 +87,13 @@ type Resume struct {
 }
 
 // Run starts the interface on a saved conversation.
-func (c *Resume) Run(options supervisor.Options) error {
+func (c *Resume) Run(options supervisor.Options, markdown Markdown) error {
 	if c.Name != "" && c.ID != "" {
 		return invalidArgs("name one conversation, by its id or as last; `fx sessions` lists them")
 	}
 
 	latest := c.ID == "" && (c.Name == "" || c.Name == latestKeyword)
-	return c.Flags.run(options, tui.Launch{Resume: cmp.Or(c.Name, c.ID)}, latest)
+	return c.Flags.run(options, tui.Launch{Resume: cmp.Or(c.Name, c.ID)}, latest, markdown)
 }
 
 func invalidArgs(message string) error {
@@ -128,13 +131,24 @@ func (f Flags) apply(options supervisor.Options) supervisor.Options {
 }
 
 // run runs the interface. With latest, it resumes the workspace's latest conversation.
-func (f Flags) run(options supervisor.Options, launch tui.Launch, latest bool) error {
+func (f Flags) run(options supervisor.Options, launch tui.Launch, latest bool, markdown Markdown) error {
 	options = f.apply(options)
 
 	env := storage.Environment(os.Environ())
 	if !term.IsTerminal(syscall.Stdin) || !term.IsTerminal(syscall.Stdout) || env.Get("TERM") == "dumb" {
 		return errors.New("the interactive interface needs a terminal; without one, use `fx ask \"...\"`. " +
 			"`fx help` lists the commands")
+	}
+
+	if !latest {
+		// Without a profile there is nothing to find, and opening the conversation says why.
+		profile, _ := env.Profile()
+
+		id, err := catalog.Catalog{Profile: profile}.Expand(launch.Resume)
+		if err != nil {
+			return err
+		}
+		launch.Resume = id
 	}
 
 	var err error
@@ -149,6 +163,8 @@ func (f Flags) run(options supervisor.Options, launch tui.Launch, latest bool) e
 	paths := user.Paths
 
 	saved := conversations{catalog: catalog.Catalog{Profile: paths.Profile, Log: zap.NewNop()}, options: options}
+	saved.markdown = markdown
+	saved.paths = paths
 
 	loaded := firstSettings(user, env, options)
 	launch.Version = supervisor.Version

@@ -5,8 +5,11 @@ package native
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/fx/fx/cli/internal/review"
@@ -25,7 +28,9 @@ import (
 type conversations struct {
 	catalog catalog.Catalog
 	// options are those of the command line.
-	options supervisor.Options
+	options  supervisor.Options
+	paths    config.Paths
+	markdown Markdown
 }
 
 // open goes through package remote, which takes the conversation over if a background process has
@@ -77,13 +82,13 @@ func (c conversations) optionsFor(id string, choice config.Choice) supervisor.Op
 	return options
 }
 
-// List returns the conversations that could be read, together with the error of the first that could
-// not.
 func (c conversations) review(ctx context.Context, base string, choice config.Choice) (string, []string, error) {
 	report, err := review.Run(ctx, c.optionsFor("", choice), base, func(messages.Event) {})
 	return report.Summary(), report.Lines(), err
 }
 
+// List returns the conversations that could be read, together with the error of the first that could
+// not.
 func (c conversations) List(ctx context.Context) ([]tui.SavedConversation, error) {
 	listing, err := c.catalog.List(ctx)
 	if len(listing.Unreadable) > 0 {
@@ -100,9 +105,46 @@ func (c conversations) List(ctx context.Context) ([]tui.SavedConversation, error
 			Updated:    time.UnixMilli(summary.UpdatedMS),
 			Turns:      summary.Turns,
 			Unfinished: summary.Unfinished,
+			OnlyAsked:  summary.OnlyAsked,
 		})
 	}
 	return saved, err
+}
+
+func (c conversations) Expand(abbreviation string) (string, error) {
+	return c.catalog.Expand(abbreviation)
+}
+func (c conversations) Passage(id, text string) string { return c.catalog.Passage(id, text) }
+func (c conversations) LastReply(id string) string     { return c.catalog.LastReply(id) }
+
+// Export never replaces a file. A conversation may hold secrets, so only the user can read the new one.
+func (c conversations) Export(id, path string) (string, error) {
+	document, err := c.markdown(id)
+	if err != nil {
+		return "", err
+	}
+
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.paths.Workspace, path)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, "fx-"+id+".md")
+	}
+
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%s exists already; remove it, or name another file", path)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; name a file in a folder that you can write to", err)
+	}
+
+	_, err = file.WriteString(document)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path) // Half a document is of no use.
+		return "", err
+	}
+	return path, nil
 }
 
 func (c conversations) Fork(id string, turn int) (string, error) {

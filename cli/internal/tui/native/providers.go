@@ -57,6 +57,7 @@ func (p providers) describe(loaded *settings.Loaded, name string) signin.Provide
 		Model:    loaded.ModelOf(name),
 		TakesKey: connection.KeyVariable != "",
 	}
+	provider.KeyVariable = credentials.VariableInUse(connection, p.env)
 	if len(connection.KeyCommand) > 0 {
 		// The key comes from a command, which is not run until a request needs it.
 		provider.Connected = true

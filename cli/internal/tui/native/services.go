@@ -34,7 +34,7 @@ func newServices(
 	changes := func(ctx context.Context) (string, []string, error) {
 		// This does nothing unless fx was built for the tests of faults.
 		injectFault()
-		return pty.GitChanges(ctx, paths.Workspace, env)
+		return pty.GitChanges(ctx, paths.Workspace, env, "")
 	}
 
 	return tui.Services{

@@ -5,16 +5,20 @@ package picker
 // for it.
 func Convert[A, B comparable](from Config[A], wrap func(A) B) Config[B] {
 	to := Config[B]{
-		Title:     from.Title,
-		Items:     ConvertItems(from.Items, wrap),
-		Empty:     from.Empty,
-		Query:     from.Query,
-		Ranked:    from.Ranked,
-		Secret:    from.Secret,
-		EnterHint: from.EnterHint,
-		TabHint:   from.TabHint,
-		Tab:       convertAction(from.Tab, wrap),
-		Cancel:    convertAction(from.Cancel, wrap),
+		Title:      from.Title,
+		Items:      ConvertItems(from.Items, wrap),
+		Empty:      from.Empty,
+		Query:      from.Query,
+		Ranked:     from.Ranked,
+		Secret:     from.Secret,
+		EnterHint:  from.EnterHint,
+		TabHint:    from.TabHint,
+		Tab:        convertAction(from.Tab, wrap),
+		Tall:       from.Tall,
+		Toggle:     convertAction(from.Toggle, wrap),
+		ToggleHint: from.ToggleHint,
+		Changed:    convertAction(from.Changed, wrap),
+		Cancel:     convertAction(from.Cancel, wrap),
 	}
 	if from.Typed != nil {
 		to.Typed = func(query string) Item[B] { return convertItem(from.Typed(query), wrap) }

@@ -37,6 +37,8 @@ type Config[A comparable] struct {
 	Typed func(query string) Item[A]
 	// Secret hides the query.
 	Secret bool
+	// Tall lets the list fill the window.
+	Tall bool
 
 	// EnterHint says what Enter does, if that is not "pick".
 	EnterHint string
@@ -44,6 +46,11 @@ type Config[A comparable] struct {
 	TabHint string
 	// Tab is the action of that key. If there is none, the selected item's is used.
 	Tab A
+	// Toggle is the action of Ctrl+T, and ToggleHint says what that does.
+	Toggle     A
+	ToggleHint string
+	// Changed is the action of any key that may have changed the query or the selection.
+	Changed A
 	// Cancel is the action of closing the picker without a choice.
 	Cancel A
 }
@@ -60,6 +67,10 @@ type Picker[A comparable] struct {
 	config  Config[A]
 	query   composer.Composer
 	matches List[A]
+
+	// note follows the title, and preview follows the list.
+	note    string
+	preview []string
 
 	loading bool
 	// pickWhenLoaded is set if Enter has come before the items.
@@ -107,6 +118,18 @@ func (p *Picker[A]) UpdateItems(items []Item[A]) {
 	p.matches.top = before.top
 }
 
+// SetNote sets a remark beside the title, such as "searching…".
+func (p *Picker[A]) SetNote(note string) { p.note = note }
+
+// SetPreview sets the lines that show under the list. Each is cut to one row.
+func (p *Picker[A]) SetPreview(lines ...string) { p.preview = lines }
+
+// Matches returns the items that the query has left. The caller must not change them.
+func (p *Picker[A]) Matches() []Item[A] { return p.matches.Items }
+
+// AddMatch lists one more item until the query changes, whether or not it matches.
+func (p *Picker[A]) AddMatch(it Item[A]) { p.matches.Items = append(p.matches.Items, it) }
+
 // StartLoading says that the items are on their way. The user can type meanwhile.
 func (p *Picker[A]) StartLoading() { p.loading = true }
 
@@ -134,6 +157,8 @@ func (p *Picker[A]) Press(key keys.Key) Result[A] {
 		return Result[A]{Close: true, Action: p.config.Cancel}
 	case name == "tab" && p.config.TabHint != "":
 		return Result[A]{Action: cmp.Or(p.config.Tab, current.Tab)}
+	case name == "ctrl+t" && p.config.ToggleHint != "":
+		return Result[A]{Action: p.config.Toggle}
 	case name == "left" && current.cycles():
 		return Result[A]{Action: current.Previous}
 	case name == "right" && current.cycles():
@@ -143,7 +168,7 @@ func (p *Picker[A]) Press(key keys.Key) Result[A] {
 	if !p.matches.Move(name) {
 		p.edit(key)
 	}
-	return Result[A]{}
+	return Result[A]{Action: p.config.Changed}
 }
 
 func (p *Picker[A]) pick() Result[A] {
@@ -253,19 +278,42 @@ func (p *Picker[A]) Frame(s widget.Style, height int) paint.Frame {
 		heading += s.Palette.Dim(fmt.Sprint(" · ", len(p.matches.Items)))
 	}
 
+	if p.note != "" {
+		heading += s.Palette.Dim(" · " + p.note)
+	}
+
+	// The heading and the hints take a row each. In a small window the list comes before the preview.
+	room := height - len(frame.Rows) - 2
+	preview := p.previewRows(s)
+	if room < 2*len(preview) {
+		preview = nil
+	}
+	room -= len(preview)
+	if !p.config.Tall {
+		room = min(room, PageRows)
+	}
+
 	var rows []string
 	switch {
 	case p.loading:
 		rows = []string{s.Palette.Dim("  loading…")}
 	case len(p.matches.Items) > 0:
-		rows = p.matches.Rows(s, min(PageRows, height-len(frame.Rows)-2))
+		rows = p.matches.Rows(s, room)
 	case len(p.config.Items) == 0:
 		rows = []string{s.Palette.Dim("  " + p.config.Empty)}
 	default:
 		rows = []string{s.Palette.Dim("  nothing matches")}
 	}
 
-	hints := s.Hints("Enter "+cmp.Or(p.config.EnterHint, "pick"), p.config.TabHint, "Esc close")
-	frame.Rows = slices.Concat(frame.Rows, []string{heading}, rows, []string{hints})
+	hints := s.Hints("Enter "+cmp.Or(p.config.EnterHint, "pick"), p.config.TabHint, p.config.ToggleHint, "Esc close")
+	frame.Rows = slices.Concat(frame.Rows, []string{heading}, rows, preview, []string{hints})
 	return frame
+}
+
+func (p *Picker[A]) previewRows(s widget.Style) []string {
+	var rows []string
+	for _, line := range p.preview {
+		rows = append(rows, s.Palette.Dim("  │ ")+widget.Clip(text.Line(line, maxCellBytes), s.Width-4))
+	}
+	return rows
 }

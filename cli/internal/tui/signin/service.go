@@ -49,6 +49,8 @@ type Provider struct {
 	Model string
 	// TakesKey says that the provider is used with an API key.
 	TakesKey bool
+	// KeyVariable is the environment variable in which its key was found, if any.
+	KeyVariable string
 	// Connected says that it has a credential, or needs none.
 	Connected bool
 	// Problem says why its variables or its saved credential cannot be used. It is usually empty.

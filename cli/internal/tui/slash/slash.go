@@ -67,19 +67,26 @@ func Find(line string) (Command, bool) {
 	return Command{}, false
 }
 
-// Unknown returns the message for a line whose command does not exist.
-func Unknown(line string) string {
+// Unknown returns the message for a line whose command does not exist. Others are the names of the user's
+// own commands.
+func Unknown(line string, others ...string) string {
 	word, _ := CutWord(line)
 
-	names := make([]string, len(Commands))
-	for i, c := range Commands {
-		names[i] = c.Name
+	var names []string
+	for _, c := range Commands {
+		names = append(names, c.Names()...)
+	}
+	names = append(names, others...)
+
+	// A slip of one letter is likelier than an abbreviation.
+	closest := text.ClosestName(strings.TrimPrefix(word, "/"), names)
+	if best, _ := fuzzy.New(names).Best(strings.TrimPrefix(word, "/"), 1); closest == "" && len(best) > 0 {
+		closest = names[best[0]]
 	}
 
 	advice := "/help lists them."
-	best, _ := fuzzy.New(names).Best(strings.TrimPrefix(word, "/"), 1)
-	if len(best) > 0 {
-		advice = "did you mean /" + names[best[0]] + "?"
+	if closest != "" {
+		advice = "did you mean /" + closest + "?"
 	}
 	return fmt.Sprintf("there is no command %s; %s To send it as a prompt, start with a space",
 		text.Line(word, 40), advice)

@@ -55,6 +55,21 @@ func TestFindTakesAliasesInAnyCase(t *testing.T) {
 	}
 }
 
+func TestAMistypedCommandGetsASuggestion(t *testing.T) {
+	for line, want := range map[string]string{
+		"/hlep":    "did you mean /help?",
+		"/modle x": "did you mean /model?",
+		"/cots":    "did you mean /cost?",
+		"/perms":   "did you mean /permissions?",
+		"/deplyo":  "did you mean /deploy?",
+		"/zzz":     "/help lists them",
+	} {
+		if got := Unknown(line, "deploy"); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestSplitWordsHonoursQuotesAndExpandsNothing(t *testing.T) {
 	for line, want := range map[string][]string{
 		`a "b c" d='e f' $HOME`: {"a", "b c", "d=e f", "$HOME"},

@@ -19,8 +19,9 @@ var Commands = []Command{
 	{Name: "compact", Usage: "[FOCUS]", Category: "Session", About: "Summarise the older part of the context now"},
 	{Name: "context", Category: "Session", About: "Show what fills the model's context"},
 	{Name: "copy", Category: "Session", About: "Copy the last reply"},
+	{Name: "export", Usage: "[PATH]", Category: "Session", About: "Save the conversation as Markdown"},
 
-	{Name: "plan", Category: "Work", About: "Turn read-only on or off"},
+	{Name: "plan", Usage: "[REQUEST]", Category: "Work", About: "Plan before changing anything, or stop planning"},
 	{Name: "diff", Category: "Work", Needs: Nothing, About: "Show the uncommitted changes"},
 	{
 		Name: "review", Usage: "[BASE]", Category: "Work", Needs: IdleConversation,
@@ -53,7 +54,7 @@ var Commands = []Command{
 	},
 	{Name: "hooks", Category: "Extend", About: "List the hooks, and decide about those that are pending"},
 
-	{Name: "model", Usage: "[ID or query]", Category: "Model", About: "Choose the model"},
+	{Name: "model", Aliases: []string{"models"}, Usage: "[ID or query]", Category: "Model", About: "Choose the model"},
 	{Name: "effort", Usage: "[LEVEL]", Category: "Model", About: "Choose how hard the model reasons"},
 	{Name: "fast", Usage: "[on|off]", Category: "Model", About: "Turn the faster, more expensive tier on or off"},
 	{
@@ -62,7 +63,7 @@ var Commands = []Command{
 	},
 	{Name: "logout", Usage: "[vercel|codex|grok]", Category: "Model", Needs: Nothing, About: "Sign out"},
 	{
-		Name: "usage", Usage: "[today|7d|month]", Category: "Model", Needs: Nothing,
+		Name: "usage", Aliases: []string{"cost"}, Usage: "[today|7d|month]", Category: "Model", Needs: Nothing,
 		About: "Show tokens and cost by model and day",
 	},
 	{
@@ -85,9 +86,13 @@ var Commands = []Command{
 		Name: "workspace", Usage: "[list|add PATH|remove PATH|clear]", Category: "Access",
 		About: "List or change the additional folders",
 	},
+	{Name: "add-dir", Usage: "PATH", Category: "Access", About: "The same as /workspace add"},
 	{Name: "shell", Usage: "reload", Category: "Access", About: "Read the shell's start-up files again"},
 
-	{Name: "settings", Usage: "[NAME [VALUE]]", Category: "Settings", About: "Change how fx looks and behaves"},
+	{
+		Name: "settings", Aliases: []string{"config"}, Usage: "[NAME [VALUE]]", Category: "Settings",
+		About: "Change how fx looks and behaves",
+	},
 	{
 		Name: "statusline", Usage: "[context|session|workspace|sandbox]", Category: "Settings",
 		About: "Show or hide a part of the status line",

@@ -1,0 +1,43 @@
+package policy
+
+// This file has the calls that would need a person's approval, but are not worth a question, since they
+// change nothing and show only what a file tool may read unasked.
+
+import (
+	"slices"
+
+	"github.com/fx/fx/actors/workspace"
+)
+
+// onlyReads reports whether each part of a command line that no rule allows is a routine read.
+func (p Policy) onlyReads(action Action, parts findings) bool {
+	if action.Command == nil || action.Command.Reload {
+		return false
+	}
+
+	needsPerson := func(part finding) bool {
+		isRoutineRead := part.onlyReads && part.concern == ""
+		return part.rule == nil && !part.harmless && !isRoutineRead
+	}
+	if slices.ContainsFunc(parts, needsPerson) {
+		return false
+	}
+
+	// Unlike the tool that searches, a command such as grep -r does not skip credential files.
+	isConcealed := func(path workspace.Path) bool {
+		const showsContent = true
+		byRule, asCredential := p.Conceals(path, showsContent)
+		return byRule || asCredential
+	}
+	return !action.SearchesMore && !slices.ContainsFunc(action.Searched, isConcealed)
+}
+
+// onlyFails reports whether an edit cannot be made, and its error may be shown. The error can quote the
+// file, so that must be one which may be read unasked.
+func (p Policy) onlyFails(action Action) bool {
+	isGuarded := func(path workspace.Path) bool {
+		read := p.examineRead(fileRead, path)
+		return stops(read.rule) || (!read.harmless && !allows(read.rule))
+	}
+	return action.Fails && !slices.ContainsFunc(action.Paths, isGuarded)
+}
