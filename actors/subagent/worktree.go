@@ -212,7 +212,7 @@ func (in isolation) plan(ctx context.Context, base string, merge *record.MergeSt
 		parent.Recorder.Checkpoint(ctx)
 	}
 
-	conflicts, err = in.worktrees().Merge(ctx, in.task.child, base, merge.Commit, func(files []workspace.MergedFile) error {
+	read := func(files []workspace.MergedFile) error {
 		for _, file := range files {
 			if reason := in.policy.ForbidsMerging(workspace.Of(parent.Paths, file.Path)); reason != "" {
 				return errors.New(reason)
@@ -222,8 +222,9 @@ func (in isolation) plan(ctx context.Context, base string, merge *record.MergeSt
 		changes, err := in.files.PlanMerge(files)
 		merge.Changes = changes
 		return err
-	})
+	}
 
+	conflicts, err = in.worktrees().Merge(ctx, in.task.child, base, merge.Commit, read)
 	switch {
 	case err != nil:
 		return nil, err

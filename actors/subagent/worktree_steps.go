@@ -12,6 +12,7 @@ import (
 	"github.com/fx/fx/actors/rewind"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/text"
 )
 
 // worktreePrompt tells a subagent where it is. Its task may well name the paths of the main agent's files.
@@ -110,7 +111,8 @@ func (a *actor) onWorktreeClosed(m worktreeClosed) {
 
 	// Without a call, there is no result that could say so.
 	if closed := m.result.worktree; closed != nil && closed.Problem != "" && c.jobs[0].task.fromUser() {
-		a.deps.Publish(messages.Notice{Text: fmt.Sprintf("subagent %s: %s", record.AgentName(c.id), notMerged(closed))})
+		notice := fmt.Sprintf("subagent %s: %s", record.AgentName(c.id), notMerged(closed))
+		a.deps.Publish(messages.Notice{Text: text.Plain(notice)})
 	}
 	a.finishJob(c, m.result)
 }

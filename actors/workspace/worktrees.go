@@ -25,8 +25,8 @@ type Worktrees interface {
 	Commit(ctx context.Context, agent, base, message string) (commit string, err error)
 	// Merge merges the changes from base to commit with the workspace's own. Unless there are conflicts or
 	// nothing is left to change, it passes the outcome to read. It fails if one of those files changes before
-	// read has returned. The conflicts are absolute paths.
-	Merge(ctx context.Context, agent, base, commit string, read func([]MergedFile) error) (conflicts []string, err error)
+	// read has returned. It returns the conflicts, as absolute paths.
+	Merge(ctx context.Context, agent, base, commit string, read func([]MergedFile) error) ([]string, error)
 	// Keep puts a commit on a branch, and returns the branch's name, which ends with the label.
 	Keep(ctx context.Context, agent, commit, label string) (branch string, err error)
 

@@ -27,7 +27,9 @@ type File struct {
 // looked up, and changes nothing. Unless there are conflicts, it passes the outcome to read. It fails if one
 // of those files changes before read has returned, so read sees the versions that were merged. Submodules
 // and nested repositories are left out. The conflicts are absolute paths.
-func (w *Worktree) Export(ctx context.Context, base, commit string, read func([]File) error) (conflicts []string, err error) {
+func (w *Worktree) Export(
+	ctx context.Context, base, commit string, read func([]File) error,
+) (conflicts []string, err error) {
 	r := w.origin
 	s, err := r.stage(ctx)
 	if err != nil {

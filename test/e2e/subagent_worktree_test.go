@@ -68,7 +68,9 @@ func TestThreeSubagentsEditAndBuildAtOnce(t *testing.T) {
 	r := rig.New(t)
 	scriptThreeBuilders(r)
 
-	r.Contains(r.Succeed("ask", "--json", "--full-access", "go"), `"changed_files":["ann/new","bob/new","one/new","parts"]`)
+	result := r.Succeed("ask", "--json", "--full-access", "go")
+
+	r.Contains(result, `"changed_files":["ann/new","bob/new","one/new","parts"]`)
 	checkThreeBuilders(r)
 }
 
@@ -187,4 +189,76 @@ func TestASubagentGetsNoWorktreeOutsideARepository(t *testing.T) {
 
 	rig.Equal(r, "calls", r.Ask("go").Statuses(), []string{"worktree_unavailable"})
 	rig.Equal(r, "a subagent was asked", slices.ContainsFunc(r.Model.Requests(), isChild), false)
+}
+
+func TestAMergeThatIsKilledIsFinishedOnce(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a", "1\n")
+	r.GitInit()
+	plays(r, map[string][]reply{
+		"go":   {do(isolated(delegate("work")))},
+		"work": {do(shell("echo 2 >> a; mkdir made; for i in $(seq 150); do echo $i > made/$i; done"))},
+	})
+
+	fx := r.Start("ask", "--full-access", "go")
+	r.AwaitFile("made")
+	fx.Stop(syscall.SIGKILL)
+	t.Logf("files at the kill: %s", r.Bash("ls made | wc -l"))
+
+	r.Run("ask", "--full-access", "-c", "--finish")
+	rig.Equal(r, "the files", r.Bash("cat a; ls -A made | grep -c ."), "1\n2\n150\n")
+	noWorktrees(r)
+
+	r.Succeed("session", "undo", "last")
+	rig.Equal(r, "changes after an undo", r.Bash("git status --short; ls"), "a\n")
+}
+
+func TestAStoppedSubagentsWorkIsNotMerged(t *testing.T) {
+	t.Parallel()
+
+	for name, signal := range map[string]syscall.Signal{"a cancel": syscall.SIGINT, "a new prompt": syscall.SIGKILL} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			r.GitInit()
+			plays(r, map[string][]reply{
+				"go":   {do(isolated(tell("ann", "work")))},
+				"work": {do(shell("touch half ~/begun; sleep 600"))},
+				"note": {do(write("noted", ""))},
+			})
+
+			fx := r.Start("ask", "--full-access", "go")
+			r.AwaitFile("~/begun")
+			fx.Stop(signal)
+			id := r.Ask("--full-access", "-c", "never mind").SessionID
+
+			r.Contains(lastResult(r), "the branch fx/agent-ann-")
+			files := r.Bash("ls; git show --format= --name-only $(git branch --list 'fx/*')")
+			rig.Equal(r, "the files, and the branch's", files, "half\n")
+			noWorktrees(r)
+
+			// A message from the user gets a worktree too.
+			r.Succeed("send", id, "--agent", "ann", "note")
+			r.AwaitFile("noted")
+			r.Until("the end of fx", func() bool { return len(r.Processes()) == 0 })
+			r.Contains(lastFor(r, "note").System, "Your workspace is a git worktree")
+			noWorktrees(r)
+		})
+	}
+}
+
+func TestAPausedSubagentKeepsItsWorktree(t *testing.T) {
+	r := rig.New(t)
+	r.Write("sub/a", "")
+	r.GitInit()
+	costly := do(write("first", ""))
+	costly.Text = strings.Repeat("word ", 40000)
+	plays(r, map[string][]reply{"go": {do(isolated(delegate("work")))}, "work": {costly, do(write("second", ""))}})
+
+	r.Refused("BudgetExceeded", "-C", "sub", "--max-tokens-total", "20000", "go")
+	r.Contains(r.Succeed("worktree"), "of a subagent")
+	rig.Equal(r, "the files during the pause", r.Bash("ls sub"), "a\n")
+
+	r.Ask("-C", "sub", "--max-tokens-total", "0", "-c", "--finish")
+	r.Contains(lastResult(r), "changed files: first, second")
+	noWorktrees(r)
 }

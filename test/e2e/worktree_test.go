@@ -73,7 +73,8 @@ func TestAWorktreeHasItsProjectsRulesAndSandbox(t *testing.T) {
 	r.Write("sub/a", "1\n")
 	r.GitInit()
 	r.Write(".fx.json", `{"sandbox": "os"}`)
-	r.Settings(`"workspaces": {"` + r.Path("sub") + `": {"permission": {"bash": "allow", "edit": {"~/project/sub/a": "deny"}}}}`)
+	r.Settings(`"workspaces": {"` + r.Path("sub") + `":
+		{"permission": {"bash": "allow", "edit": {"~/project/sub/a": "deny"}}}}`)
 	r.Model.Script(
 		do(shell("echo 1 > b && git add b && git commit -qm work && basename $PWD")),
 		do(shell("echo 1 > ~/project/sub/b")),
