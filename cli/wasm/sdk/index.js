@@ -17,7 +17,8 @@ export { FxError };
  * @typedef {(fx.Event & {prompt_id?: string})
  *   | {type: "prompt_taken", prompt_id: string}
  *   | {type: "idle", last_prompt_id?: string}
- *   | {type: "titled"}} EngineEvent
+ *   | {type: "titled"}
+ *   | {type: "tool_arriving"}} EngineEvent
  */
 
 const closedError = { code: "Closed", message: "the agent is closed" };
@@ -217,8 +218,12 @@ class Work {
  * @param {Queue<fx.Event>} events
  */
 function passOn(event, events) {
-  if (["prompt_taken", "idle", "titled", "tool_arriving"].includes(event.type)) {
-    return;
+  switch (event.type) {
+    case "prompt_taken":
+    case "idle":
+    case "titled":
+    case "tool_arriving":
+      return;
   }
 
   delete event.prompt_id;
