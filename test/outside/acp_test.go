@@ -39,6 +39,8 @@ func TestTheOfficialACPClient(t *testing.T) {
 	r.SettingsWithModel(`{"context_window":100000}`, `"context_limits": {"project_instruction_file_bytes": 100}`)
 	r.Write("AGENTS.md", strings.Repeat("A rule.\n", 100))
 
+	r.Model.Summarise(func(*scripted.Request) scripted.Reply { return scripted.Say("A summary.") })
+
 	// Each paragraph answers one of the prompts in acp_client.mjs.
 	r.Model.Script(
 		scripted.Fail(503, "busy"),

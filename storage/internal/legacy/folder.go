@@ -120,11 +120,7 @@ func (c *Conversation) read() error {
 
 // hasParent reports whether the folder has the files that mark a subagent's conversation.
 func (f Folder) hasParent() bool {
-	var control struct {
-		Parent *string `json:"parent_id"`
-	}
-	_ = readJSON(f, "subagent/control.json", &control) // Only some conversations have it.
-	return control.Parent != nil || f.has("subagent/owner.json")
+	return f.readControl().Parent != nil || f.has("subagent/owner.json")
 }
 
 func (f Folder) path(name string) string {

@@ -48,7 +48,7 @@ type converter struct {
 
 // Records converts the conversation. It copies long results and images with putBlob, because a
 // later version of the original may delete its folder. If putBlob is nil, results stay whole in
-// their records, and images are only named.
+// their records, images are only named, and no other folders are searched for subagents.
 func (c *Conversation) Records(putBlob PutBlob) ([]record.Record, error) {
 	out := &converter{
 		source:  c,
@@ -75,6 +75,10 @@ func (c *Conversation) Records(putBlob PutBlob) ([]record.Record, error) {
 	}
 
 	out.addRules()
+
+	if putBlob != nil {
+		c.findUnlistedSubagents()
+	}
 	for _, s := range c.subagents {
 		out.addSubagent(s)
 	}

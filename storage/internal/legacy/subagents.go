@@ -6,8 +6,10 @@ package legacy
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fx/fx/messages/record"
 )
@@ -58,6 +60,50 @@ func (c *Conversation) readSubagentList() {
 	for _, child := range list.Children {
 		c.noteSubagent(subagent{id: child.ID, name: child.Named.Name, instructions: child.Named.Instructions})
 	}
+}
+
+// findUnlistedSubagents is for the format "event-log", in which only a subagent knows of its parent. It
+// reads a file in each folder beside the conversation's, so it is too slow for a listing.
+func (c *Conversation) findUnlistedSubagents() {
+	if !c.folder.has(authorityFile) || len(c.subagents) > 0 {
+		return
+	}
+
+	root, id := filepath.Split(string(c.folder))
+	entries, _ := os.ReadDir(root) // The conversation has just been read from there.
+	for _, entry := range entries {
+		control := Folder(filepath.Join(root, entry.Name())).readControl()
+		if control.Parent != nil && *control.Parent == id && control.Mode == "persistent" {
+			c.noteSubagent(subagent{id: entry.Name(), name: addressableName(control.Configuration.Name)})
+		}
+	}
+}
+
+// subagentControl is what a subagent in the format "event-log" has saved about itself.
+type subagentControl struct {
+	Parent        *string `json:"parent_id"`
+	Mode          string  `json:"mode"`
+	Configuration struct {
+		Name string `json:"name"`
+	} `json:"configuration"`
+}
+
+// readControl returns the zero value for a folder without that file.
+func (f Folder) readControl() subagentControl {
+	var control subagentControl
+	_ = readJSON(f, "subagent/control.json", &control)
+	return control
+}
+
+// addressableName turns a free name, such as "Test Runner", into one that the subagent tool accepts.
+func addressableName(name string) string {
+	const maxNameBytes = 64
+
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789_", r)
+	})
+	joined := strings.TrimLeft(strings.Join(words, "-"), "_-")
+	return joined[:min(len(joined), maxNameBytes)]
 }
 
 // readSubagent reads a subagent's own conversation. Its id comes from a file, and must not lead elsewhere.
