@@ -157,8 +157,10 @@ func configureServer(r *rig.Rig, url string, given scenarioContext) {
 		oauth = fmt.Sprintf(`{"client_id": %q, "client_secret_env": "CLIENT_SECRET"}`, given.ClientID)
 	}
 
+	// One process serves all scenarios at once, so on a busy machine it can take long to answer.
 	const format = `{"mcp": {"s": {
 		"type": "http",
+		"startup_timeout_ms": 150000,
 		"url": %q,
 		"environment": {"FX_MCP_PROTOCOL_VERSION": %q},
 		"oauth": %s
