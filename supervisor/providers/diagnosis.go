@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/messages/text"
@@ -109,7 +110,7 @@ func (t *Trial) diagnoseNetwork(seen exchange) (problem Problem, advice string) 
 	// Only a proxy's host is shown, since its address may hold a password.
 	switch {
 	case untrusted && seen.proxy != nil:
-		return TLSFailed, "The proxy " + seen.proxy.Host + " may be inspecting the traffic with a certificate of its own"
+		return TLSFailed, "The proxy " + seen.proxy.Host + " may have put in a certificate of its own"
 	case untrusted:
 		return TLSFailed, ""
 	case seen.proxy != nil:
@@ -118,7 +119,7 @@ func (t *Trial) diagnoseNetwork(seen exchange) (problem Problem, advice string) 
 		return ProxyFailed, fmt.Sprintf(format, seen.proxy.Host)
 	case notTLS:
 		return TLSFailed, "The server does not speak TLS there; check the port, and https, in " + t.addressOrigin()
-	case t.client.Connection.Local():
+	case t.client.Connection.Local() && errors.Is(seen.err, syscall.ECONNREFUSED):
 		return Unreachable, ""
 	}
 	return Unreachable, "Check " + t.addressOrigin() + ", and set HTTPS_PROXY if this network needs a proxy"
@@ -134,7 +135,7 @@ func (t *Trial) diagnoseRefusal(
 	case failure.Cause == model.SignedOut || failure.Cause == model.Unauthorized:
 		return KeyRefused, ""
 	case status == http.StatusProxyAuthRequired:
-		return ProxyFailed, "The proxy wants a sign-in; give it as http://USER:PASSWORD@HOST in HTTPS_PROXY and HTTP_PROXY"
+		return ProxyFailed, "The proxy wants a password; write http://USER:PASSWORD@HOST in HTTPS_PROXY or HTTP_PROXY"
 	case status == http.StatusForbidden:
 		return KeyRefused, "Check that the credential is current, and that its account may use " + t.settings.Model.ID
 	case refusesKey(failure):

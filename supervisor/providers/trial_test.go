@@ -83,8 +83,10 @@ func TestATrialPassesWithEveryVendor(t *testing.T) {
 			expectFinding(t, trial.Request(t.Context()), want, true, profile.Model)
 			expectFinding(t, trial.Review(t.Context()), "", true, "cleared it")
 
-			if len(server.Requests()) != 1 || len(server.Reviews()) != 1 || server.Problems() != nil {
-				t.Errorf("%d requests, %d reviews, %q", len(server.Requests()), len(server.Reviews()), server.Problems())
+			requests := len(server.Requests())
+			reviews := len(server.Reviews())
+			if requests != 1 || reviews != 1 || server.Problems() != nil {
+				t.Errorf("%d requests, %d reviews, %q", requests, reviews, server.Problems())
 			}
 		})
 	}

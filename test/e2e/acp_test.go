@@ -293,7 +293,8 @@ func TestACPOptions(t *testing.T) {
 	r.Contains(set("effort", "high"), invalidParams)
 	r.Contains(set("model", "a/wise"), `"id":"provider"`, `"id":"model"`, `"id":"mode"`, `"thought_level"`, `"id":"fast"`)
 	set("effort", "high")
-	rig.Equal(r, "options that choose the model", strings.Count(set("fast", "true"), `"category":"model"`), 1)
+	options := set("fast", "true")
+	rig.Equal(r, "options that choose the model", strings.Count(options, `"category":"model"`), 1)
 	r.Contains(set("mode", "full-access"), `"permissionMode":"yolo"`)
 
 	// They apply to the next turn.

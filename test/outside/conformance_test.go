@@ -42,7 +42,7 @@ func TestConformance(t *testing.T) {
 				"--requirements", revision.name,
 				"--timeout", "180000",
 				"-o", "results",
-				"--command", os.Args[0]+" -test.run ^TestAdapter$",
+				"--command", os.Args[0]+" -test.v -test.run ^TestAdapter$",
 			)
 			printed := r.Bash(suite + ` 2>&1 && echo "the suite passes" || true`)
 

@@ -81,9 +81,11 @@ func TestACommandInTheClientsTerminal(t *testing.T) {
 			`"status":"pending","rawInput":{"command":"ls"},` + shown +
 			`,"_meta":{"fx":{"toolCall":{"internal":false}},"terminal_info":{"terminal_id":"c"}}`
 		updated = `"sessionUpdate":"tool_call_update","toolCallId":"c",`
-		output  = updated + `"status":"in_progress",` + shown + `,"_meta":{"terminal_output":{"terminal_id":"c","data":"a"}}`
-		ended   = updated + `"status":"completed",` + shown + `,"command_result":{"kind":"foreground","command":"",` +
-			`"cwd":"","exit_code":0,"signal":null,"timed_out":false,"stdout_bytes":0,"stderr_bytes":0,"truncated":false},` +
+		output  = updated + `"status":"in_progress",` + shown +
+			`,"_meta":{"terminal_output":{"terminal_id":"c","data":"a"}}`
+		ended = updated + `"status":"completed",` + shown + `,"command_result":{"kind":"foreground","command":"",` +
+			`"cwd":"","exit_code":0,"signal":null,"timed_out":false,"stdout_bytes":0,` +
+			`"stderr_bytes":0,"truncated":false},` +
 			`"_meta":{"terminal_exit":{"terminal_id":"c","exit_code":0}}`
 	)
 	f := newFixture(t)

@@ -15,7 +15,8 @@ func TestTheFilesOfATurn(t *testing.T) {
 		return &view.Call{Call: record.Call{Name: name, Arguments: arguments}, Result: &result}
 	}
 	whole := record.Result{Seen: &record.Fact{}}
-	patch := "--- /dev/null\n+++ c\n" + view.DiffHeading + "\n--- d\n+++ /dev/null\n" + view.DiffHeading + "\n--- e\n+++ f\n"
+	patch := "--- /dev/null\n+++ c\n" + view.DiffHeading + "\n--- d\n+++ /dev/null\n" +
+		view.DiffHeading + "\n--- e\n+++ f\n"
 
 	turn := &view.Turn{Entries: []view.Entry{{Calls: []*view.Call{
 		call("read_file", `{"path":"./a"}`, whole),
