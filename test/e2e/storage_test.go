@@ -64,7 +64,6 @@ func TestShortCommandsLeaveNoFilesOfTheirOwn(t *testing.T) {
 	}
 	r.Model.Script(say("done"))
 	printed := r.Succeed("ask", "--json", "--full-access", "go")
-	results := r.Model.Last().Results()
 	rig.Equal(r, "runs", strings.Count(r.Read("log"), "\n"), commands)
 
 	named := regexp.MustCompile(`"output_file":"([^"]+)"`).FindAllStringSubmatch(printed, -1)
@@ -80,8 +79,8 @@ func TestShortCommandsLeaveNoFilesOfTheirOwn(t *testing.T) {
 	}
 	r.Contains(r.Succeed("terminal", "list", "--all"), "echo on a terminal")
 
-	// The result of a failed command names its output, which must outlive its files, also in a fork.
-	handle := regexp.MustCompile(`output-(\w+)`).FindStringSubmatch(results[0])
+	// The exported result of a failed command names its output, which must outlive its files, also in a fork.
+	handle := regexp.MustCompile(`output-(\w+)`).FindStringSubmatch(r.Succeed("session", "export", "last", "--json"))
 	source := listed(r)[0]
 	spool := "~/.fx/conversations/" + source + "/terminals/" + handle[1] + ".out"
 	rig.Equal(r, "whether it has a file", r.Exists(spool), false)
