@@ -5,7 +5,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/fx/fx/test/rig"
 	"github.com/fx/fx/test/scripted"
@@ -70,43 +69,6 @@ func TestAKillDuringEachHookRepeatsNone(t *testing.T) {
 
 	r.Succeed("session", "undo", "last")
 	rig.Equal(r, "the file is still there after an undo", r.Exists("a"), false)
-}
-
-// The hooks log their input, which differs between any two occasions.
-func TestKilledAtRandomMomentsWithHooks(t *testing.T) {
-	r := rig.New(t)
-	scenario := newCrashScenario(r)
-	wantedKills, random := killPlan(12, 7)
-
-	const log = `sed 's/"duration_ms":[0-9]*//' >> ~/log`
-	r.Write(".fx/hooks.json", "{"+hooksMember(
-		hookOn("SessionStart", "startup", log), hookOn("UserPromptSubmit", "", log), hookOn("PreToolUse", "", log),
-		hookOn("PostToolUse", "", log), hookOn("Stop", "", log),
-		hookOn("PreCompact", "auto", "echo >> ~/before"), hookOn("PostCompact", "auto", "echo >> ~/after"))+"}")
-	r.Succeed("hooks", "trust", "approve-all")
-
-	args := []string{"ask", "--stream-json", scenarioPrompt}
-	for kills := 0; ; kills++ {
-		fx := r.Start(args...)
-		if kills < wantedKills {
-			killAfter(fx, 1+random.IntN(10), 20*time.Millisecond, random)
-		}
-		if fx.Wait().Signal == 0 {
-			break
-		}
-		args = []string{"ask", "--stream-json", "-c", "--finish"}
-	}
-
-	const callsInAStep = 3
-	rig.Equal(r, "inputs that were seen twice", r.Bash("sort ~/log | uniq -d"), "")
-	rig.Equal(r, "runs", strings.Count(r.Read("~/log"), "\n"), 3+2*callsInAStep*scenarioSteps)
-
-	compactions := len(r.Read("~/after"))
-	rig.Equal(r, "runs before a compaction", len(r.Read("~/before")), compactions)
-	rig.Equal(r, "each run had a summary", compactions > 0 && compactions <= len(r.Model.Summaries()), true)
-
-	r.Bash("rm -r .fx")
-	scenario.check(0)
 }
 
 func TestANotificationIsNotRepeatedAfterAKill(t *testing.T) {

@@ -136,13 +136,12 @@ func newKilledTeam(r *rig.Rig) *killedTeam {
 		r.Write(name+"/moved-0", name+"\n")
 	}
 
-	// Each hook logs its input, which differs between any two occasions. The one for Stop changes the
-	// workspace too, and the undo has to cover that.
+	// Each hook logs its input. The one for Stop changes the workspace too, and the undo has to cover that.
 	const log = "cat >> ~/hooks.log"
 	hooks := hooksMember(
 		hookOn("SessionStart", "startup", log),
 		hookOn("UserPromptSubmit", "", log),
-		hookOn("PreToolUse", "Bash|Agent", log),
+		hookOn("PreToolUse", "Bash|edit_file|Agent", log),
 		hookOn("PostToolUse", "edit_file|Agent", log),
 		hookOn("SubagentStart", "", log),
 		hookOn("SubagentStop", "", log),
@@ -252,7 +251,7 @@ func (k *killedTeam) checkHooks(records []record.Record) {
 	rig.Equal(r, "runs of hooks", runs, map[string]int{
 		"SessionStart":     1,
 		"UserPromptSubmit": 1,
-		"PreToolUse":       steps + subagents,
+		"PreToolUse":       2*steps + subagents,
 		"PostToolUse":      steps + subagents,
 		"SubagentStart":    subagents,
 		"SubagentStop":     subagents,
