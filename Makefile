@@ -42,9 +42,12 @@ dist:
 # Only fx-fleet needs Temporal, which is slow to compile. Its tests are in test/outside.
 TESTED = $(GO) list ./... | grep -v /cli/fx-fleet
 
-# The end-to-end tests build fx themselves, which Go's test cache cannot see.
+# The tests of these packages build programs themselves, which Go's test cache cannot see, so they
+# always run. The others run when something that they use has changed, or with GO_TEST_FLAGS=-count=1.
+BUILDERS = ./supervisor ./test/e2e ./test/eval
 test:
-	$(GO) test -count=1 -timeout 15m $(GO_TEST_FLAGS) $$($(TESTED))
+	$(GO) test -timeout 15m $(GO_TEST_FLAGS) $$($(TESTED) | grep -vxF "$$($(GO) list $(BUILDERS))")
+	$(GO) test -count=1 -timeout 15m $(GO_TEST_FLAGS) $(BUILDERS)
 
 # The engine's scenarios run in process, so this covers the actors too.
 race:

@@ -36,10 +36,24 @@ type agent struct {
 	readCall  func(path string) scripted.Call
 }
 
+// installFx copies the programs that `make build` has built in a checkout, as `make install` does, and
+// returns the path of fx. How a file was written decides in how large pieces Linux maps it: the same
+// binary takes up to 2 MB more memory straight from the linker.
+func installFx(checkout string) string {
+	dir, err := os.MkdirTemp(scratchDir, "bin-")
+	must(err)
+
+	programs, err := filepath.Glob(checkout + "/bin/fx*")
+	must(err)
+	if output, err := exec.Command("install", append(programs, dir)...).CombinedOutput(); err != nil {
+		must(fmt.Errorf("cannot install fx from %s; run make build there: %w\n%s", checkout, err, output))
+	}
+	return dir + "/fx"
+}
+
 // fxAgent returns the fx that `make build` has built in a checkout.
 func fxAgent(name, checkout string) agent {
-	binary, err := filepath.Abs(checkout + "/bin/fx")
-	must(err)
+	binary := installFx(checkout)
 
 	const settings = `{
 		"provider": "tape",
