@@ -61,7 +61,9 @@ func Grep() tool.Tool {
 
 func (a grepArguments) check() error {
 	switch {
-	case a.Pattern == "" || len(a.Pattern) > maxPatternBytes || strings.Contains(a.Pattern, "\n"):
+	case a.Pattern == "":
+		return tool.Invalid(`grep_files needs a "pattern" that is not empty. To see a whole file, use read_file.`)
+	case len(a.Pattern) > maxPatternBytes || strings.Contains(a.Pattern, "\n"):
 		return tool.Invalid(`grep_files needs "pattern": one line of up to 4096 bytes.`)
 	case !slices.Contains([]string{"", modeMatches, modeFiles, modeCount}, a.Mode):
 		return tool.Invalid(`grep_files: "mode" must be matches, files_with_matches or count.`)

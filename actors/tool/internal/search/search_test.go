@@ -315,6 +315,7 @@ func TestWhatCannotBeOpenedIsNeverCountedAsNothing(t *testing.T) {
 
 func TestGrepRejects(t *testing.T) {
 	runSearches(t, tooltest.New(nil), Grep(), []searchTest{
+		{`{"pattern":""}`, []string{`grep_files needs a "pattern" that is not empty. To see a whole file, use read_file.`}},
 		{`{"pattern":"a\nb"}`, []string{`grep_files needs "pattern": one line of up to 4096 bytes.`}},
 		{`{"pattern":"a","mode":"all"}`, []string{`grep_files: "mode" must be matches, files_with_matches or count.`}},
 		{`{"pattern":"a","offset":-1}`, []string{
