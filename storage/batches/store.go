@@ -206,6 +206,19 @@ func (s Store) Plan(id string) (Plan, error) {
 	return readPlan(dir)
 }
 
+// HasLeft reports whether a worktree is a batch's, and a conversation is not the one that works in it now.
+func (s Store) HasLeft(conversation, worktree string) bool {
+	plans, _ := s.Plans() // A batch that cannot be read runs no task.
+
+	for _, plan := range plans {
+		b, err := load(filepath.Join(s.Dir, plan.ID))
+		if err == nil && slices.ContainsFunc(b.worktrees, func(w Worktree) bool { return w.Name == worktree }) {
+			return !slices.ContainsFunc(b.Begun(), func(p Progress) bool { return p.Conversation == conversation })
+		}
+	}
+	return false
+}
+
 func readPlan(dir string) (Plan, error) {
 	path := filepath.Join(dir, planName)
 	data, err := os.ReadFile(path)

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/storage/batches"
 	"github.com/fx/fx/storage/worktree"
 )
 
@@ -38,7 +39,10 @@ func (c Catalog) WorktreeOf(id string) (string, error) {
 	}
 
 	record := worktree.Locate(c.Profile, folder)
-	if _, err := os.Stat(folder); err == nil && (record == nil || record.Ready) {
+
+	// The worktree of a batch passes from task to task, so for the earlier ones it is as good as gone.
+	isPassedOn := record != nil && record.Owner != "" && batches.In(c.Profile).HasLeft(id, record.Name)
+	if _, err := os.Stat(folder); err == nil && (record == nil || record.Ready) && !isPassedOn {
 		return folder, nil
 	}
 

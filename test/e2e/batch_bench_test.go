@@ -79,11 +79,13 @@ func BenchmarkBatchJobs(b *testing.B) {
 	}
 
 	var speedUp float64
+	cpuBefore := childrenCPU(r)
 	for b.Loop() {
 		speedUp += rate(32) / rate(1)
 	}
 	b.ReportMetric(speedUp/float64(b.N), "speed-up")
 	b.ReportMetric(100*float64(b.N)/speedUp, "share-%")
+	b.ReportMetric((childrenCPU(r)-cpuBefore).Seconds()*1000/float64(b.N*33*tasksPerJob), "task-cpu-ms")
 }
 
 // awaitBatch waits for a batch to succeed, which may take longer than the rig waits for anything.

@@ -299,6 +299,17 @@ func TestATaskThatNeedsAPersonPausesWithItsFiles(t *testing.T) {
 	checkNoWorktrees(r)
 }
 
+func TestOnlyItsPresentTaskReturnsToTheWorktreeOfABatch(t *testing.T) {
+	r := batchRig(rig.New(t), "$ touch allowed", "$ touch asked")
+	tasks := runBatch(r, 1, "--jobs", "1", "--permission-mode", "ask", "--allow", "bash:touch allowed").Tasks
+
+	r.Refused("InvalidWorkspace", "--resume", tasks[0].SessionID, "do more")
+	r.Refused("InvalidWorkspace", "--resume", tasks[0].SessionID, "--finish")
+	r.Ask("--resume", tasks[1].SessionID, "--finish", "--full-access")
+
+	rig.Equal(r, "files", batchJSON(r, 0, "resume", "last").Tasks[1].ChangedFiles, []string{"asked"})
+}
+
 func TestABatchIsWatchedAndCancelledFromElsewhere(t *testing.T) {
 	r := batchRig(rig.New(t), "$ touch b; echo 1 >> $LOG; sleep 300", "$ echo 2 >> $LOG; sleep 300", "$ true")
 

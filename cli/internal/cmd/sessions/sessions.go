@@ -113,6 +113,11 @@ func Workspace(id string) string {
 	if err != nil || !info.IsDir() {
 		return ""
 	}
+
+	// A worktree's folder may still exist, and hold other work by now.
+	if _, err := saved.catalog.WorktreeOf(id); err != nil {
+		return ""
+	}
 	return summary.Workspace
 }
 
