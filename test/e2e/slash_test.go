@@ -99,7 +99,9 @@ func TestDiffUndoAndContext(t *testing.T) {
 	w.Say("edit", "Edited.\n")
 
 	// Outside a repository, /diff shows the conversation's own changes.
-	w.Say("/diff", "no repository", "a.txt +1 -1", "new.txt")
+	w.Say("/diff", "2 files changed", "no repository", "a.txt +1 -1", "new.txt")
+	w.Type(rig.Ctrl('c'))
+	w.Shows("Diff: 2 files changed")
 	w.AwaitIdle()
 
 	w.Say("/undo", "Undo: turn 1", "restored a.txt", "removed new.txt")
@@ -109,7 +111,14 @@ func TestDiffUndoAndContext(t *testing.T) {
 	r.GitInit()
 	r.Write("a.txt", "by hand\n")
 	r.Write("loose.txt", "")
-	w.Say("/diff", "1 + by hand", "Untracked: 1 file", "loose.txt")
+	w.Say("/diff", "1 file changed, +1 -1, 1 untracked", "loose.txt untracked", "1 + by hand")
+	w.Type(rig.Ctrl('c'))
+
+	// With a base, it also shows what has been committed since.
+	r.Bash("git tag start && git -c user.name=a -c user.email=a@b commit -qam later")
+	w.Say("/diff start", "since the branch left start", "1 + by hand")
+	w.Type(rig.Ctrl('c'))
+	w.Say("/diff nowhere", "there is no branch, tag or commit")
 
 	w.Say("and?", "I see.")
 	r.Contains(r.Model.Last().Said(), "The user has undone")

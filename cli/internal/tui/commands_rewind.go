@@ -27,6 +27,9 @@ import (
 // Each type with a handle method is a message, which runs on the interface's goroutine. The slow work
 // runs on another goroutine, in the queue App.changes, and returns the next message.
 
+// maxPreviewBytes limits the patch in the preview of a rewind.
+const maxPreviewBytes = 400_000
+
 const (
 	// rewindPreviewID identifies the preview's dialog, in place of the id of a tool call.
 	rewindPreviewID = "rewind"
@@ -125,7 +128,7 @@ func (m rewindPreviewed) handle(a *App) {
 	}
 	body = append(body, wording.Lines()...)
 
-	patch := text.Head(report.Patch, maxDiffBytes)
+	patch := text.Head(report.Patch, maxPreviewBytes)
 	if len(patch) < len(report.Patch) {
 		body = append(body, "Only the start of the diff is shown.")
 	}

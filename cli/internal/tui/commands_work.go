@@ -3,11 +3,11 @@ package tui
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/fx/fx/cli/internal/present"
 	"github.com/fx/fx/cli/internal/tui/transcript"
-	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
 )
 
@@ -17,10 +17,6 @@ import (
 // runner.start run a function on another goroutine, and then handle the message that it returns.
 
 const (
-	maxDiffRows       = 2000
-	maxDiffBytes      = 200 * maxDiffRows
-	maxUntrackedShown = 40
-
 	// initPrompt is what /init sends to the model.
 	initPrompt = "Draft an AGENTS.md for this project, or improve the one it has. " +
 		"Read the README, the build files and the CI set-up first. " +
@@ -29,58 +25,45 @@ const (
 		"Keep what people have already written there."
 )
 
-// showDiff is /diff. If git cannot list the changes, as outside a repository, it shows the edits
-// that the file tools have made in this conversation.
-func showDiff(a *App, _ string) {
-	look := a.look()
+// showDiff is /diff. If git cannot list the uncommitted changes, as outside a repository, it shows the
+// edits that the file tools have made in this conversation.
+func showDiff(a *App, base string) {
 	edits := a.conv.view.Edits()
 
-	a.runner.start(func() message {
-		if a.services.Changes == nil {
-			return diffRead{rows: diffRows(look, edits), gitErr: errUnavailable}
+	a.inBackground("Diff", func() (message, error) {
+		var changes transcript.Changes
+		err := errUnavailable
+		if a.services.Changes != nil {
+			changes.Patch, changes.Untracked, err = a.services.Changes(a.runner.ctx, base)
 		}
 
-		patch, untracked, err := a.services.Changes(a.runner.ctx)
-		if err != nil {
-			patch = edits
+		since := "the last commit"
+		if base != "" {
+			since = "the branch left " + base
+			changes.Remark = "since " + since
 		}
-		return diffRead{rows: diffRows(look, patch), untracked: untracked, gitErr: err}
+
+		switch {
+		case err != nil && base != "":
+			return nil, err
+		case err != nil && edits == "":
+			return nil, fmt.Errorf("%w, and this conversation has edited no file", err)
+		case err != nil:
+			changes = transcript.Changes{Patch: edits, Remark: err.Error() + ", so these are the edits of this conversation"}
+		case changes.Patch == "" && len(changes.Untracked) == 0:
+			return notice{topic: "Diff", text: "nothing has changed since " + since}, nil
+		}
+		return diffRead{changes}, nil
 	})
 }
 
-func diffRows(look transcript.Look, patch string) []string {
-	if patch == "" {
-		return nil
-	}
-
-	rows := look.Patch(text.Head(patch, maxDiffBytes))
-	if len(rows) <= maxDiffRows && len(patch) <= maxDiffBytes {
-		return rows
-	}
-	return append(rows[:min(len(rows), maxDiffRows)], look.Palette.Dim("… and more; git diff HEAD shows all"))
-}
-
-type diffRead struct {
-	rows      []string
-	untracked []string
-	// gitErr is set if git could not list the changes. The rows are then the file tools' edits.
-	gitErr error
-}
+// diffRead opens the pager, and leaves only the summary in the transcript.
+type diffRead struct{ changes transcript.Changes }
 
 func (m diffRead) handle(a *App) {
-	if m.gitErr != nil && len(m.rows) > 0 {
-		a.notice("Diff", m.gitErr.Error()+", so these are the edits of this conversation")
-	}
-	a.conv.view.Rows(m.rows...)
-
-	switch {
-	case len(m.untracked) > 0:
-		shown := m.untracked[:min(len(m.untracked), maxUntrackedShown)]
-		a.notice("Untracked", present.Count(len(m.untracked), "file"), shown...)
-	case len(m.rows) == 0 && m.gitErr != nil:
-		a.warn("Diff", m.gitErr.Error()+", and this conversation has edited no file")
-	case len(m.rows) == 0:
-		a.notice("Diff", "nothing has changed since the last commit")
+	a.notice("Diff", m.changes.Summary())
+	if !a.quitting {
+		a.pager = m.changes.Pager(a.look(), a.screen.height()-1)
 	}
 }
 

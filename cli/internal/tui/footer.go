@@ -146,6 +146,8 @@ func activityRows(a *App, s widget.Style) []string {
 	default:
 		activity.Verb = "Thinking"
 	}
+
+	activity.CanQueue = c.tracker.TurnRunning() && !a.draft.Empty() && !strings.HasPrefix(a.draft.Text(), "/")
 	return []string{activity.Row(s, time.Now())}
 }
 
@@ -153,7 +155,7 @@ func activityRows(a *App, s widget.Style) []string {
 func pagerRows(a *App) []string {
 	rows, more := a.pager.Rows(a.look(), max(a.screen.height()-1, 0))
 
-	label := "Transcript"
+	label := a.pager.Title()
 	switch {
 	case a.conv.dialogs.Waiting() != "":
 		label = "fx is waiting for you"

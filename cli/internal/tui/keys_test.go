@@ -27,14 +27,20 @@ func pressKeys(a *App, names ...string) {
 	}
 }
 
-// awaitFooter handles messages until the footer has all the texts.
-func awaitFooter(t *testing.T, a *App, texts ...string) {
+// startOnScreen is startApp on an emulated screen.
+func startOnScreen(t *testing.T) (*App, *fakeConversation) {
+	a := openDisplay(t, noColour).app
+	return a, a.conv.handle.(*fakeConversation)
+}
+
+// awaitScreen handles messages until the screen has all the texts.
+func awaitScreen(t *testing.T, a *App, texts ...string) {
 	t.Helper()
 	timeout := time.After(20 * time.Second)
 
 	for {
 		a.paint()
-		shown := strings.Join(footer(a).Rows, "\n")
+		shown := a.screen.terminal.(*display).text()
 		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(shown, text) }) {
 			return
 		}
@@ -45,7 +51,7 @@ func awaitFooter(t *testing.T, a *App, texts ...string) {
 			a.flushOutbox()
 		case <-a.frameTimer.C:
 		case <-timeout:
-			t.Fatalf("the footer lacks one of %q:\n%s", texts, shown)
+			t.Fatalf("the screen lacks one of %q:\n%s", texts, shown)
 		}
 	}
 }
@@ -75,12 +81,14 @@ func takeNewest(a *App, c *fakeConversation) {
 }
 
 func TestEachQueuedMessageGetsATurnOfItsOwn(t *testing.T) {
-	a, c := startApp(t)
+	a, c := startOnScreen(t)
 	enter(a, "first")
 	takeNewest(a, c)
 
-	pressKeys(a, "+second", "tab", "+third", "tab")
-	awaitFooter(t, a, "after this turn: second", "after this turn: third")
+	pressKeys(a, "+second")
+	awaitScreen(t, a, "Tab queues")
+	pressKeys(a, "tab", "+third", "tab")
+	awaitScreen(t, a, "after this turn: second", "after this turn: third")
 
 	for count, want := range []string{"first", "second", "third"} {
 		if prompts := c.prompts(); len(prompts) != count+1 || prompts[count].Text != want {
@@ -93,7 +101,7 @@ func TestEachQueuedMessageGetsATurnOfItsOwn(t *testing.T) {
 
 func TestQueuedMessagesReturnToTheDraftIfTheTurnIsCutShort(t *testing.T) {
 	for _, outcome := range []messages.Outcome{messages.Cancelled, messages.Failed} {
-		a, c := startApp(t)
+		a, c := startOnScreen(t)
 		enter(a, "first")
 		takeNewest(a, c)
 
@@ -107,9 +115,9 @@ func TestQueuedMessagesReturnToTheDraftIfTheTurnIsCutShort(t *testing.T) {
 }
 
 func TestWordsTypedDuringAnApprovalGoToTheDraft(t *testing.T) {
-	a, c := startApp(t)
+	a, c := startOnScreen(t)
 	publish(a, messages.ApprovalNeeded{Call: "c", Name: "shell", Subject: "make"})
-	awaitFooter(t, a, "Run this command?")
+	awaitScreen(t, a, "Run this command?")
 
 	// The digit comes at a slow typist's pace, and does not answer.
 	pressKeys(a, "+run ")
@@ -148,12 +156,12 @@ func TestTheCycleOfModes(t *testing.T) {
 func TestRejectingAServerIsNeverTheFirstRow(t *testing.T) {
 	for _, state := range []string{mcpdata.Ready, mcpdata.Failed} {
 		for _, disabled := range []bool{false, true} {
-			a, _ := startApp(t)
+			a, _ := startOnScreen(t)
 			server := config.Server{Name: "s", Source: config.FromProject, Approval: config.Approved, Disabled: disabled}
 
 			a.handle(browseServer{mcpdata.Status{Server: server, State: state}})
 
-			awaitFooter(t, a, "Reject")
+			awaitScreen(t, a, "Reject")
 			if a.picker.Current().Label == "Reject" {
 				t.Errorf("Enter rejects a server that is %s (disabled: %v)", state, disabled)
 			}
@@ -162,10 +170,10 @@ func TestRejectingAServerIsNeverTheFirstRow(t *testing.T) {
 }
 
 func TestHelpFillsTheWindow(t *testing.T) {
-	a, _ := startApp(t)
+	a, _ := startOnScreen(t)
 	enter(a, "/help")
 
-	awaitFooter(t, a, "/help", "/"+slash.Commands[20].Name)
+	awaitScreen(t, a, "/help", "/"+slash.Commands[20].Name)
 	if rows := len(footer(a).Rows); rows > a.screen.height() {
 		t.Errorf("it takes %d rows of %d", rows, a.screen.height())
 	}
@@ -207,29 +215,50 @@ func (c largeCatalog) Passage(id, text string) string {
 }
 
 func TestResumeTakesKeysWhileItSearches(t *testing.T) {
-	a, _ := startApp(t)
+	a, _ := startOnScreen(t)
 	a.services.Catalog = largeCatalog{stuck: t.Context().Done()}
 
 	enter(a, "/resume")
-	awaitFooter(t, a, "❯ title of id0", "you: hello", "fx: the end of id0", "Ctrl+T hide fx ask")
+	awaitScreen(t, a, "❯ title of id0", "you: hello", "fx: the end of id0", "Ctrl+T hide fx ask")
 
 	pressKeys(a, "ctrl+t", "down")
-	awaitFooter(t, a, "4999", "❯ title of id2", "fx: the end of id2")
+	awaitScreen(t, a, "4999", "❯ title of id2", "fx: the end of id2")
 
 	pressKeys(a, "+walrus")
-	awaitFooter(t, a, "❯ title of id1", "found: about walrus", "searching…")
+	awaitScreen(t, a, "❯ title of id1", "found: about walrus", "searching…")
 
 	pressKeys(a, "+es")
-	awaitFooter(t, a, "found: about walruses")
+	awaitScreen(t, a, "found: about walruses")
 }
 
 func TestAListedWindowShowsBeforeTheAgentKnowsIt(t *testing.T) {
-	a, _ := startApp(t)
+	a, _ := startOnScreen(t)
 	a.setup.Model.ID = "big"
 	a.setup.Interface.ShowContext = true
 
 	a.handle(modelChanged{config.ModelInfo{ID: "big", ContextWindow: 200_000}})
 	a.handle(contextMeasured{conv: a.conv, usage: view.ContextUsage{Prompt: 2000}})
 
-	awaitFooter(t, a, "/200k")
+	awaitScreen(t, a, "/200k")
+}
+
+func TestADiffOpensAtItsSummaryAndIsSearchedFromTheTop(t *testing.T) {
+	a, _ := startOnScreen(t)
+	a.services.Changes = func(context.Context, string) (string, []string, error) {
+		patch := "diff --git a/a.go b/a.go\n@@ -1 +1,100 @@\n-old\n" + strings.Repeat("+line\n", 99) + "+needle one\n" +
+			"diff --git a/b.go b/b.go\n@@ -0,0 +1,100 @@\n" + strings.Repeat("+line\n", 99) + "+needle two\n"
+		return patch, []string{"new.txt"}, nil
+	}
+	const summary = "2 files changed, +200 -1, 1 untracked"
+
+	enter(a, "/diff")
+	awaitScreen(t, a, summary+"\n  a.go +100 -1\n  b.go +100 -0\n  new.txt untracked\n", "- old", "Diff ↓")
+
+	pressKeys(a, "+/", "+needle", "enter")
+	awaitScreen(t, a, "needle one")
+	pressKeys(a, "+n")
+	awaitScreen(t, a, "needle two")
+
+	pressKeys(a, "esc")
+	awaitScreen(t, a, "Diff: "+summary)
 }

@@ -37,8 +37,9 @@ type Services struct {
 	Terminals  Terminals
 	Desktop    Desktop
 
-	// Changes returns the uncommitted changes as a patch, and the files that git does not track.
-	Changes func(context.Context) (patch string, untracked []string, err error)
+	// Changes returns the changes since a base as a patch, or the uncommitted ones if that is empty, and the
+	// files that git does not track.
+	Changes func(ctx context.Context, base string) (patch string, untracked []string, err error)
 	// Review has a model review the changes since a base, or the uncommitted ones if that is empty. It
 	// returns a sentence on the outcome, and a line for each finding.
 	Review func(ctx context.Context, base string, choice config.Choice) (summary string, findings []string, err error)

@@ -31,10 +31,10 @@ func newServices(
 	// Paths.Profile is fx's own folder, which is usually ~/.fx.
 	paths := user.Paths
 
-	changes := func(ctx context.Context) (string, []string, error) {
+	changes := func(ctx context.Context, base string) (string, []string, error) {
 		// This does nothing unless fx was built for the tests of faults.
 		injectFault()
-		return pty.GitChanges(ctx, paths.Workspace, env, "")
+		return pty.GitChanges(ctx, paths.Workspace, env, base)
 	}
 
 	return tui.Services{

@@ -22,7 +22,10 @@ var Commands = []Command{
 	{Name: "export", Usage: "[PATH]", Category: "Session", About: "Save the conversation as Markdown"},
 
 	{Name: "plan", Usage: "[REQUEST]", Category: "Work", About: "Plan before changing anything, or stop planning"},
-	{Name: "diff", Category: "Work", Needs: Nothing, About: "Show the uncommitted changes"},
+	{
+		Name: "diff", Usage: "[BASE]", Category: "Work", Needs: Nothing,
+		About: "Show the uncommitted changes, or the branch's",
+	},
 	{
 		Name: "review", Usage: "[BASE]", Category: "Work", Needs: IdleConversation,
 		About: "Review the uncommitted changes, or the branch",

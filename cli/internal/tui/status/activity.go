@@ -28,6 +28,8 @@ type Activity struct {
 	Since time.Time
 	// Tokens is a text such as " (↑10k ↓1.2k)", with its leading space. It may be empty.
 	Tokens string
+	// CanQueue says that the user has written something which Tab would queue.
+	CanQueue bool
 }
 
 // Row lays out the activity, with a spinner.
@@ -40,6 +42,9 @@ func (a Activity) Row(s widget.Style, now time.Time) string {
 		figures = fmt.Sprintf(" (%s)%s", present.Duration(now.Sub(a.Since)), a.Tokens)
 	}
 	figures = s.Fitting(2+len(a.Verb), figures+" · Esc stops it", figures)
+	if a.CanQueue {
+		figures = s.Fitting(2+len(a.Verb), figures+" · Enter steers · Tab queues", figures)
+	}
 
 	return s.Palette.Code(string(spinner)) + " " + a.Verb + s.Palette.Dim(figures)
 }

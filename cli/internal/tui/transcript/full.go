@@ -28,6 +28,9 @@ func (e *entry) folds() bool {
 // fullRows returns all of an entry, starting with a blank row. Of a folded one, it returns only the heading.
 func (v *View) fullRows(e *entry, folded bool) []string {
 	l := v.Look
+	if e.rows != nil {
+		return e.rows(l)
+	}
 
 	var heading string
 	var body []string

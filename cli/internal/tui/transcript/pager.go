@@ -1,6 +1,8 @@
 package transcript
 
 import (
+	"cmp"
+
 	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/keys"
 	"github.com/fx/fx/cli/internal/tui/widget"
@@ -13,6 +15,8 @@ import (
 type Pager struct {
 	view   *View
 	height int
+	// title is set if it shows something other than a transcript. That is read and searched from the top.
+	title string
 
 	// top is the first row in sight. New entries leave it where it is, unless following is set.
 	top position
@@ -115,6 +119,9 @@ func (p *Pager) Rows(look Look, height int) (rows []string, more bool) {
 	return widget.Each(page, p.search.mark), len(rows) > height
 }
 
+// Title says what the pager shows.
+func (p *Pager) Title() string { return cmp.Or(p.title, "Transcript") }
+
 // BottomRow returns the row under the page, which has the search or the keys. The label says what is shown.
 func (p *Pager) BottomRow(s widget.Style, label string) string {
 	query := text.Line(p.search.query, maxQueryBytes)
@@ -124,6 +131,10 @@ func (p *Pager) BottomRow(s widget.Style, label string) string {
 		return "/" + text.Printable(p.search.query) + style.Inverse(" ")
 	case p.search.missing:
 		return s.Hints("No match for "+query, "/ search", "Esc close")
+	case p.title != "" && query != "":
+		return s.Hints(label, "n next match", "N previous", "/ search", "Esc close")
+	case p.title != "":
+		return s.Hints(label, "/ search", "PgUp/PgDn", "Esc close")
 	case query != "":
 		return s.Hints(label, "n older match", "N newer", "/ search", "Esc close")
 	case p.unfolded:

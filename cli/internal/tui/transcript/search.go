@@ -65,9 +65,9 @@ func (p *Pager) pressInSearch(key keys.Key) bool {
 	for _, command := range commands {
 		switch {
 		case command == 'n' && s.pattern != nil:
-			p.findNext(older)
+			p.findNext(p.direction())
 		case command == 'N' && s.pattern != nil:
-			p.findNext(newer)
+			p.findNext(-p.direction())
 		}
 	}
 
@@ -108,8 +108,19 @@ func (p *Pager) editQuery(key keys.Key) {
 		}
 		s.pattern = regexp.MustCompile(`(?i)` + strings.Join(words, `\s+`))
 		s.match = p.after(p.top, p.height)
-		p.findNext(older)
+		if p.direction() == newer {
+			s.match = position{entry: p.top.entry, row: p.top.row - 1}
+		}
+		p.findNext(p.direction())
 	}
+}
+
+// direction is the way in which a search goes.
+func (p *Pager) direction() int {
+	if p.title != "" {
+		return newer
+	}
+	return older
 }
 
 // findNext moves to the nearest match in a direction, and shows it in the middle of the page.

@@ -113,6 +113,8 @@ type entry struct {
 	text []byte
 	// call is set for kindCall and kindUserCommand.
 	call *call
+	// rows, if set, lays out an entry that is no part of a conversation, such as a file of a patch.
+	rows func(Look) []string
 	// opens is the turn that a prompt has opened, if any.
 	opens messages.TurnID
 }
