@@ -88,6 +88,7 @@ func (l *conversationList) config() pickerConfig {
 
 	switch {
 	case l.hidesAsked:
+		c.Empty = "there is none but runs of fx ask"
 		c.ToggleHint = "Ctrl+T show fx ask"
 	case slices.ContainsFunc(l.saved, func(saved SavedConversation) bool { return saved.OnlyAsked }):
 		c.ToggleHint = "Ctrl+T hide fx ask"

@@ -262,3 +262,18 @@ func TestADiffOpensAtItsSummaryAndIsSearchedFromTheTop(t *testing.T) {
 	pressKeys(a, "esc")
 	awaitScreen(t, a, "Diff: "+summary)
 }
+
+type twoTerminals struct{ Terminals }
+
+func (twoTerminals) List() ([]RunningCommand, error) {
+	return []RunningCommand{{ID: "abc", Command: "make"}, {ID: "abd", Command: "top"}}, nil
+}
+
+func TestAnAmbiguousTerminalListsTheMatches(t *testing.T) {
+	a, _ := startOnScreen(t)
+	a.services.Terminals = twoTerminals{}
+
+	enter(a, "/terminals stop ab")
+
+	awaitScreen(t, a, "2 terminals", "abc  make", "abd  top")
+}
