@@ -22,7 +22,8 @@ const (
 	// lockPatience is how long a wait for a lock goes without a look at its context.
 	lockPatience = 100 * time.Millisecond
 	// pipePatience is how long a program that git started may hold git's output open after git has ended.
-	pipePatience = time.Second
+	// The time also runs while fx itself waits for a core, which takes seconds when a large batch fills the machine.
+	pipePatience = 30 * time.Second
 )
 
 // misleadingVariables make git use another repository or index than the one of its folder, or read

@@ -93,7 +93,10 @@ func awaitBatch(r *rig.Rig, fx *rig.Process) {
 	for syscall.Kill(fx.PID(), 0) == nil {
 		time.Sleep(10 * time.Millisecond)
 	}
-	rig.Equal(r, "status", fx.Wait().Status, 0)
+
+	if outcome := fx.Wait(); outcome.Status != 0 {
+		r.Fatalf("the batch has failed:\n%s", outcome.Stderr)
+	}
 }
 
 // childrenCPU returns the time that ended children of this process have run, with their own children.
