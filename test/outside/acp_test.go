@@ -13,10 +13,10 @@ import (
 )
 
 // writeLoggingAgent writes the program ~/agent. It is `fx acp`, and logs the two directions of each
-// connection in ~/wire-PID.in and ~/wire-PID.out.
+// connection in ~/wire-PID.in and ~/wire-PID.out, and its notices in ~/agent.log.
 func writeLoggingAgent(r *rig.Rig) {
 	const script = `#!/usr/bin/env bash
-exec %s acp < <(tee ~/wire-$$.in) > >(tee ~/wire-$$.out)
+exec %s acp < <(tee ~/wire-$$.in) > >(tee ~/wire-$$.out) 2>> ~/agent.log
 `
 	r.Write("~/agent", fmt.Sprintf(script, commandLine(r.Binary())))
 	r.Must(os.Chmod(r.Path("~/agent"), 0o700))

@@ -38,7 +38,8 @@ func TestConformance(t *testing.T) {
 
 			// The adapters use this rig's fx instead of building their own.
 			r.Setenv("FX_TEST_BINARY", r.Binary())
-			suite := commandLine(here("node_modules/.bin/conformance"), "client",
+			suite := commandLine("node", "--import", here("keep_alive.mjs"),
+				here("node_modules/.bin/conformance"), "client",
 				"--requirements", revision.name,
 				"--timeout", "180000",
 				"-o", "results",
@@ -137,7 +138,8 @@ func TestAdapter(t *testing.T) {
 	}
 
 	for signIns := 0; ; signIns++ {
-		t.Log(askOnTerminal(r, fillIn))
+		shown := askOnTerminal(r, fillIn)
+		t.Log(r.Model.Last().Results(), shown)
 
 		needsSignIn := strings.Contains(r.Model.Last().Said(), "fx mcp auth")
 		if !needsSignIn || signIns == maxSignIns {
