@@ -377,7 +377,8 @@ func TestEachKindOfRowHasItsOwnMark(t *testing.T) {
 		d.apply(messages.Text{Text: "## Heading\n\nProse."}, messages.Replied{})
 		d.apply(messages.TurnEnded{Outcome: messages.Failed, Error: &messages.Error{Message: "an error"}})
 
-		d.shows("┃ do it\n", "✓ Called ", " · 3 lines\n", "● a notice\n! a warning\n", "Prose.", "✗ Stopped: an error\n")
+		d.shows("┃ do it\n", "✓ Called ", " · 3 lines\n")
+		d.shows("● a notice\n! a warning\n", "Prose.", "✗ Stopped: an error\n")
 		if variable == noColour {
 			d.shows("\n## Heading\n")
 			continue

@@ -67,7 +67,8 @@ func (g *grep) reportPage(notes string) *record.Result {
 
 	if g.args.Mode == modeFiles {
 		rows, count := g.fileRows(g.matching[from:to], room)
-		return &record.Result{Output: g.frame("files with matches", from, from+count, rows, notes), Summary: g.summary()}
+		output := g.frame("files with matches", from, from+count, rows, notes)
+		return &record.Result{Output: output, Summary: g.summary()}
 	}
 
 	sections, count := g.readSections(from, to, room)

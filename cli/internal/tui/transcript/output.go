@@ -166,7 +166,8 @@ func isRoutineLine(line string) bool {
 
 	hasStart := slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) })
 	// Go repeats a bare FAIL around the line that names the package.
-	return line == "" || line == "FAIL" || hasStart || strings.HasSuffix(line, "... ok") || strings.Contains(line, " PASSED")
+	isEmpty := line == "" || line == "FAIL"
+	return isEmpty || hasStart || strings.HasSuffix(line, "... ok") || strings.Contains(line, " PASSED")
 }
 
 // isComplaint reports whether a line has a word with which test runners and compilers report a failure.

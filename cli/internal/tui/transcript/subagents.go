@@ -68,7 +68,9 @@ func (v *View) followSubagent(progress messages.SubagentProgress) {
 		return
 	}
 
-	v.background = slices.DeleteFunc(v.background, func(p messages.SubagentProgress) bool { return p.ID == progress.ID })
+	isOutdated := func(p messages.SubagentProgress) bool { return p.ID == progress.ID }
+	v.background = slices.DeleteFunc(v.background, isOutdated)
+
 	// It has no outcome until it has ended.
 	if progress.Outcome == "" {
 		v.background = append(v.background, progress)
