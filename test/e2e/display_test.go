@@ -367,7 +367,7 @@ func TestBellsAndHerdrReports(t *testing.T) {
 	r := rig.New(t)
 	herdr, requests := listenAsHerdr(r)
 	r.Settings(`"permission_mode": "ask", "notifications": {"turn_end": true, "attention_required": true}`)
-	r.Model.Script(do(shell("true")), say("The end."), say("Quiet."))
+	r.Model.Script(do(shell("touch made")), say("The end."), say("Quiet."))
 
 	// The bell rings for an approval, and at the end of the turn.
 	w := r.Shell()
