@@ -224,7 +224,7 @@ func TestATaskCannotWidenItsWorker(t *testing.T) {
 // BenchmarkFleet compares four workers with one. Each has one job, and a model that takes a second for a reply. A
 // task has two replies, and writes a file. The time is that of the whole `fx batch run`.
 func BenchmarkFleet(b *testing.B) {
-	const tasks = 32
+	const tasks = 48
 	f := newFleet(rig.Serial(b))
 
 	addWorker := func(queue string) {
@@ -243,9 +243,16 @@ func BenchmarkFleet(b *testing.B) {
 		addWorker("four")
 	}
 
+	f.Write("~/tasks.txt", strings.Repeat("go\n", tasks))
 	measure := func(queue string) float64 {
 		start := time.Now()
-		f.expect(f.submitPrompts(slices.Repeat([]string{"go"}, tasks), "--task-queue", queue), 0, completed(tasks)...)
+		submitter := f.submit(f.Path("~/tasks.txt"), "--task-queue", queue)
+
+		// One worker needs longer than the rig waits for anything, so this waits for some tasks at a time.
+		for done := 8; done <= tasks; done += 8 {
+			f.Until("more tasks are done", func() bool { return strings.Count(submitter.Log(), " completed ") >= done })
+		}
+		f.expect(f.resultOf(submitter.Wait()), 0, completed(tasks)...)
 		return time.Since(start).Seconds()
 	}
 

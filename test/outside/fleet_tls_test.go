@@ -47,6 +47,7 @@ func TestAFleetBehindTLSAndKeys(t *testing.T) {
 	with := func(flags ...string) []string { return slices.Concat(f.flags, flags) }
 
 	refused(slices.Concat(plain, []string{"--temporal", freeAddress(f.Rig)}), "temporal server start-dev")
+	refused(with("--deny", "bsh:make"), "is not a rule")
 	refused(plain, "add --tls")
 	refused(f.flags, "TEMPORAL_API_KEY")
 	f.Setenv("TEMPORAL_API_KEY", temporalKey)

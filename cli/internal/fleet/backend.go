@@ -15,7 +15,9 @@ import (
 	"github.com/fx/fx/cli/internal/batch"
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/storage/batches"
+	"github.com/fx/fx/supervisor"
 )
 
 const (
@@ -36,6 +38,12 @@ func (f Backend) Prepare(ctx context.Context, plan *batches.Plan, tasks []batche
 	}
 	template, err := orderTemplate(plan)
 	if err != nil {
+		return err
+	}
+
+	// The terms are checked before anything else, and only they have this code.
+	err = supervisor.Check(supervisor.Options{Terms: template.Request.Terms})
+	if err != nil && wire.Coded(err).Code == messages.CodeInvalidAskArgs {
 		return err
 	}
 

@@ -31,19 +31,6 @@ type Command struct {
 	Model    string `group:"Model" short:"m" placeholder:"ID" help:"The model for tasks that name none."`
 }
 
-// CheckArguments is called once the command line is parsed, so these errors need no fx-fleet.
-func (c *Command) CheckArguments() error {
-	switch _, err := c.Server(); {
-	case err != nil:
-		return err
-	case len(c.Remote) == 0:
-		return invalidArgs("--remote must name the git repository that the batches use")
-	case c.Jobs < 1 || c.Jobs > maxJobs:
-		return invalidArgs("--jobs takes a number from 1 to %d", maxJobs)
-	}
-	return nil
-}
-
 // Serve works until a signal, and then finishes the tasks that it has. The options have the global flags.
 func (c *Command) Serve(options supervisor.Options, service fleet.Service) error {
 	server, err := c.Server()
@@ -75,9 +62,15 @@ func (c *Command) Serve(options supervisor.Options, service fleet.Service) error
 }
 
 func (c *Command) apply(options *supervisor.Options) (err error) {
-	if options.ResumeLatest {
+	switch {
+	case len(c.Remote) == 0:
+		return invalidArgs("--remote must name the git repository that the batches use")
+	case c.Jobs < 1 || c.Jobs > maxJobs:
+		return invalidArgs("--jobs takes a number from 1 to %d", maxJobs)
+	case options.ResumeLatest:
 		return invalidArgs("a worker continues its own conversations, so leave out -c")
 	}
+
 	options.Provider = c.Provider
 	options.Model = c.Model
 
