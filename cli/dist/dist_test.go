@@ -104,3 +104,11 @@ func TestAModuleWithoutALicenceStopsTheRelease(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheNoticesNameTheOneModuleWithoutALicence(t *testing.T) {
+	dir := t.TempDir()
+	got, err := collectNotices([]dependency{{module: unlicensedModule, moduleDir: dir, dir: dir}})
+	if !strings.Contains(string(got), "states no licence") || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+}

@@ -12,6 +12,10 @@ import (
 	"strings"
 )
 
+// unlicensedModule is published without a licence. Temporal's API imports it, for the generated descriptions of two
+// protobuf options. The notices say so. Any other module or version without a licence stops the release.
+const unlicensedModule = "github.com/nexus-rpc/nexus-proto-annotations v0.1.0"
+
 // dependency is a third-party package that is linked into a program.
 type dependency struct {
 	// module is the module's path and version, or "Go".
@@ -82,7 +86,11 @@ func collectNotices(dependencies []dependency) ([]byte, error) {
 			}
 		}
 
-		if !licensed[d.module] {
+		switch {
+		case licensed[d.module]:
+		case d.module == unlicensedModule:
+			fmt.Fprintf(notices, "\n==== %s ====\n\nTemporal's SDK needs this, and it states no licence.\n", d.module)
+		default:
 			return nil, fmt.Errorf("%s has no licence file", d.module)
 		}
 	}

@@ -215,7 +215,8 @@ func TestATaskCannotWidenItsWorker(t *testing.T) {
 	// The sandbox holds for the setup, the agent and the check, whatever the repository says.
 	f.Write(".fx.json", `{"sandbox": "none"}`)
 	confined := `git status >/dev/null && ! touch ~/outside && ! git config fx.escaped yes`
-	result = f.submitPrompts([]string{"run: " + confined + " && echo confined"}, "--setup", confined, "--check", confined)
+	prompts = []string{"run: " + confined + " && echo confined"}
+	result = f.submitPrompts(prompts, "--setup", confined, "--check", confined)
 	f.expect(result, 0, "completed")
 	f.Contains(result.Tasks[0].Answer, "confined")
 	rig.Equal(f.Rig, "a file outside the sandbox", m.Exists("~/outside"), false)

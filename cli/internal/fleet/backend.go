@@ -149,7 +149,8 @@ func isUnfinished(p batches.Progress) bool { return !p.State.Final() }
 func isOut(p batches.Progress) bool        { return p.Submitted }
 
 func tasksOf(b *batches.Batch, matches func(batches.Progress) bool) []batches.Task {
-	return slices.DeleteFunc(slices.Clone(b.Tasks), func(task batches.Task) bool { return !matches(b.Progress(task.ID)) })
+	differs := func(task batches.Task) bool { return !matches(b.Progress(task.ID)) }
+	return slices.DeleteFunc(slices.Clone(b.Tasks), differs)
 }
 
 // Refresh collects what the workers have done while the submitter was away. Without the server, what is known

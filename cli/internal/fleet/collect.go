@@ -259,7 +259,7 @@ func afterReceipt(plan *batches.Plan, p batches.Progress, receipt Receipt) (batc
 		p.Error = problem(output.CodeInterrupted, "its worker was interrupted again and again; see to that, and resume")
 
 	default:
-		p.Error = problem(output.CodeFleetUnavailable, "worker %s has sent no report, and its output says why", p.Worker)
+		p.Error = problem(output.CodeFleetUnavailable, "worker %s has sent no report; see its output", p.Worker)
 		return p, p.Error
 	}
 	return p, nil

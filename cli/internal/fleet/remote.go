@@ -101,7 +101,9 @@ func (r remote) fetch(ctx context.Context, pattern string) error {
 		_ = os.Remove(lock) // Git reports one that stays.
 	}
 
-	command := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"}
+	command := []string{
+		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules",
+	}
 	_, err := r.git(ctx, command, "+"+pattern+":"+pattern)
 	return err
 }

@@ -83,8 +83,11 @@ func spentByWorker(b *batches.Batch) Ledger {
 	ledger := Ledger{}
 	for _, task := range b.Tasks {
 		progress := b.Progress(task.ID)
+
 		total := ledger[progress.Worker]
-		ledger[progress.Worker] = Total{Tokens: total.Tokens + progress.Spent.Tokens, USD: total.USD + progress.Spent.USD}
+		total.Tokens += progress.Spent.Tokens
+		total.USD += progress.Spent.USD
+		ledger[progress.Worker] = total
 	}
 	return ledger
 }

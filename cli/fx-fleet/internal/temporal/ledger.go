@@ -27,17 +27,17 @@ func ledgerID(batch string) string { return "fx/" + batch + "/ledger" }
 // keepLedger answers each entry with the totals of all workers.
 func keepLedger(ctx workflow.Context, ledger fleet.Ledger) error {
 	entries := 0
-	err := workflow.SetUpdateHandler(ctx, settleUpdate, func(_ workflow.Context, entry fleet.Ledger) (fleet.Ledger, error) {
+	enter := func(_ workflow.Context, entry fleet.Ledger) (fleet.Ledger, error) {
 		entries++
 		ledger = ledger.Merge(entry)
 		return ledger, nil
-	})
-	if err != nil {
+	}
+	if err := workflow.SetUpdateHandler(ctx, settleUpdate, enter); err != nil {
 		return err
 	}
 
 	// If the time runs out with some entries, the next run waits for all of it again.
-	_, err = workflow.AwaitWithTimeout(ctx, ledgerLife, func() bool { return entries >= entriesPerRun })
+	_, err := workflow.AwaitWithTimeout(ctx, ledgerLife, func() bool { return entries >= entriesPerRun })
 	if err != nil || entries == 0 {
 		return err
 	}
