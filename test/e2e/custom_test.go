@@ -34,11 +34,12 @@ func TestCommandsWorkAsPeopleWriteThem(t *testing.T) {
 	r.Settings(`"permission_mode": "ask"`)
 	r.Model.Script(say("ok"), say("ok"))
 
-	// In ask mode, a project's allowed-tools covers the git command alone.
+	// In ask mode, a project's command may read, and its allowed-tools lets it do no more.
 	r.Write(".claude/commands/branch.md", "---\nallowed-tools: Bash(git branch:*)\n---\nOn !`git branch --show-current`.")
 	r.Ask("/branch")
 	r.Contains(r.Model.Last().Said(), "On main.")
-	r.Contains(r.Refused("SlashCommandFailed", "/git:commit").Message, "may not run", "mode is ask")
+	r.Write(".claude/commands/stage.md", "---\nallowed-tools: Bash(git add:*)\n---\n!`git add .`")
+	r.Contains(r.Refused("SlashCommandFailed", "/stage").Message, "may not run", "mode is ask")
 
 	result := r.Ask("--auto", `/git:commit fix "the parser"`)
 	r.Contains(r.Model.Last().Said(),

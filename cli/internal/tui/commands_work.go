@@ -49,7 +49,8 @@ func showDiff(a *App, base string) {
 		case err != nil && edits == "":
 			return nil, fmt.Errorf("%w, and this conversation has edited no file", err)
 		case err != nil:
-			changes = transcript.Changes{Patch: edits, Remark: err.Error() + ", so these are the edits of this conversation"}
+			changes.Patch = edits
+			changes.Remark = err.Error() + ", so these are the edits of this conversation"
 		case changes.Patch == "" && len(changes.Untracked) == 0:
 			return notice{topic: "Diff", text: "nothing has changed since " + since}, nil
 		}
