@@ -27,6 +27,7 @@ linters:
         - (*os.File).Close
         - (*github.com/fx/fx/supervisor.Conversation).Close # in examples; the product reports it
         - (*github.com/fx/fx/pty/keeper.Attachment).Close
+        - (*github.com/fx/fx/storage/internal/disk.FolderLock).Close
         - (*github.com/fx/fx/pty/internal/spool.Reader).Close
         - os.RemoveAll
     exhaustive:

@@ -40,7 +40,7 @@ func collectPages[T any](maxItems int, fetch func(cursor string) ([]T, string, e
 
 		// Some servers mean the end by an empty cursor. They refuse it, or start their list again.
 		if cursor == emptyCursor && (err != nil || reflect.DeepEqual(items, firstPage)) {
-			break
+			return firstN(all, maxItems), nil //nolint:nilerr // The refusal only marks the end.
 		}
 		if err != nil {
 			return nil, err

@@ -56,14 +56,14 @@ func (c Catalog) Passage(id, text string) string {
 		whole = lower
 	}
 	lineStart := strings.LastIndexByte(whole[:at], '\n') + 1
-	return oneLine(whole[max(lineStart, at-bytesBefore):], maxPreviewBytes)
+	return oneLine(whole[max(lineStart, at-bytesBefore):])
 }
 
 // LastReply returns the start of the model's latest words in a conversation, on one line.
 func (c Catalog) LastReply(id string) string {
 	for _, turn := range slices.Backward(c.transcript(id).Turns) {
 		for _, entry := range slices.Backward(turn.Entries) {
-			if reply := oneLine(entry.Text, maxPreviewBytes); reply != "" {
+			if reply := oneLine(entry.Text); reply != "" {
 				return reply
 			}
 		}

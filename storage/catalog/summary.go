@@ -16,10 +16,9 @@ import (
 )
 
 const (
-	summaryName     = "summary.json"
-	maxTitleWords   = 8
-	maxTitleBytes   = 240
-	maxPreviewBytes = 240
+	summaryName   = "summary.json"
+	maxTitleWords = 8
+	maxLineBytes  = 240
 	// maxSummaryBytes has room for two paths of 4 KiB and the rest.
 	maxSummaryBytes = 12 << 10
 )
@@ -95,7 +94,7 @@ func (s *Summary) add(records []record.Record) {
 				s.rewoundToStart = s.Turns == 0
 			}
 		case *record.Titled:
-			s.Title = oneLine(body.Title, maxTitleBytes)
+			s.Title = oneLine(body.Title)
 		case *record.Copied:
 			s.CreatedMS = r.TimeMS // The earlier records have the times of the copy's source.
 		case *record.Imported:
@@ -113,22 +112,22 @@ func (s *Summary) addPrompt(text string) {
 	if strings.HasPrefix(s.Preview, s.Title) {
 		s.Title = titleOf(text)
 	}
-	s.Preview = oneLine(text, maxPreviewBytes)
+	s.Preview = oneLine(text)
 	s.rewoundToStart = false
 }
 
 // titleOf returns the first words of a prompt's first line.
 func titleOf(prompt string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
-	words := strings.Fields(oneLine(line, maxTitleBytes))
+	words := strings.Fields(oneLine(line))
 	return strings.Join(words[:min(len(words), maxTitleWords)], " ")
 }
 
-// oneLine cuts a text to maxBytes, and turns each run of white space and control characters
+// oneLine cuts a text to maxLineBytes, and turns each run of white space and control characters
 // into one space.
-func oneLine(text string, maxBytes int) string {
+func oneLine(text string) string {
 	text = strings.TrimSpace(text)
-	text = strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+	text = strings.ToValidUTF8(text[:min(len(text), maxLineBytes)], "")
 	words := strings.FieldsFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	})

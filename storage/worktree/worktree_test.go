@@ -36,7 +36,7 @@ func newProject(t *testing.T, files ...string) project {
 	p.sh(root, `printf '[commit]\ngpgSign=true\n[gpg]\nprogram=false\n' >>.git/config; mkdir .git/hooks
 		for h in post-checkout reference-transaction; do echo 'exit 1' >.git/hooks/$h; chmod +x .git/hooks/$h; done`)
 
-	misleading := append(environ, "GIT_DIR=/nowhere", "GIT_INDEX_FILE=/nowhere/index", "GIT_WORK_TREE=/")
+	misleading := append([]string{"GIT_DIR=/nowhere", "GIT_INDEX_FILE=/nowhere/index", "GIT_WORK_TREE=/"}, environ...)
 	p.Repository = must(Find(t.Context(), root, filepath.Join(home, ".fx"), misleading))
 	return p
 }

@@ -109,7 +109,7 @@ func (s *site) run(ctx context.Context, order Order) report {
 func (s *site) attempt(ctx context.Context, order Order) error {
 	before := s.batch.Progress(order.Task.ID)
 	if before.State.Final() || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // Being stopped is no obstacle to other tasks.
 	}
 
 	s.settle(ctx, order)

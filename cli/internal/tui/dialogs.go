@@ -98,7 +98,7 @@ func sendDecision(a *App, decided dialog.Decided) {
 func saveRule(a *App, pattern string) {
 	rule := config.Rule{Category: policy.CategoryBash, Pattern: pattern, Effect: config.Allow}
 
-	add := func(rules []config.Rule) ([]config.Rule, error) {
+	add := func(rules []config.Rule) ([]config.Rule, error) { //nolint:unparam // ChangeRules takes this form.
 		isSame := func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == pattern }
 		if slices.ContainsFunc(rules, isSame) {
 			return rules, nil

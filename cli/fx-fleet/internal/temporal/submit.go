@@ -109,13 +109,13 @@ func (c *connection) Spent(ctx context.Context, round fleet.Round) (batches.Spen
 	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
 
-	described, err := c.DescribeWorkflowExecution(ctx, roundID(round), "")
+	described, err := c.DescribeWorkflow(ctx, roundID(round), "")
 	if err != nil {
 		return batches.Spent{}, false
 	}
 
 	var spent batches.Spent
-	for _, activity := range described.GetPendingActivities() {
+	for _, activity := range described.RawResponse.GetPendingActivities() {
 		if details := activity.GetHeartbeatDetails(); details != nil {
 			err := converter.GetDefaultDataConverter().FromPayloads(details, &spent)
 			return spent, err == nil

@@ -74,7 +74,7 @@ func runRound(ctx workflow.Context, order fleet.Order) (fleet.Receipt, error) {
 		case err == nil:
 			return receipt, nil
 		case ctx.Err() != nil:
-			return stop(ctx, order), nil
+			return stop(ctx, order), nil //nolint:nilerr // A cancelled round ends with a receipt too.
 		case !wasNotReceived(err):
 			received = true
 		case received:

@@ -112,10 +112,12 @@ func choose(what string, names []string) (string, error) {
 
 	answer := strings.TrimSpace(readLine())
 	number, err := strconv.Atoi(answer)
+	isNumber := err == nil
+
 	switch {
 	case answer == "":
 		return "", errors.New("no " + what + " was chosen")
-	case err != nil:
+	case !isNumber:
 		return answer, nil
 	case number < 1 || number > len(names):
 		return "", fmt.Errorf("there is no %s with the number %d", what, number)

@@ -58,7 +58,7 @@ func TestFindTakesAliasesInAnyCase(t *testing.T) {
 func TestAMistypedCommandGetsASuggestion(t *testing.T) {
 	for line, want := range map[string]string{
 		"/hlep":    "did you mean /help?",
-		"/modle x": "did you mean /model?",
+		"/mdoel x": "did you mean /model?",
 		"/cots":    "did you mean /cost?",
 		"/perms":   "did you mean /permissions?",
 		"/deplyo":  "did you mean /deploy?",

@@ -40,8 +40,13 @@ func Seal(rows []string) []string {
 	for i, row := range rows {
 		carried := strings.Join(open, "")
 
-		for rest := row; strings.Contains(rest, "\x1b["); {
-			rest = rest[strings.Index(rest, "\x1b["):]
+		for rest := row; ; {
+			start := strings.Index(rest, "\x1b[")
+			if start < 0 {
+				break
+			}
+			rest = rest[start:]
+
 			end := strings.IndexFunc(rest, unicode.IsLetter) + 1
 			if end == 0 {
 				break
