@@ -8,7 +8,8 @@ import (
 	"github.com/fx/fx/messages/view"
 )
 
-// wakePrompt stands for the user's words, so it has nothing of what the hook has said.
+// wakePrompt starts a turn as a prompt from the user would. It quotes nothing of the hook's output, which
+// must not gain the user's authority.
 const wakePrompt = "A hook that ran in the background has reported a problem."
 
 // forHooks implements hooks.Conversation.

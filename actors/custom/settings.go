@@ -89,6 +89,7 @@ func (r *remarks) noteUnknownKeys(document frontmatter.Document) {
 // modelUnder returns the id of the chosen model, or "" if the current one stays. Most files name one of
 // Anthropic's models, which the provider may not have. The remark then says so.
 func (c choice) modelUnder(settings config.Settings) (id string, remark remarks) {
+	// Claude Code's files ask for a window of a million tokens with this suffix.
 	wanted := strings.TrimSuffix(strings.ToLower(c.model), "[1m]")
 	current := settings.Model.ID
 

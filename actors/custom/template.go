@@ -1,7 +1,8 @@
 package custom
 
 // This file fills in a command's template. That is first cut into text and inserted commands, and only
-// then are the placeholders replaced, in one pass. So an argument can be neither.
+// then are the placeholders replaced, in one pass. So text in an argument is never taken for a command
+// or for another placeholder.
 
 import (
 	"errors"

@@ -27,5 +27,5 @@ type Server struct {
 
 // UsesTLS reports whether any field asks for TLS.
 func (s Server) UsesTLS() bool {
-	return s.TLS || s.TLSCA != "" || s.TLSCert != "" || s.TLSServerName != ""
+	return s.TLS || s.TLSCA != "" || s.TLSCert != "" || s.TLSKey != "" || s.TLSServerName != ""
 }

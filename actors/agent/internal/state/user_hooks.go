@@ -1,7 +1,15 @@
 package state
 
-// This file decides when the user's hooks must be heard before a move. Each occasion is named after a
-// record, so that it has the same name after a kill, and its hooks do not run again.
+// This file decides when the user's hooks must run ("be heard") before the agent's next move.
+//
+// Records are numbered in order, so "A came after B" is a comparison of two record.Seq values. An
+// occasion for hooks is identified by the number of the record that caused it, and each run of hooks
+// leaves a HooksHeard record. The hooks are due if no such record has come after the occasion. That
+// answer is the same after a kill, so they do not run twice.
+//
+// Two more numbers appear throughout. Inputs.ResumedAfter is the last record that an earlier process
+// wrote, so anything greater has happened in this one. Turn.OpenedFor is the prompt that began the
+// latest turn.
 
 import (
 	"slices"
@@ -42,7 +50,8 @@ type hookLog struct {
 	// continuations counts how often the hooks have had the turn go on after an answer.
 	continuations int
 
-	// These are the latest records of their kinds. compactionEndedAt also counts one that came to nothing.
+	// These are the latest records of their kinds. copiedAt marks a fork of the conversation, and
+	// compactionEndedAt also counts a compaction that came to nothing.
 	repliedAt         record.Seq
 	copiedAt          record.Seq
 	compactedAt       record.Seq
@@ -144,7 +153,8 @@ func (s *State) unlessHeard(occasion RaiseHooks) []RaiseHooks {
 	return []RaiseHooks{occasion}
 }
 
-// atSessionStart is for the first turn that a process starts. Finishing a turn starts no session.
+// atSessionStart raises SessionStart before the first turn that this process starts. It is not called
+// for a turn that is resumed after a kill, because that is no new turn.
 func (s *State) atSessionStart(in Inputs) []RaiseHooks {
 	heardAt := s.hooks.heardAt[config.SessionStart]
 	if in.IsSubagent || heardAt > in.ResumedAfter {
@@ -156,6 +166,7 @@ func (s *State) atSessionStart(in Inputs) []RaiseHooks {
 	case s.turn.ID == 0 && heardAt == 0:
 		source = sourceStartup
 	case s.hooks.copiedAt > max(heardAt, s.turn.OpenedFor):
+		// Neither a session nor a turn has started since the fork.
 		source = sourceFork
 	}
 
@@ -197,6 +208,8 @@ func (s *State) beforeCompaction(in Inputs, cause string) []RaiseHooks {
 		return nil
 	}
 
+	// A compaction has no record until it ends. So the occasion is the latest thing that can have made
+	// it due: a reply, an earlier compaction that was not enough, the user's request, or a new turn.
 	due := max(s.hooks.repliedAt, s.hooks.compactionEndedAt, s.compactionRequestedAt, s.turn.OpenedFor)
 	return s.unlessHeard(RaiseHooks{Event: config.PreCompact, Occasion: due, Subject: cause})
 }
@@ -217,7 +230,8 @@ func (s *State) afterCompaction(in Inputs) []RaiseHooks {
 	return append(occasions, s.unlessHeard(restart)...)
 }
 
-// atAnswer is not for a turn that is only being closed.
+// atAnswer raises Stop once the model has given its answer. It does not for a turn that an earlier
+// process left open, and that this one ends without having worked on it.
 func (s *State) atAnswer(in Inputs) []RaiseHooks {
 	if !s.Running(in.ResumedAfter) {
 		return nil
