@@ -173,7 +173,9 @@ func (r Rewinder) Merge(ctx context.Context, merge *record.MergeStarted, resumed
 
 	failures := r.failuresOf(ctx, forwards)
 	if len(failures) == 0 {
-		r.reportWritten(merge.Changes)
+		if recorder := r.Workspace.Recorder; recorder != nil {
+			recorder.Wrote(merge.Written()...) // A running command is not taken for their author.
+		}
 		return nil
 	}
 	cause := fmt.Errorf("%s could not be written: %s", r.shown(failures[0].Path), failures[0].Reason)
@@ -205,20 +207,4 @@ func (r Rewinder) failuresOf(ctx context.Context, plan *record.RewindStarted) []
 		}
 	}
 	return failures
-}
-
-// reportWritten keeps a command that is running from being taken for the author of the changes.
-func (r Rewinder) reportWritten(changes []record.FileChange) {
-	if r.Workspace.Recorder == nil {
-		return
-	}
-
-	var written []record.Change
-	for _, change := range changes {
-		written = append(written, record.Change{Path: change.Path, After: change.After.Hash})
-		if change.After.Mode.IsDir() {
-			written[len(written)-1].Folders = []string{change.Path}
-		}
-	}
-	r.Workspace.Recorder.Wrote(written...)
 }

@@ -22,6 +22,19 @@ type MergeStarted struct {
 	Changes []FileChange `json:"changes"`
 }
 
+// Written returns what the merge leaves at each path, in the form of a file tool's changes.
+func (m *MergeStarted) Written() []Change {
+	var written []Change
+	for _, change := range m.Changes {
+		c := Change{Path: change.Path, After: change.After.Hash}
+		if change.After.Mode.IsDir() {
+			c.Folders = []string{change.Path}
+		}
+		written = append(written, c)
+	}
+	return written
+}
+
 // WorktreeClosed says what became of the subagent's work. It is on disk before the worktree is removed.
 type WorktreeClosed struct {
 	// Files are those that the merge has changed, and Conflicts those that kept it from changing any.

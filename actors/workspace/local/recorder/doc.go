@@ -10,6 +10,7 @@
 //	recorder.go    opens and closes a window around each command, in which changes count as its work
 //	suspended.go   closes the windows that a kill has left open
 //	changes.go     turns differences into records
+//	written.go     leaves out the changes that fx has made and recorded itself
 //	covers.go      says beforehand whether a change could be taken back
 //	moved.go       finds what was moved in from a place of which there is no copy
 //	named.go       notices changes to the paths that the table does not cover

@@ -72,6 +72,8 @@ type Recorder struct {
 	windows []*window
 	// unfinished are the commands that an earlier process was waiting for, until the log has been read.
 	unfinished []*window
+	// writtenMeanwhile has the changes that fx itself was making while those commands ran.
+	writtenMeanwhile []record.Change
 
 	// notified has each problem and path that the user has been told of.
 	notified map[string]bool
@@ -102,7 +104,7 @@ type window struct {
 
 // New returns a recorder for a conversation that has the given records so far. It touches no file.
 func New(options Options, records []record.Record) *Recorder {
-	return &Recorder{
+	r := &Recorder{
 		options:    options,
 		limits:     defaultLimits,
 		log:        tableLog{dir: options.Dir},
@@ -111,6 +113,11 @@ func New(options Options, records []record.Record) *Recorder {
 
 		ranOutOfRoom: slices.ContainsFunc(records, func(r record.Record) bool { return hasGapForRoom(r.Body) }),
 	}
+
+	if len(r.unfinished) > 0 {
+		r.writtenMeanwhile = findWrittenSince(records, r.unfinished[0].Begun)
+	}
+	return r
 }
 
 // Begin opens a window. The first call takes the baseline, unless ctx ends first.
@@ -187,16 +194,7 @@ func (r *Recorder) Wrote(changes ...record.Change) {
 		return
 	}
 
-	isOwn := func(d difference) bool {
-		return slices.ContainsFunc(changes, func(change record.Change) bool {
-			if d.after.isFolder() {
-				return slices.Contains(change.Folders, d.path)
-			}
-			isUnread := d.after.Gap != ""
-			return d.path == change.Path && (isUnread || d.after.Content.Hash == change.After)
-		})
-	}
-	r.recordForNewest(slices.DeleteFunc(r.update(), isOwn))
+	r.recordForNewest(withoutWritten(r.update(), changes))
 	r.saveLog()
 }
 

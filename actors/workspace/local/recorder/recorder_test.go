@@ -490,6 +490,55 @@ func TestACommandThatOutlivesFx(t *testing.T) {
 	}
 }
 
+func TestAKillBeforeFxReportsItsOwnWrite(t *testing.T) {
+	t.Parallel()
+
+	hash := workspace.Hash([]byte("2\n"))
+	edit := func(path string) record.Body {
+		return &record.Intent{Call: "edit", Change: &record.Change{Path: path, After: hash}}
+	}
+	merge := func(path string) record.Body {
+		return &record.MergeStarted{Changes: []record.FileChange{{Path: path, After: record.Version{Hash: hash}}}}
+	}
+
+	tests := []struct {
+		name   string
+		intent func(path string) record.Body
+		// endedMS is when the edit got its result, or 0. The command begins at 100.
+		endedMS int64
+		content string
+		want    string
+	}{
+		{name: "an edit", intent: edit, content: "2", want: "a 1>2"},
+		{name: "a merge", intent: merge, content: "2", want: "a 1>2"},
+		{name: "an edit that a later fx has finished", intent: edit, endedMS: 200, content: "2", want: "a 1>2"},
+		{name: "an edit from before the command", intent: edit, endedMS: 50, content: "2", want: "a 1>2, b!unseen"},
+		{name: "other content", intent: edit, content: "3", want: "a 1>2, b!unseen"},
+	}
+
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, "echo 1 >a; echo 1 >b")
+			f.begin()
+			f.records[0].TimeMS = 100
+
+			f.bash("echo 2 >a")
+			f.status = process.Status{State: process.Completed, EndedNS: f.awaitNextTick()}
+
+			f.Append("", test.intent(filepath.Join(f.root, "b")))
+			f.bash("echo " + test.content + " >b")
+			if test.endedMS != 0 {
+				f.records = append(f.records, record.Record{TimeMS: test.endedMS, Body: &record.Result{Call: "edit"}})
+			}
+
+			f.start()
+			f.recorder.Settle(t.Context())
+			f.check(f.describe(), test.want)
+		})
+	}
+}
+
 func TestManyChangesAreSpreadOverRecords(t *testing.T) {
 	changed := &record.FilesChanged{
 		Operation: "id",

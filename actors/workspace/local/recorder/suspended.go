@@ -195,8 +195,9 @@ func (r *Recorder) closeSuspended(commands []suspendedCommand) {
 	var differences []difference
 	covered := slices.DeleteFunc(slices.Clone(commands), func(c suspendedCommand) bool { return c.window.Problem != "" })
 	if len(covered) > 0 {
-		differences = r.update()
+		differences = withoutWritten(r.update(), r.writtenMeanwhile)
 	}
+	r.writtenMeanwhile = nil
 
 	isWaitedFor := len(r.windows) > len(commands)
 	if !isWaitedFor {
