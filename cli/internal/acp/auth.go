@@ -44,7 +44,7 @@ type authenticateParams struct {
 
 // authMethods returns the ways to sign in. ACP allows a terminal's only if the client can open one.
 func authMethods(client clientCapabilities) []authMethod {
-	if !client.Auth.Terminal && !client.Meta.TerminalAuth {
+	if !client.opensTerminals() {
 		return nil
 	}
 
@@ -57,7 +57,7 @@ func authMethods(client clientCapabilities) []authMethod {
 	}
 
 	program, err := os.Executable()
-	if client.Meta.TerminalAuth && err == nil {
+	if client.wantsLoginProgram() && err == nil {
 		arguments := append(slices.Clone(os.Args[1:]), LoginFlag)
 		method.Meta = &authMethodMeta{Program: authProgram{Label: method.Name, Command: program, Args: arguments}}
 	}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/wire"
@@ -89,7 +91,7 @@ func TestACommandInTheClientsTerminal(t *testing.T) {
 			`"_meta":{"terminal_exit":{"terminal_id":"c","exit_code":0}}`
 	)
 	f := newFixture(t)
-	f.client.offers.Meta.TerminalOutput = true
+	f.client.offers.Extensions = offerSet{"terminal_output": jsontext.KindTrue}
 	call := messages.ToolStarted{Call: "c", Name: "shell", Arguments: `{"command":"ls"}`}
 
 	// The output arrives once, whether it was streamed or is replayed.

@@ -22,32 +22,43 @@ type initializeParams struct {
 type clientCapabilities struct {
 	// Elicitation has a member for each way in which the client can ask a person.
 	Elicitation map[string]*empty `json:"elicitation"`
-	Auth        struct {
-		Terminal bool `json:"terminal"`
-	} `json:"auth"`
-	Session struct {
-		Notices    *empty `json:"notices"`
-		Compaction *empty `json:"compaction"`
-	} `json:"session"`
-	Meta clientExtensions `json:"_meta"`
+	Auth        offerSet          `json:"auth"`
+	Session     offerSet          `json:"session"`
+	// Extensions are not part of ACP, but several editors have them.
+	Extensions offerSet `json:"_meta"`
 }
 
-// clientExtensions are not part of ACP, but several editors have them.
-type clientExtensions struct {
-	// TerminalAuth is the older spelling of Auth.Terminal.
-	TerminalAuth   bool
-	TerminalOutput bool
-}
+// offerSet has the kind of value that a client has given for each capability of a group.
+type offerSet map[string]jsontext.Kind
 
-// UnmarshalJSON never fails, because ACP lets a client put anything under _meta.
-func (e *clientExtensions) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON never fails. A capability in a form that fx does not know counts as absent, and must not
+// keep a client out.
+func (s *offerSet) UnmarshalJSON(data []byte) error {
 	var members map[string]jsontext.Value
 	_ = wire.Unmarshal(data, &members)
 
-	e.TerminalAuth = members["terminal-auth"].Kind() == jsontext.KindTrue
-	e.TerminalOutput = members["terminal_output"].Kind() == jsontext.KindTrue
+	*s = offerSet{}
+	for name, value := range members {
+		(*s)[name] = value.Kind()
+	}
 	return nil
 }
+
+// ACP offers some capabilities with true, and others with an object.
+func (s offerSet) isTrue(name string) bool   { return s[name] == jsontext.KindTrue }
+func (s offerSet) isObject(name string) bool { return s[name] == jsontext.KindBeginObject }
+
+func (c clientCapabilities) takesNotices() bool     { return c.Session.isObject("notices") }
+func (c clientCapabilities) takesCompactions() bool { return c.Session.isObject("compaction") }
+func (c clientCapabilities) showsTerminals() bool   { return c.Extensions.isTrue("terminal_output") }
+
+// opensTerminals reports whether the client can run a sign-in in a terminal.
+func (c clientCapabilities) opensTerminals() bool {
+	return c.Auth.isTrue("terminal") || c.wantsLoginProgram()
+}
+
+// wantsLoginProgram reports whether it says so in the older way, in which the agent names the program.
+func (c clientCapabilities) wantsLoginProgram() bool { return c.Extensions.isTrue("terminal-auth") }
 
 type initializeResult struct {
 	ProtocolVersion int               `json:"protocolVersion"`

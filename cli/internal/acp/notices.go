@@ -30,7 +30,7 @@ func (c *sessionClient) sendNotice(notice messages.Notice) {
 	line := text.Printable(notice.Text)
 
 	switch {
-	case c.offers.Session.Notices != nil:
+	case c.offers.takesNotices():
 		severity := "warning"
 		if notice.Topic == "skills" || notice.Topic == "hook_status" {
 			severity = "info"
@@ -44,7 +44,7 @@ func (c *sessionClient) sendNotice(notice messages.Notice) {
 
 func (c *sessionClient) startCompaction() {
 	// An agent that has crashed and restarted announces its compaction again.
-	if c.offers.Session.Compaction == nil || c.compactionID != "" {
+	if !c.offers.takesCompactions() || c.compactionID != "" {
 		return
 	}
 

@@ -3,6 +3,8 @@ package acp
 import (
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/fx/fx/messages"
 )
 
@@ -22,8 +24,7 @@ func TestNoticesAndCompactionsGoOnlyToAClientThatTakesThem(t *testing.T) {
 	happen()
 	f.expect(chunk(agentChunk, "A", `[fx] cut\n\n`))
 
-	f.client.offers.Session.Notices = &empty{}
-	f.client.offers.Session.Compaction = &empty{}
+	f.client.offers.Session = offerSet{"notices": jsontext.KindBeginObject, "compaction": jsontext.KindBeginObject}
 	happen()
 
 	const compaction = `"sessionUpdate":"compaction_update","compactionId":`

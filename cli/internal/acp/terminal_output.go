@@ -19,7 +19,7 @@ type terminalEvent struct {
 
 // openTerminal gives a call that is starting a terminal, if it is a command and the client can show one.
 func (r *callReporter) openTerminal(call *toolCall) {
-	if !r.client.offers.Meta.TerminalOutput || call.Kind != string(view.KindExecute) {
+	if !r.client.offers.showsTerminals() || call.Kind != string(view.KindExecute) {
 		return
 	}
 
