@@ -22,6 +22,8 @@ const (
 // Any number of goroutines and processes may use it at once.
 type Logins struct {
 	vault vault
+	// keychain is the item in which the first release kept them on macOS. It is unused elsewhere.
+	keychain vault
 	// original is the file of the original fx. It cannot hold this fx's sign-ins, because the original
 	// drops whatever it does not know each time that it saves.
 	original vault
@@ -38,7 +40,8 @@ type loginFile struct {
 func NewLogins(env storage.Environment) Logins {
 	const keychainItem = "FX_GO_MCP_LOGINS"
 	return Logins{
-		vault:    newVault(env, filepath.Join(loginsFolder, "logins.json"), keychainItem),
+		vault:    newVault(env, filepath.Join(loginsFolder, "logins.json"), noKeychainItem),
+		keychain: newVault(env, "", keychainItem),
 		original: newVault(env, filepath.Join(loginsFolder, "credentials.json"), noKeychainItem),
 	}
 }
@@ -155,7 +158,7 @@ func (l Logins) update(edit func(*savedLogins)) error {
 		// A sign-in that is being moved reaches its new place before it leaves the old one.
 		if !maps.Equal(saved.own.Logins, saved.stored) {
 			content, _ := json.Marshal(saved.own, jsontext.AllowInvalidUTF8(true)) // These types cannot fail.
-			if err := (vault{path: l.vault.path}).write(content); err != nil {
+			if err := l.vault.write(content); err != nil {
 				return err
 			}
 			if saved.source.usesKeychain() {
@@ -167,14 +170,14 @@ func (l Logins) update(edit func(*savedLogins)) error {
 }
 
 // read returns all sign-ins, and the vault that they came from. Until the file exists, that may be the
-// Keychain item in which the first release kept them on macOS.
+// Keychain item.
 func (l Logins) read() (loginFile, vault, error) {
-	source := vault{path: l.vault.path}
+	source := l.vault
 	content, err := source.read()
-	if content == nil && err == nil && l.vault.usesKeychain() {
+	if content == nil && err == nil && l.keychain.usesKeychain() {
 		// An item that was cut, or a locked Keychain, must not stand in the way of a new sign-in.
-		if item, _ := l.vault.read(); jsontext.Value(item).IsValid() {
-			source = l.vault
+		if item, _ := l.keychain.read(); jsontext.Value(item).IsValid() {
+			source = l.keychain
 			content = item
 		}
 	}

@@ -2,6 +2,8 @@ package credentials
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -159,5 +161,84 @@ func TestANewSignInLeavesTheOriginalsAndSigningOutRemovesBoth(t *testing.T) {
 	login, _ := logins.Get(docsServer)
 	if err != nil || len(removed) != 2 || login != (config.Login{}) || contentOf(logins.original) != emptyOriginal {
 		t.Errorf("removed %+v with %v, and left %+v", removed, err, login)
+	}
+}
+
+// The first release wrote this fixture as credentials.json, and logins.json has the same format.
+func TestStoredLoginsOpenFromEitherFile(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/mcp-logins-1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := config.Server{Login: "s-123eef8c7926046d0af2f20061e1e00f"}
+
+	for _, name := range []string{"credentials.json", "logins.json"} {
+		logins := NewLogins(testEnv(t))
+		file := vault{path: filepath.Join(filepath.Dir(logins.vault.path), name)}
+		if err := file.write(fixture); err != nil {
+			t.Fatal(err)
+		}
+
+		login, err := logins.Get(server)
+		if err != nil || login.RefreshToken != "rt1" || contentOf(logins.vault) != string(fixture) {
+			t.Errorf("%s: got %+v and %v, and saved %s", name, login, err, contentOf(logins.vault))
+		}
+	}
+}
+
+// loginsWithKeychain has a script play the Keychain, whose one item is the file that is returned. While
+// the item reads "locked", the script fails.
+func loginsWithKeychain(t *testing.T, content string) (logins Logins, item vault) {
+	t.Helper()
+	const script = `#!/bin/sh
+test -e "$0.item" || exit 44
+grep -q locked "$0.item" && exit 36
+case $1 in
+find-generic-password) cat "$0.item"; echo ;;
+delete-generic-password) rm "$0.item" ;;
+*) exit 1 ;;
+esac
+`
+	realProgram := securityProgram
+	securityProgram = filepath.Join(t.TempDir(), "security")
+	t.Cleanup(func() { securityProgram = realProgram })
+
+	item = vault{path: securityProgram + ".item"}
+	err := errors.Join(os.WriteFile(securityProgram, []byte(script), 0o700), item.write([]byte(content)))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	logins = NewLogins(testEnv(t))
+	logins.keychain = vault{service: "FX", account: "ann"}
+	return logins, item
+}
+
+func TestLoginsLeaveTheKeychainAtTheirFirstChange(t *testing.T) {
+	logins, item := loginsWithKeychain(t, `{"logins":{"docs-1":{"access_token":"a1"},"wiki-1":{"access_token":"w1"}}}`)
+	if login, err := logins.Get(docsServer); err != nil || login.AccessToken != "a1" {
+		t.Errorf("got %+v and %v", login, err)
+	}
+
+	// No Keychain item could hold this token.
+	long := strings.Repeat("a", 5000)
+	editDocsLogin(t, logins, func(login *config.Login) { login.AccessToken = long })
+
+	docs, _ := logins.Get(docsServer)
+	wiki, _ := logins.Get(config.Server{Login: "wiki-1"})
+	if docs.AccessToken != long || wiki.AccessToken != "w1" || contentOf(item) != "" {
+		t.Errorf("the file has %.200s, and the Keychain %s", contentOf(logins.vault), contentOf(item))
+	}
+}
+
+func TestAnUnusableKeychainItemIsLeftAndDoesNotStopASignIn(t *testing.T) {
+	for _, content := range []string{"locked", `{"logins":{"docs-1":{"access_tok`} {
+		logins, item := loginsWithKeychain(t, content)
+		editDocsLogin(t, logins, func(login *config.Login) { login.AccessToken = "new" })
+
+		login, err := logins.Get(docsServer)
+		if err != nil || login.AccessToken != "new" || contentOf(item) != content {
+			t.Errorf("%s: got %+v and %v, and left %s", content, login, err, contentOf(item))
+		}
 	}
 }

@@ -30,6 +30,9 @@ const (
 	noKeychainItem = ""
 )
 
+// securityProgram is the Keychain's command-line tool. Tests put another in its place.
+var securityProgram = "/usr/bin/security"
+
 // A vault is where one secret is stored: a private file, or an item in the macOS Keychain.
 type vault struct {
 	// path is the file. It is empty if there is no profile, the folder ~/.fx, as when HOME is unset.
@@ -185,7 +188,7 @@ func (v vault) runSecurity(input string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), keychainTimeout)
 	defer cancel()
 
-	command := exec.CommandContext(ctx, "/usr/bin/security", args...)
+	command := exec.CommandContext(ctx, securityProgram, args...)
 	command.Stdin = strings.NewReader(input)
 	output, err := command.Output()
 
