@@ -119,6 +119,20 @@ func TestToolsAreListedAgainWhenTheirTimeIsUp(t *testing.T) {
 	expectTools(t, conn, "v2")
 }
 
+func TestATimeOfZeroExpiresAListWhoseChangesAreNotAnnounced(t *testing.T) {
+	announcing := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}}
+
+	for server, want := range map[*sdk.InitializeResult]bool{
+		{ProtocolVersion: statelessVersion}:                           true,
+		{ProtocolVersion: statelessVersion, Capabilities: announcing}: false,
+		{ProtocolVersion: "2025-11-25"}:                               false,
+	} {
+		if expires(0, server) != want {
+			t.Errorf("%+v: want %v", server, want)
+		}
+	}
+}
+
 func TestAFormThatAsksForASecretIsRefused(t *testing.T) {
 	tests := map[string]bool{
 		`"accessToken":{"type":"string"}`:                   true,

@@ -127,8 +127,7 @@ func (c *connection) refreshTools(ctx context.Context) error {
 		return nil
 	}
 
-	// The list expires with the first of its pages to do so. A server that gives no time, or 0 as most
-	// libraries do by default, is trusted to announce a change.
+	// The list expires with the first of its pages to do so.
 	var expiry int64
 	listed, err := collectPages(maxTools, func(cursor string) ([]*sdk.Tool, string, error) {
 		page, err := c.client.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -136,7 +135,7 @@ func (c *connection) refreshTools(ctx context.Context) error {
 			return nil, "", err
 		}
 
-		if page.TTLMs > 0 {
+		if expires(page.TTLMs, c.client.InitializeResult()) {
 			pageExpiry := time.Now().UnixMilli() + min(int64(page.TTLMs), maxListAge.Milliseconds())
 			expiry = min(cmp.Or(expiry, pageExpiry), pageExpiry)
 		}
@@ -151,6 +150,15 @@ func (c *connection) refreshTools(ctx context.Context) error {
 	c.tools.Store(&tools)
 	c.toolsExpireMS.Store(expiry)
 	return nil
+}
+
+// expires reports whether a page of tools goes stale after its ttlMs. A time of 0 means at once, but the SDK
+// also gives 0 for none, and servers' libraries send it by default. So it counts only in the version of MCP
+// that demands a time, and only from a server that has no other way to tell of a change.
+func expires(ttlMS int, server *sdk.InitializeResult) bool {
+	declared := server.Capabilities
+	announcesChanges := declared != nil && declared.Tools != nil && declared.Tools.ListChanged
+	return ttlMS > 0 || server.ProtocolVersion == statelessVersion && !announcesChanges
 }
 
 // mayHaveTools is false only for a server that declares resources or prompts, and no tools. One that
