@@ -133,6 +133,35 @@ func TestTheLimitsOfSchemasAndAnswers(t *testing.T) {
 	}
 }
 
+func TestADeepTreeWithAlternativesIsCheckedOrRefused(t *testing.T) {
+	const (
+		tagged = `{"oneOf":[{"$ref":"#/$defs/not"},` +
+			`{"properties":{"op":{"enum":["abs","neg"]},"of":{"$ref":"#"}},"required":["op"]}],` +
+			`"$defs":{"not":{"properties":{"op":{"const":"not"},"of":{"$ref":"#"}},"required":["op"]}}}`
+		untagged = `{"anyOf":[{"properties":{"of":{"$ref":"#"}}},{"additionalProperties":{"$ref":"#"}}]}`
+	)
+	tree := func(leaf string, depth int) string {
+		return strings.Repeat(`{"op":"neg","of":`, depth) + `{"op":"` + leaf + `"}` + strings.Repeat("}", depth)
+	}
+
+	for _, c := range []struct{ schema, answer, want string }{
+		{tagged, tree("not", 90), ""},
+		{tagged, tree("sin", 90), "oneOf"},
+		{untagged, tree("not", 8), ""},
+		{untagged, tree("not", 90), "nest it less"},
+	} {
+		schema, err := Compile(c.schema)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		_, err = schema.Validate(c.answer)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.20s with %d bytes: got %v, want %q", c.schema, len(c.answer), err, c.want)
+		}
+	}
+}
+
 func FuzzOutputSchema(f *testing.F) {
 	f.Add(`{"type":"object","required":["a"],"properties":{"a":{"$ref":"#"}}}`, "See:\n```json\n{\"a\":1}\n```")
 	f.Add(`{"id":"x","items":[{"minimum":1,"exclusiveMinimum":true}],"additionalItems":{"$ref":"x#/items/0"}}`, "[2,3]")

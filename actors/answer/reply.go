@@ -34,6 +34,9 @@ func (s *Schema) Validate(reply string) (string, error) {
 	if depthOf(instance) > maxDepth {
 		return "", errTooDeep
 	}
+	if s.index.isTooMuchWork(instance) {
+		return "", errTooMuchWork
+	}
 	if err := s.resolved.Validate(instance); err != nil {
 		problem := strings.TrimPrefix(err.Error(), "validating root: ")
 		return "", errors.New(text.Shorten(problem, maxProblemBytes))

@@ -54,7 +54,10 @@ var (
 )
 
 // Schema validates answers. Any goroutine may use it.
-type Schema struct{ resolved *jsonschema.Resolved }
+type Schema struct {
+	resolved *jsonschema.Resolved
+	index    index
+}
 
 // Compile reads a schema. Its error says what is wrong, without naming the schema.
 func Compile(source string) (*Schema, error) {
@@ -73,9 +76,11 @@ func Compile(source string) (*Schema, error) {
 	if !isObject {
 		return nil, errors.New("it must be a JSON object")
 	}
-	if err := normalise(root); err != nil {
+	all, err := normalise(root)
+	if err != nil {
 		return nil, err
 	}
+	all.checkTagsFirst()
 
 	normalised, err := json.Marshal(root)
 	if err != nil {
@@ -87,7 +92,7 @@ func Compile(source string) (*Schema, error) {
 	}
 
 	resolved, err := schema.Resolve(nil)
-	return &Schema{resolved: resolved}, err
+	return &Schema{resolved: resolved, index: all}, err
 }
 
 var errTooDeep = fmt.Errorf("it nests more than %d levels deep", maxDepth)
@@ -119,6 +124,8 @@ type node struct {
 	base string
 	// inPlace has the pointers of the schemas that apply to the same value.
 	inPlace []string
+	// tags has the members that must be one of some strings, and that are checked first. See work.go.
+	tags map[string][]any
 }
 
 // index has the subschemas by their JSON pointers, and those pointers by $id and $anchor.
@@ -127,9 +134,9 @@ type index struct {
 	names map[string]string
 }
 
-func normalise(root map[string]any) error {
+func normalise(root map[string]any) (index, error) {
 	if err := checkRoot(root); err != nil {
-		return err
+		return index{}, err
 	}
 
 	all := index{nodes: map[string]*node{}, names: map[string]string{}}
@@ -139,7 +146,7 @@ func normalise(root map[string]any) error {
 	for _, pointer := range pointers {
 		n := all.nodes[pointer]
 		if err := errors.Join(checkKeywords(n.keywords), all.resolveReference(n)); err != nil {
-			return fmt.Errorf("at %s, %w", text.Line(pointer, maxNameBytes), err)
+			return index{}, fmt.Errorf("at %s, %w", text.Line(pointer, maxNameBytes), err)
 		}
 		modernise(n.keywords)
 	}
@@ -148,7 +155,7 @@ func normalise(root map[string]any) error {
 	visited := map[string]bool{}
 	for _, pointer := range pointers {
 		if all.loops(pointer, visited) {
-			return fmt.Errorf("at %s, $ref leads in a circle", text.Line(pointer, maxNameBytes))
+			return index{}, fmt.Errorf("at %s, $ref leads in a circle", text.Line(pointer, maxNameBytes))
 		}
 	}
 
@@ -156,10 +163,10 @@ func normalise(root map[string]any) error {
 	for _, pointer := range pointers {
 		if all.countApplied(pointer, counted) > maxApplied {
 			const format = "at %s, more than %d subschemas apply to one value"
-			return fmt.Errorf(format, text.Line(pointer, maxNameBytes), maxApplied)
+			return index{}, fmt.Errorf(format, text.Line(pointer, maxNameBytes), maxApplied)
 		}
 	}
-	return nil
+	return all, nil
 }
 
 func checkRoot(root map[string]any) error {
@@ -211,6 +218,8 @@ func (x index) add(value any, pointer, base string) {
 	}
 }
 
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
 // subschemas returns those in a keyword's value, by the end of their pointers.
 func subschemas(keyword string, content any) map[string]any {
 	found := map[string]any{}
@@ -220,7 +229,7 @@ func subschemas(keyword string, content any) map[string]any {
 	switch {
 	case slices.Contains(mapKeywords, keyword):
 		for name, member := range members {
-			found["/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(name)] = member
+			found["/"+pointerEscapes.Replace(name)] = member
 		}
 	case !slices.Contains(schemaKeywords, keyword):
 	case isList:
