@@ -182,6 +182,10 @@ func TestAFullDiskPausesTheTurn(t *testing.T) {
 	r.Setenv("FX_FAULTS_DISK_FULL", r.Path("full"))
 
 	checkFullDisk(r, "touch full", "rm full")
+
+	// A prompt that was never saved leaves no turn to finish.
+	r.Write("full", "")
+	r.Contains(r.Refused("SaveFailed", "a new conversation").Message, "run this command again")
 }
 
 // This test needs the right to mount, so it is skipped for an ordinary user.

@@ -131,6 +131,14 @@ func (t *tally) finish() (result, error) {
 			r.Recovery.State = recoveryPaused
 		}
 	}
+
+	// If the first save has failed, the prompt is not on disk, and there is no turn to finish.
+	isUnsaved := t.ended.Error != nil && t.ended.Error.Code == messages.CodeSaveFailed
+	if isUnsaved && r.Output == "" && r.Steps == 0 {
+		err := *t.ended.Error
+		err.Message += ". Then run this command again"
+		return r, &err
+	}
 	return r, turnError(*t.ended, r.SessionID)
 }
 
