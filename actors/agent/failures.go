@@ -14,7 +14,7 @@ import (
 // saveError is for records that could not be written.
 func saveError(err error) *messages.Error {
 	advice := "Fix that and try again, or use --no-save"
-	if errors.Is(err, syscall.ENOSPC) {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		advice = "What was saved before is intact; delete some files to free some space"
 	}
 	return &messages.Error{Code: messages.CodeSaveFailed, Message: fmt.Sprintf("%v. %s", err, advice)}

@@ -204,7 +204,7 @@ func explain(id string, err error) error {
 	case errors.Is(err, journal.ErrNewer):
 		code = messages.CodeSessionFormatTooNew
 		message += "; upgrade fx to use it"
-	case errors.Is(err, syscall.ENOSPC):
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		code = messages.CodeSaveFailed
 		message += "; delete some files to free some space"
 	case errors.Is(err, journal.ErrBusy):

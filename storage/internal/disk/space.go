@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 const (
@@ -19,8 +20,9 @@ const (
 	reservedFiles = 32
 )
 
-// CheckSpace returns an error that wraps ENOSPC unless size more bytes fit in dir. It also
-// fails if dir is gone, because an open database would go on writing to deleted files.
+// CheckSpace returns an error that wraps ENOSPC unless size more bytes fit in dir, or EDQUOT unless they
+// fit the user's quota there. It also fails if dir is gone, because an open database would go on writing
+// to deleted files.
 func CheckSpace(dir string, size int) error {
 	var stat syscall.Statfs_t
 	err := syscall.Statfs(dir, &stat)
@@ -35,7 +37,7 @@ func CheckSpace(dir string, size int) error {
 	if pretendFull() {
 		left.freeBytes = 0
 	}
-	return left.check(size)
+	return cmp.Or(left.check(size), quotaIn(dir).check(size, time.Now()))
 }
 
 // room is what a disk has left. Files is how many inodes it has, or 0 if it makes them as needed.
