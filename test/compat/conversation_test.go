@@ -4,6 +4,7 @@ package compat
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -107,6 +108,23 @@ func TestASavedConversationIsShownWhole(t *testing.T) {
 		"brief the scribe", "learn the password", "The scribe knows.",
 		"write a report", "report.txt", "It is written.")
 	window.Quit()
+}
+
+// The release kept a record of up to 4 MiB in the database itself, and in far longer value logs.
+func TestAConversationWithLargeRecordsGoesOn(t *testing.T) {
+	r := rig.New(t)
+	upgrade := useRelease(r)
+	long := strings.Repeat("x", 3<<20)
+	r.Model.Script(scripted.Say(long))
+	r.Ask("say a lot")
+	upgrade()
+
+	r.Model.Summarise(func(*scripted.Request) scripted.Reply { return scripted.Say("THE SUMMARY") })
+	r.Model.Script(scripted.Say(long))
+	r.Ask("-c", "once more")
+
+	isWhole := slices.Equal(dialogue(r), []string{"say a lot", long, "once more", long})
+	rig.Equal(r, "whether the dialogue is whole", isWhole, true)
 }
 
 func TestASavedConversationGoesOn(t *testing.T) {
