@@ -138,6 +138,8 @@ func TestAFormThatAsksForASecretIsRefused(t *testing.T) {
 		`"accessToken":{"type":"string"}`:                   true,
 		`"GITHUB_API_KEY":{"type":"string"}`:                true,
 		`"value":{"type":"string","title":"Your password"}`: true,
+		`"DBPassword":{"type":"string"}`:                    true,
+		`"AWSSecretKey":{"type":"string"}`:                  true,
 		`"pin":{"type":"integer"}`:                          true,
 		`"maxTokens":{"type":"integer"}`:                    false,
 		`"token_name":{"type":"string"}`:                    false,

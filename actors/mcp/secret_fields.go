@@ -62,16 +62,17 @@ func namesSecret(label string) bool {
 	return false
 }
 
-// labelWords splits "accessToken", "access_token" and "Access token" alike, into words in lower case.
+// labelWords splits "dbPassword", "DBPassword", "db_password" and "DB password" alike, into words in lower case.
 func labelWords(label string) []string {
 	var spaced strings.Builder
-	var previous rune
-	for _, r := range label {
-		if unicode.IsLower(previous) && unicode.IsUpper(r) {
+	runes := []rune(label)
+	for i, r := range runes {
+		followsLower := i > 0 && unicode.IsLower(runes[i-1])
+		precedesLower := i+1 < len(runes) && unicode.IsLower(runes[i+1])
+		if unicode.IsUpper(r) && (followsLower || precedesLower) {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
 	}
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
