@@ -10,8 +10,9 @@ import (
 	"strconv"
 )
 
-// maxChecks is how many times a subschema may be applied to a value, for one answer.
-const maxChecks = 2_000_000
+// maxChecks is how many times a subschema may be applied to a value, for one answer. That many take
+// a few seconds.
+const maxChecks = 500_000
 
 var errTooMuchWork = fmt.Errorf("checking it takes over %d steps; make it smaller, or nest it less", maxChecks)
 
