@@ -32,7 +32,9 @@ func reportError(command string, arguments []string, err error) int {
 		ask := headless.Command{JSON: asJSON, StreamJSON: slices.Contains(flags, "--stream-json")}
 		return ask.Refuse(err)
 	}
-	output.Failure(command, asJSON, err)
+
+	isStreamed := command == "batch" && slices.Contains(flags, "--stream-json")
+	output.Failure(command, asJSON || isStreamed, err)
 	return exitFailure
 }
 

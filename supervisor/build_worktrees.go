@@ -7,7 +7,6 @@ package supervisor
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/fx/fx/actors/workspace"
@@ -99,12 +98,8 @@ func (s subagentWorktrees) Snapshot(ctx context.Context, agent string) (*record.
 	if err != nil {
 		return nil, err
 	}
-
-	// The copy of an ignored folder would be empty, and nothing that is done there would be merged.
-	if folder := repository.Subfolder; folder != "." {
-		if _, err := repository.Git(ctx, "check-ignore", "--quiet", "--", "./"+folder); err == nil {
-			return nil, errors.New("git ignores the workspace, so a worktree would not have its files")
-		}
+	if err := repository.CheckSubfolder(ctx); err != nil {
+		return nil, err
 	}
 
 	base, err := repository.Snapshot(ctx)
@@ -120,7 +115,8 @@ func (s subagentWorktrees) Create(ctx context.Context, agent, base string) error
 		return err
 	}
 
-	_, err = repository.Ensure(ctx, worktree.Spec{Name: s.name(agent), Commit: base, Owner: "subagent"})
+	spec := worktree.Spec{Name: s.name(agent), Commit: base, Owner: "subagent", Conversation: s.conversationID}
+	_, err = repository.Ensure(ctx, spec)
 	return err
 }
 

@@ -46,8 +46,8 @@ type Policy struct {
 type Config struct {
 	// Roots are the workspace and the additional directories, as absolute paths without symlinks.
 	Roots []string
-	// GitDir is git's folder, if the workspace is in a worktree that fx has made. Git writes there.
-	GitDir string
+	// GitPaths are the folders in which git may write, if the workspace is in a worktree that fx has made.
+	GitPaths []string
 	// Home is the user's home folder.
 	Home string
 	// Profile is fx's own folder, or empty if there is none.
@@ -58,19 +58,12 @@ type Config struct {
 
 // NewConfig returns the Config for a conversation with these additional directories.
 func NewConfig(paths config.Paths, directories []string, getenv func(string) string) *Config {
-	// A worktree without a project is a worker's. The worker runs git outside the sandbox as soon as a task ends,
-	// so a task that could change git's configuration would get out.
-	gitDir := paths.Worktree.GitDir
-	if paths.Worktree.Project == "" {
-		gitDir = ""
-	}
-
 	return &Config{
-		Roots:   append([]string{paths.Workspace}, directories...),
-		GitDir:  gitDir,
-		Home:    paths.Home,
-		Profile: paths.Profile,
-		Getenv:  getenv,
+		Roots:    append([]string{paths.Workspace}, directories...),
+		GitPaths: gitPaths(paths),
+		Home:     paths.Home,
+		Profile:  paths.Profile,
+		Getenv:   getenv,
 	}
 }
 
@@ -148,27 +141,26 @@ func (c Config) buildPolicy() *Policy {
 		b.policy.Shown = []string{filepath.Join(b.policy.Hidden, "skills")}
 	}
 
-	b.grant(c.GitDir)
+	b.grantGit()
 	b.grantTemp()
 	b.grantCaches()
 	return &b.policy
-}
-
-// In returns the policy with a worktree in place of the workspace, which is the first of the writable paths.
-func (p *Policy) In(paths config.Paths) *Policy {
-	moved := *p
-	moved.Writable = slices.Concat([]string{paths.Workspace}, p.Writable[1:])
-
-	if gitDir := paths.Worktree.GitDir; gitDir != "" && !overlap(gitDir, p.Hidden) {
-		moved.Writable = append(moved.Writable, gitDir)
-	}
-	return &moved
 }
 
 // policyBuilder adds to a policy the folders that commands share with other programs.
 type policyBuilder struct {
 	config Config
 	policy Policy
+}
+
+// grantGit also makes the folders that git has tidied away. It passes over a symlink, with which one command
+// could have the next one granted another folder.
+func (b *policyBuilder) grantGit() {
+	for _, dir := range b.config.GitPaths {
+		if resolve(dir) == dir {
+			b.createAndGrant(dir)
+		}
+	}
 }
 
 // grantTemp grants the temporary folders. The first that can be granted becomes TMPDIR.

@@ -5,11 +5,13 @@ package batches
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/storage/internal/disk"
 )
@@ -197,6 +199,19 @@ func (b *Batch) SaveWorktrees(worktrees ...Worktree) error {
 	b.mu.Unlock()
 
 	return errors.Join(err, b.sync())
+}
+
+// Images reads those that the plan names.
+func (b *Batch) Images() ([]messages.Image, error) {
+	var images []messages.Image
+	for i, name := range b.Plan.Images {
+		data, err := os.ReadFile(imagePath(b.Dir, i))
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the image %s of batch %s: %w", name, b.Plan.ID, err)
+		}
+		images = append(images, messages.Image{Name: name, Data: data})
+	}
+	return images, nil
 }
 
 // SavePlan saves the changes that the caller has made to the plan.

@@ -6,6 +6,9 @@
 //	batch.json      is the [Plan]. It is written last, so a folder without it is no batch
 //	tasks.jsonl     has a line for each [Task], and never changes
 //	progress.jsonl  is only appended to. Its last line about a task or a worktree is that one's state
+//	image-N         is the image with that index in the plan
+//	applying-N      exists while the result of the task with that number is written to the user's files
+//	log             has what a run in the background has printed
 //	cancel          asks the process that runs the batch to stop
 //
 // A process that changes a batch holds the lock on its folder. Any other may read it meanwhile.
@@ -38,6 +41,9 @@ type Plan struct {
 	Attempts int `json:"attempts"`
 	// Setup is a command that prepares each worktree.
 	Setup string `json:"setup,omitempty"`
+
+	// Images are the names of those that every task gets with its prompt.
+	Images []string `json:"images,omitempty"`
 
 	// MaxTokens and MaxCostUSD cap all runs of the batch together, and TimeLimitMS each run. Zero is no limit.
 	MaxTokens   int64   `json:"max_tokens,omitzero"`
@@ -75,7 +81,7 @@ const (
 	Lost      State = "lost"   // The machine that ran it has stayed away.
 )
 
-// Final reports whether a task in this state will never run again.
+// Final reports whether a task in this state is over. Only the user can have it run again.
 func (s State) Final() bool { return s == Completed || s == Failed || s == Lost }
 
 // Progress is what has become of a task.
@@ -85,6 +91,8 @@ type Progress struct {
 	// Attempt counts from 1. Conversation is that attempt's, and is empty until it has one.
 	Attempt      int    `json:"attempt,omitzero"`
 	Conversation string `json:"conversation,omitempty"`
+	// Retries counts the times that the user has had the task run again after it failed.
+	Retries int `json:"retries,omitzero"`
 	// Worktree names the one that holds the task's files, until its state is final.
 	Worktree string `json:"worktree,omitempty"`
 	// Worker names the machine that runs the task, if that is another.
@@ -98,8 +106,8 @@ type Progress struct {
 	Answer       string          `json:"answer,omitempty"`
 	ChangedFiles []string        `json:"changed_files,omitempty"`
 	Error        *messages.Error `json:"error,omitempty"`
-	// Applied says that the result has been merged into the user's files.
-	Applied bool `json:"applied,omitzero"`
+	// Applied is the commit of the branch that was last merged into the user's files, or empty.
+	Applied string `json:"applied_commit,omitempty"`
 
 	Spent Spent `json:"spent,omitzero"`
 }

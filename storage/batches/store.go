@@ -62,20 +62,27 @@ func (s Store) folder(id string) (string, error) {
 }
 
 // Create saves a new batch under the id in its plan, and opens it.
-func (s Store) Create(plan Plan, tasks []Task) (*Batch, error) {
-	if err := s.write(plan, tasks); err != nil {
+func (s Store) Create(plan Plan, tasks []Task, images ...messages.Image) (*Batch, error) {
+	if err := s.write(plan, tasks, images); err != nil {
 		return nil, saveError(plan.ID, err)
 	}
 	return s.Open(plan.ID)
 }
 
-func (s Store) write(plan Plan, tasks []Task) error {
+func (s Store) write(plan Plan, tasks []Task, images []messages.Image) error {
 	dir, err := s.folder(plan.ID)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
+	}
+
+	for i, image := range images {
+		plan.Images = append(plan.Images, image.Name)
+		if err := disk.Replace(imagePath(dir, i), image.Data, disk.Synced); err != nil {
+			return err
+		}
 	}
 
 	var lines []byte
@@ -93,6 +100,8 @@ func (s Store) write(plan Plan, tasks []Task) error {
 	}
 	return errors.Join(writePlan(dir, plan), disk.SyncDir(s.Dir))
 }
+
+func imagePath(dir string, index int) string { return filepath.Join(dir, fmt.Sprint("image-", index)) }
 
 func writePlan(dir string, plan Plan) error {
 	data, err := wire.MarshalExact(plan)

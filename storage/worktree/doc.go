@@ -9,7 +9,7 @@
 //	// The work happens in tree.Workspace().
 //	result, err := tree.Commit(ctx, base, "fx/task-1", "Fix the parser")
 //	err = tree.Reset(ctx, base)                           // for the next piece of work
-//	merge, err := repo.Apply(ctx, base, result.Commit)
+//	merge, err := repo.Apply(ctx, base, result.Commit, intentFile)
 //	err = repo.Remove(ctx, "job-1")
 //
 // The user's index, stash and branch never change, and their files change only in [Repository.Apply].

@@ -36,11 +36,12 @@ var misleadingVariables = []string{
 }
 
 // overrides keep the user's configuration from running hooks, starting daemons, or refusing a file
-// for its line endings.
+// for its line endings. They also have git sync what it writes, since fx's records are synced and name its commits.
 var overrides = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
 	"-c", "core.safecrlf=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 	"-c", "submodule.recurse=false", "-c", "user.useConfigOnly=true",
+	"-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch",
 }
 
 // Environ returns an environment without the variables that would lead git away from the repository

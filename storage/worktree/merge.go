@@ -34,6 +34,7 @@ type Merge struct {
 type change struct {
 	path             string
 	oldMode, newMode string
+	newHash          string
 }
 
 func pathsOf(changes []change) []string {
@@ -57,10 +58,10 @@ func (r *Repository) diff(ctx context.Context, from, to string) ([]change, error
 	var changes []change
 	for pair := range slices.Chunk(fields(output), 2) {
 		facts := strings.Fields(strings.TrimPrefix(pair[0], ":"))
-		if len(pair) != 2 || len(facts) < 2 {
+		if len(pair) != 2 || len(facts) < 4 {
 			return nil, fmt.Errorf("git diff-tree printed %q, which is no change", pair[0])
 		}
-		changes = append(changes, change{path: pair[1], oldMode: facts[0], newMode: facts[1]})
+		changes = append(changes, change{path: pair[1], oldMode: facts[0], newMode: facts[1], newHash: facts[3]})
 	}
 	return changes, nil
 }
@@ -171,7 +172,31 @@ func hasFileThatStays(path string, removed map[string]bool) bool {
 // Apply merges the changes from base to commit into the working tree, and leaves them uncommitted. It
 // makes all of them, or none: a conflict is reported in the result, and is no error. Applying the same
 // commit again changes nothing.
-func (r *Repository) Apply(ctx context.Context, base, commit string) (Merge, error) {
+//
+// IntentFile is a path outside the project that is used for this piece of work alone. If a kill has interrupted
+// the writing, the next call with the same path finishes that first.
+func (r *Repository) Apply(ctx context.Context, base, commit, intentFile string) (Merge, error) {
+	return r.apply(ctx, func() string { return base }, commit, intentFile)
+}
+
+// apply asks for the base only when no earlier merge is unfinished, since the answer may depend on the files.
+func (r *Repository) apply(ctx context.Context, base func() string, commit, intentFile string) (Merge, error) {
+	finished, err := r.finishInterrupted(ctx, intentFile)
+	if err != nil {
+		return Merge{}, fmt.Errorf("cannot finish a merge that was interrupted: %w", err)
+	}
+
+	merge, err := r.merge(ctx, base(), commit, intentFile)
+	if err != nil || len(merge.Conflicts) > 0 {
+		return merge, err
+	}
+
+	files := slices.Concat(finished, merge.Files)
+	slices.Sort(files)
+	return Merge{Files: slices.Compact(files)}, nil
+}
+
+func (r *Repository) merge(ctx context.Context, base, commit, intentFile string) (Merge, error) {
 	s, err := r.stage(ctx)
 	if err != nil {
 		return Merge{}, err
@@ -184,17 +209,25 @@ func (r *Repository) Apply(ctx context.Context, base, commit string) (Merge, err
 	}
 
 	// The trial fails if a file has changed since it was staged. Taking the merge back would lose that change.
-	if err := s.git.do(ctx, "read-tree", "--dry-run", "-m", "-u", s.tree, p.tree); err != nil {
+	err = s.git.do(ctx, "read-tree", "--dry-run", "-m", "-u", s.tree, p.tree)
+	if err == nil {
+		err = intent{Root: r.Root, Before: s.tree, After: p.tree}.save(intentFile)
+	}
+	if err != nil {
 		return Merge{}, fmt.Errorf("nothing was applied, because %w", err)
 	}
 
 	// Once the first file is written, finishing is quicker and safer than stopping.
 	ctx = context.WithoutCancel(ctx)
-	if err := r.write(ctx, s, p); err != nil {
-		if undoErr := r.takeBack(ctx, s, p); undoErr != nil {
-			const format = "the merge was applied in part, because %w. The files from before it are in git's tree %s"
-			return Merge{}, fmt.Errorf(format, err, s.tree)
-		}
+	err = r.write(ctx, s, p)
+	if err != nil && r.takeBack(ctx, s, p) != nil {
+		const format = "the merge was applied in part, because %w. Apply it again to finish it. " +
+			"The files from before it are in git's tree %s"
+		return Merge{}, fmt.Errorf(format, err, s.tree)
+	}
+
+	_ = os.Remove(intentFile) // If it stays, the next call does no more than it is asked to.
+	if err != nil {
 		return Merge{}, fmt.Errorf("nothing was applied, because %w", err)
 	}
 	return Merge{Files: pathsOf(p.changes)}, nil

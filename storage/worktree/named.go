@@ -6,6 +6,8 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +17,9 @@ const branchPrefix = "fx/"
 // Enter returns the user's worktree with this name. If there is none, it makes one on the branch fx/NAME, which
 // starts at HEAD unless it exists. Without commits, the branch starts from the files as they are.
 func (r *Repository) Enter(ctx context.Context, name string) (tree *Worktree, isNew bool, err error) {
+	if err := r.CheckSubfolder(ctx); err != nil {
+		return nil, false, err
+	}
 	tree, err = r.Lookup(name)
 	if err != nil {
 		return nil, false, err
@@ -55,17 +60,23 @@ func (w *Worktree) Work(ctx context.Context) (Work, error) {
 		return Work{}, err
 	}
 
-	// This fails if the project has no commits, or has none in common with the worktree.
-	base, _ := w.origin.git().run(ctx, "merge-base", "HEAD", commit)
+	// The worktree of a subagent or a batch began with the user's uncommitted changes, which are not its work.
+	work := Work{Commit: commit, Base: w.Base}
+	if w.Owner == "" {
+		// This fails if the project has no commits, or has none in common with the worktree.
+		base, _ := w.origin.git().run(ctx, "merge-base", "HEAD", commit)
+		work.Base = cmp.Or(base, w.Base)
+	}
 
-	work := Work{Commit: commit, Base: cmp.Or(base, w.Base)}
 	work.Files, err = w.origin.ChangedFiles(ctx, work.Base, commit)
 	return work, err
 }
 
 // ApplyWork merges a worktree's work into the working tree from which it was looked up, as Apply does.
 func (w *Worktree) ApplyWork(ctx context.Context, work Work) (Merge, error) {
-	merge, err := w.origin.Apply(ctx, w.baseFor(ctx, work), work.Commit)
+	base := func() string { return w.baseFor(ctx, work) }
+
+	merge, err := w.origin.apply(ctx, base, work.Commit, w.origin.intentPath(w.Name))
 	if err != nil || len(merge.Conflicts) > 0 {
 		return merge, err
 	}
@@ -100,6 +111,16 @@ func (w *Worktree) Unsaved(ctx context.Context, work Work) ([]string, error) {
 
 	lacking, err := w.origin.preview(ctx, w.baseFor(ctx, work), work.Commit)
 	return append(lacking.Files, lacking.Conflicts...), err
+}
+
+// Nested lists the repositories inside the worktree that git does not ignore, submodules included. No commit of the
+// worktree has their files, so they are neither merged nor saved on a branch.
+func (w *Worktree) Nested(ctx context.Context) ([]string, error) {
+	output, err := w.Repository().git().run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+	// Git lists such a folder in the place of its files.
+	isPlain := func(name string) bool { return !exists(filepath.Join(w.Dir, name, ".git")) }
+	return slices.DeleteFunc(fields(output), isPlain), err
 }
 
 // preview returns what Apply would.

@@ -34,9 +34,10 @@ type Record struct {
 	// GitDir has git's files for the worktree, and CommonDir has those of the whole repository.
 	GitDir    string `json:"git_dir"`
 	CommonDir string `json:"common_dir"`
-	// Branch and Owner are those of its Spec.
-	Branch string `json:"branch,omitempty"`
-	Owner  string `json:"owner,omitempty"`
+	// Branch, Owner and Conversation are those of its Spec.
+	Branch       string `json:"branch,omitempty"`
+	Owner        string `json:"owner,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
 	// Base is the commit of its Spec, and Applied is the one that ApplyWork has merged last.
 	Base    string `json:"base,omitempty"`
 	Applied string `json:"applied,omitempty"`

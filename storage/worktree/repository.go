@@ -3,10 +3,12 @@ package worktree
 // This file finds a repository, and reads and writes its branches.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -75,22 +77,39 @@ func noRepositoryError(dir string, cause error) error {
 }
 
 // resolve returns a path, which may be relative to dir, without symlinks.
-func resolve(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+func resolve(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
 	}
-	return filepath.Clean(path)
+	return filepath.Clean(name)
 }
 
-// git names the repository outright, so that it does not matter what has become of a .git file.
+// git names the repository outright, so that it does not matter what has become of a .git file, or of the file
+// in a worktree's GitDir that leads to the configuration.
 func (r *Repository) git() git {
-	if r.Root == "" {
-		return git{dir: r.GitDir, environ: r.environ}.with("GIT_DIR=" + r.GitDir)
+	g := git{dir: cmp.Or(r.Root, r.GitDir), environ: r.environ}.with("GIT_DIR=" + r.GitDir)
+	if r.Root != "" {
+		g = g.with("GIT_WORK_TREE=" + r.Root)
 	}
-	return git{dir: r.Root, environ: r.environ}.with("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Root)
+	if r.CommonDir != r.GitDir {
+		g = g.with("GIT_COMMON_DIR=" + r.CommonDir)
+	}
+	return g
+}
+
+// CheckSubfolder fails if git ignores the folder in which the repository was found. Its copy in a worktree would be
+// empty, and nothing that is done there would be merged.
+func (r *Repository) CheckSubfolder(ctx context.Context) error {
+	if r.Subfolder == "." || r.git().do(ctx, "check-ignore", "--quiet", "--", "./"+r.Subfolder) != nil {
+		return nil
+	}
+
+	const format = "git ignores the workspace %s, so a worktree would not have its files; start in another folder"
+	message := fmt.Sprintf(format, filepath.Join(r.Root, r.Subfolder))
+	return &messages.Error{Code: messages.CodeInvalidWorkspace, Message: message}
 }
 
 // Git runs git in the repository, with the care that this package takes, and returns what it prints.
@@ -115,7 +134,19 @@ func (r *Repository) Resolve(ctx context.Context, revision string) (string, erro
 
 // SetBranch makes a branch that nobody else writes point at a commit.
 func (r *Repository) SetBranch(ctx context.Context, branch, commit string) error {
-	return r.updateBranch(ctx, branch, "--", "refs/heads/"+branch, commit)
+	err := r.updateBranch(ctx, branch, "--", "refs/heads/"+branch, commit)
+	if err == nil {
+		return nil
+	}
+
+	// Git keeps a branch as a file, so one named fx is in the way of fx/NAME.
+	for above := path.Dir(branch); above != "." && above != "/"; above = path.Dir(above) {
+		if tip, _ := r.Resolve(ctx, "refs/heads/"+above); tip != "" {
+			const format = "git cannot have a branch %s beside your branch %s; rename yours: git branch -m %[2]s NAME"
+			return &messages.Error{Code: messages.CodeInvalidWorkspace, Message: fmt.Sprintf(format, branch, above)}
+		}
+	}
+	return err
 }
 
 // DeleteBranch deletes a branch, if it exists.

@@ -58,33 +58,13 @@ func (w *Worktree) CommitSince(ctx context.Context, start, base, branch, message
 	}
 	defer s.close()
 
-	tree, err := s.transplant(ctx, start, base)
+	changes, err := r.diff(ctx, start, s.tree)
+	if err != nil {
+		return Result{}, err
+	}
+	tree, err := s.treeWith(ctx, base, changes)
 	if err != nil {
 		return Result{}, err
 	}
 	return r.commitResult(ctx, tree, base, branch, message)
-}
-
-// transplant returns the tree of base, with the paths in which the stage differs from start. It uses up the index.
-func (s *stage) transplant(ctx context.Context, start, base string) (string, error) {
-	output, err := s.git.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", start, s.tree)
-	if err != nil {
-		return "", err
-	}
-
-	// Each change is ":OLDMODE NEWMODE OLDHASH NEWHASH STATUS", and then its path. The mode 0 removes a path.
-	var entries strings.Builder
-	for pair := range slices.Chunk(fields(output), 2) {
-		if facts := strings.Fields(pair[0]); len(pair) == 2 && len(facts) == 5 {
-			entries.WriteString(facts[1] + " " + facts[3] + "\t" + pair[1] + "\x00")
-		}
-	}
-
-	if err := s.git.do(ctx, "read-tree", base); err != nil {
-		return "", err
-	}
-	if err := s.git.reading(entries.String()).do(ctx, "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	return s.git.run(ctx, "write-tree")
 }

@@ -15,6 +15,9 @@ import (
 // privateIndex is the name, in a GitDir, of the index that fx uses while it holds the lock on that folder.
 const privateIndex = "fx-index"
 
+// scratchSuffix makes the name of a second index, for a tree that is not that of the files.
+const scratchSuffix = "-scratch"
+
 // fxIdentity is the author of commits where git does not know the user.
 var fxIdentity = []string{
 	"GIT_AUTHOR_NAME=fx", "GIT_AUTHOR_EMAIL=fx@localhost", "GIT_COMMITTER_NAME=fx", "GIT_COMMITTER_EMAIL=fx@localhost",
@@ -98,10 +101,30 @@ func (s *stage) addAll(ctx context.Context) error {
 	return s.git.do(ctx, append([]string{"add", "--all", "--", "."}, excluded...)...)
 }
 
+// treeWith returns a tree with some changes made to it. The stage stays as it is.
+func (s *stage) treeWith(ctx context.Context, tree string, changes []change) (string, error) {
+	// The mode of an absent path removes it.
+	var entries strings.Builder
+	for _, c := range changes {
+		entries.WriteString(c.newMode + " " + c.newHash + "\t" + c.path + "\x00")
+	}
+
+	git := s.git.with("GIT_INDEX_FILE=" + s.index + scratchSuffix)
+	if err := git.do(ctx, "read-tree", tree); err != nil {
+		return "", err
+	}
+	if err := git.reading(entries.String()).do(ctx, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return git.run(ctx, "write-tree")
+}
+
 func (s *stage) clear() {
 	// Git reports a file that could not be deleted when it meets it.
-	_ = os.Remove(s.index)
-	_ = os.Remove(s.index + ".lock")
+	for _, index := range []string{s.index, s.index + scratchSuffix} {
+		_ = os.Remove(index)
+		_ = os.Remove(index + ".lock")
+	}
 }
 
 func (s *stage) close() {

@@ -23,6 +23,8 @@ type Spec struct {
 	Branch string
 	// Owner says what the worktree is for, such as "batch". It is empty for one that the user asked for.
 	Owner string
+	// Conversation is the id of the one whose subagent works there, or empty.
+	Conversation string
 }
 
 // Worktree is a worktree that fx made.
@@ -104,15 +106,21 @@ func (r *Repository) lockPath(name string) string {
 	return filepath.Join(r.recordsDir(), name+".lock")
 }
 
+// intentPath is the file that exists while the worktree's work is being written to the user's files.
+func (r *Repository) intentPath(name string) string {
+	return filepath.Join(r.recordsDir(), name+".applying")
+}
+
 func (r *Repository) build(ctx context.Context, spec Spec, held *os.File) (*Worktree, error) {
 	tree := &Worktree{origin: r, Record: Record{
-		Name:      spec.Name,
-		Dir:       r.Dir(spec.Name),
-		Project:   ProjectFolder(r.profile, r.Root),
-		CommonDir: r.CommonDir,
-		Branch:    spec.Branch,
-		Owner:     spec.Owner,
-		Base:      spec.Commit,
+		Name:         spec.Name,
+		Dir:          r.Dir(spec.Name),
+		Project:      ProjectFolder(r.profile, r.Root),
+		CommonDir:    r.CommonDir,
+		Branch:       spec.Branch,
+		Owner:        spec.Owner,
+		Conversation: spec.Conversation,
+		Base:         spec.Commit,
 	}}
 	if err := r.writeRecord(tree.Record); err != nil {
 		return nil, err
@@ -327,7 +335,7 @@ func (r *Repository) remove(ctx context.Context, name string) error {
 	} else {
 		err = os.RemoveAll(recordPath(r.profile, r.key(), name))
 	}
-	return errors.Join(err, os.RemoveAll(r.lockPath(name)))
+	return errors.Join(err, os.RemoveAll(r.intentPath(name)), os.RemoveAll(r.lockPath(name)))
 }
 
 // deleteFolder is os.RemoveAll for a folder that may have read-only folders in it, as Go's module cache does.

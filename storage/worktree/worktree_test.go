@@ -85,6 +85,8 @@ func (p project) check(err error) {
 	}
 }
 
+func (p project) intentFile() string { return filepath.Join(p.profile, "intent") }
+
 // start makes a worktree from the files as they are.
 func (p project) start(name string) (tree *Worktree, base string) {
 	base = must(p.Snapshot(p.t.Context()))
@@ -119,7 +121,7 @@ func TestARepositoryWithoutCommits(t *testing.T) {
 	p.write(p.Root, "a", "1\n")
 
 	base, commit := p.work("echo 2 >>a")
-	must(p.Apply(t.Context(), base, commit))
+	must(p.Apply(t.Context(), base, commit, p.intentFile()))
 	p.expect(p.Root, "cat a; git status --short", "1\n2\n?? a")
 }
 
@@ -172,7 +174,7 @@ func TestManyJobsShareARepository(t *testing.T) {
 			p.write(tree.Dir, name, "done")
 
 			result := must(tree.Commit(t.Context(), base, "fx/"+name, "-"+name))
-			must(p.Apply(t.Context(), base, result.Commit))
+			must(p.Apply(t.Context(), base, result.Commit, p.intentFile()+name))
 			if err := p.Remove(t.Context(), name); err != nil || !slices.Equal(result.Files, []string{name}) {
 				t.Errorf("%s changed %q: %v", name, result.Files, err)
 			}
@@ -192,13 +194,13 @@ func TestApplyMergesEveryKindOfChange(t *testing.T) {
 		printf '\0\1' >binary; rm -r dir file; echo d >dir; mkdir file; echo f >file/f`)
 	p.write(p.Root, "text", "0\n"+lines, "old", "a\nb\nc\nd\ne\n")
 
-	if merge := must(p.Apply(t.Context(), base, commit)); len(merge.Files) != 11 {
+	if merge := must(p.Apply(t.Context(), base, commit, p.intentFile())); len(merge.Files) != 11 {
 		t.Errorf("the merge is %q", merge)
 	}
 	p.expect(p.Root, "test -x run; echo * $(cat link renamed dir file/f) $(wc -c <binary); git diff --cached",
 		"binary dir file link renamed run text 0 1 2 3 4 5 6 7 a b c d e d f 2")
 
-	if merge := must(p.Apply(t.Context(), base, commit)); len(merge.Files)+len(merge.Conflicts) != 0 {
+	if merge := must(p.Apply(t.Context(), base, commit, p.intentFile())); len(merge.Files)+len(merge.Conflicts) != 0 {
 		t.Errorf("the second merge is %q", merge)
 	}
 }
@@ -218,7 +220,8 @@ func TestAConflictAppliesNothing(t *testing.T) {
 			const state = "grep -r '' . --exclude-dir=.git"
 			before := p.sh(p.Root, c.ours+"; "+state)
 
-			if merge := must(p.Apply(t.Context(), base, commit)); !slices.Equal(merge.Conflicts, []string{c.conflict}) {
+			merge := must(p.Apply(t.Context(), base, commit, p.intentFile()))
+			if !slices.Equal(merge.Conflicts, []string{c.conflict}) {
 				t.Errorf("the merge is %q", merge)
 			}
 			p.expect(p.Root, state, before)
@@ -231,10 +234,84 @@ func TestAMergeThatCannotBeWrittenIsTakenBack(t *testing.T) {
 	base, commit := p.work("echo 2 | tee a b z zz; rm gone")
 	p.sh(p.Root, `printf '[filter "broken"]\nsmudge=false\nclean=cat\nrequired\n' >>.git/config; echo 3 >mine`)
 
-	if _, err := p.Apply(t.Context(), base, commit); err == nil || !strings.Contains(err.Error(), "nothing was applied") {
+	_, err := p.Apply(t.Context(), base, commit, p.intentFile())
+	if err == nil || !strings.Contains(err.Error(), "nothing was applied") {
 		t.Errorf("the error is %v", err)
 	}
 	p.expect(p.Root, "git status --short", "?? mine")
+}
+
+func TestAMergeThatWasKilledIsFinished(t *testing.T) {
+	const lines = "1\n2\n3\n4\n5\n6\n"
+
+	// Git is killed when it is about to write the file m. It has deleted old, and written a, by then.
+	for name, c := range map[string]struct{ afterwards, want string }{
+		"as it was left":   {":", "new new mine 1 2 3 4 5 6 new"},
+		"with a torn file": {"printf ne >m; : >z", "new new mine 1 2 3 4 5 6 new"},
+		"with an edit":     {"echo later >>a", "new later new mine 1 2 3 4 5 6 new"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, "a", "a\n", "m", "m\n", "old", lines, "z", "z\n", ".gitattributes", "m filter=kill\n")
+			base, commit := p.work("echo new | tee a m z; mv old renamed")
+			p.write(p.Root, "old", "mine\n"+lines)
+
+			p.sh(p.Root, `git config filter.kill.smudge 'kill -9 $PPID'`)
+			if _, err := p.Apply(t.Context(), base, commit, p.intentFile()); err == nil {
+				t.Fatal("there was no error")
+			}
+			p.expect(p.Root, "cat a; grep -rl mine . --exclude-dir=.git || :", "new")
+			p.sh(p.Root, "git config --unset filter.kill.smudge; "+c.afterwards)
+
+			merge := must(p.Apply(t.Context(), base, commit, p.intentFile()))
+			p.expect(p.Root, "echo $(cat a m renamed z); test ! -e old", c.want)
+			if len(merge.Conflicts) > 0 != (name == "with an edit") || exists(p.intentFile()) {
+				t.Errorf("the merge is %q, or its intent has stayed", merge)
+			}
+		})
+	}
+}
+
+func TestTheWorkOfASubagentIsWithoutTheUsersChanges(t *testing.T) {
+	p := newProject(t, "a", "1\n")
+	p.write(p.Root, "draft", "mine")
+	base := must(p.Snapshot(t.Context()))
+	tree := must(p.Ensure(t.Context(), Spec{Name: "child", Commit: base, Owner: "subagent", Conversation: "c"}))
+	p.write(tree.Dir, "work", "done")
+
+	if files := must(tree.Work(t.Context())).Files; !slices.Equal(files, []string{"work"}) {
+		t.Errorf("the work is %q", files)
+	}
+
+	must(RemoveOfConversation(t.Context(), p.profile, "other", p.environ))
+	p.expect(tree.Dir, "cat work", "done")
+
+	branches := must(RemoveOfConversation(t.Context(), p.profile, "c", p.environ))
+	p.expect(p.Root, "git show "+branches[0]+":work; git worktree list | grep -c .", "done1")
+}
+
+func TestNestedRepositoriesAreFound(t *testing.T) {
+	p := newProject(t, "a", "1\n", ".gitignore", "ignored\n")
+	tree, _ := p.start("one")
+	p.sh(tree.Dir, `for r in empty added ignored; do git init -q $r; touch $r/work; done
+		git -C added -c user.name=a -c user.email=a@b commit -qm first --allow-empty; git add added`)
+
+	if nested := must(tree.Nested(t.Context())); !slices.Equal(nested, []string{"empty/", "added"}) {
+		t.Errorf("they are %q", nested)
+	}
+}
+
+func TestWhatKeepsAWorktreeFromBeingMadeIsExplained(t *testing.T) {
+	p := newProject(t, ".gitignore", "built\n")
+	p.sh(p.Root, "mkdir built; git -c core.hooksPath=/dev/null branch fx")
+
+	if _, _, err := p.Enter(t.Context(), "one"); err == nil || !strings.Contains(err.Error(), "git branch -m fx") {
+		t.Errorf("beside a branch named fx, the error is %v", err)
+	}
+
+	p.Subfolder = "built"
+	if _, _, err := p.Enter(t.Context(), "one"); err == nil || !strings.Contains(err.Error(), "git ignores") {
+		t.Errorf("in an ignored folder, the error is %v", err)
+	}
 }
 
 func TestNames(t *testing.T) {

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"slices"
 	"strings"
@@ -154,6 +157,10 @@ func TestABadBatchStartsNothing(t *testing.T) {
 	r.Contains(piped.Stderr, "standard input, line 3", `did you mean "prompt"`)
 
 	rig.Equal(r, "branches", r.Bash("git branch --list 'fx/*'"), "")
+
+	r.Write("ignored.out/file", "")
+	r.Contains(runBatch(r, 1, "-C", "ignored.out").Error, "git ignores")
+
 	r.Dir = r.Home
 	r.Contains(runBatch(r, 1).Error, "git repository", "git init")
 	rig.Equal(r, "something was saved", r.Exists("~/.fx/batches"), false)
@@ -176,6 +183,71 @@ func TestATaskThatFailsItsCheckStartsAfresh(t *testing.T) {
 
 	r.Succeed("batch", "apply", "last")
 	rig.Equal(r, "files", r.Bash("ls"), "a.txt\ntries\n")
+	r.Contains(batchJSON(r, 1, "remove", "last").Error, "1 task (2)")
+}
+
+func TestAFailedTaskIsRetriedOnABranchOfItsOwn(t *testing.T) {
+	r := batchRig(rig.New(t), "$ echo 1 >> $LOG", `$ echo 2 >> $LOG; cp $LOG seen`)
+	const check = `[ ! -e seen ] || [ $(wc -l < seen) = 3 ]`
+
+	first := runBatch(r, 1, "--jobs", "1", "--check", check, "--check-attempts", "1")
+	rig.Equal(r, "without the flag", batchJSON(r, 1, "resume", "last").states(), "completed failed")
+	second := batchJSON(r, 0, "resume", "last", "--retry-failed")
+
+	rig.Equal(r, "commands", r.Read("~/log"), "1\n2\n2\n")
+	rig.Equal(r, "the failed work", r.Bash("git show "+first.Tasks[1].Branch+":seen"), "1\n2\n")
+	rig.Equal(r, "the new work", r.Bash("git show "+second.Tasks[1].Branch+":seen"), "1\n2\n2\n")
+}
+
+func TestWhatTheUserAddsToABranchIsAppliedAndNotLost(t *testing.T) {
+	r := batchRig(rig.New(t), "$ true")
+	branch := runBatch(r, 0).Tasks[0].Branch
+
+	for _, content := range []string{"first\n", "second\n"} {
+		r.Write("~/content", content)
+		r.Bash("git worktree add -q ~/mine " + branch + `; cd ~/mine; cp ~/content b; git add b
+			git -c user.name=n -c user.email=e commit -qm more; cd -; git worktree remove ~/mine`)
+
+		rig.Equal(r, "removing", batchJSON(r, 1, "remove", "last").Code, "BatchNotApplied")
+		r.Succeed("batch", "apply", "last")
+		rig.Equal(r, "the file", r.Read("b"), content)
+	}
+	r.Succeed("batch", "remove", "last")
+}
+
+func TestABatchTakesTheInputAndOutputFlagsOfAsk(t *testing.T) {
+	r := batchRig(rig.New(t), "one", "two")
+	input := strings.NewReader("$ echo shared; touch b\n")
+
+	args := []string{"batch", "run", r.Path("~/tasks"), "--jobs", "1", "--stdin", "--worktree", "w", "--stream-json"}
+	run := r.StartWithInput(input, args...).Wait()
+	r.Contains(run.Stdout, `{"task":"1","type":"turn_ended"`, `{"task":"2","type":"tool_started"`, `{"type":"result"`)
+	rig.Equal(r, "answers", r.Succeed("batch", "resume", "last", "--final"), "Done. shared\nDone. shared\n")
+	rig.Equal(r, "quiet output", r.Succeed("batch", "resume", "last", "--quiet", "--no-color"), "")
+
+	r.Succeed("batch", "apply", "last")
+	rig.Equal(r, "where b is", []bool{r.Exists("b"), r.Exists(worktreeDir(r, "w") + "/b")}, []bool{false, true})
+}
+
+func TestADetachedBatchHasItsImagesWithoutTheirFiles(t *testing.T) {
+	r := batchRig(rig.New(t), "$ until [ -e $LOG.open ]; do sleep 0.02; done", "$ true")
+	r.SettingsWithModel(`{"supports_vision": true}`, `"permission_mode": "yolo"`)
+
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
+		t.Fatal(err)
+	}
+	r.Write("~/shot.png", picture.String())
+
+	id := runBatch(r, 0, "--jobs", "1", "--image", r.Path("~/shot.png"), "--detach").ID
+	r.Bash("rm ~/shot.png")
+	r.Contains(r.Succeed("batch", "list", "--json"), `"running":true`)
+
+	r.Write("~/log.open", "")
+	r.Until("the batch has ended", func() bool { return !strings.Contains(r.Succeed("batch", "list", "--json"), "true") })
+
+	rig.Equal(r, "states", batchJSON(r, 0, "status", id).states(), "completed completed")
+	r.Contains(string(r.Model.Last().Body), "data:image/png")
 }
 
 func TestTheSetupRunsOnceInAWorktreeAndStaysOutOfTheResults(t *testing.T) {

@@ -38,7 +38,8 @@ func (r *runner) begin(
 		return messages.TurnEnded{}, errors.Join(err, conversation.Close())
 	}
 
-	if err := conversation.Controls().SendPrompt(ctx, messages.Prompt{Text: task.Prompt}); err != nil {
+	prompt := messages.Prompt{Text: task.Prompt, Images: r.images}
+	if err := conversation.Controls().SendPrompt(ctx, prompt); err != nil {
 		refused := messages.TurnEnded{Outcome: messages.Failed, Error: wire.Coded(err)}
 		if ctx.Err() != nil {
 			refused = messages.TurnEnded{Outcome: messages.Cancelled}

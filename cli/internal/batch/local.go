@@ -70,9 +70,14 @@ func (Local) Start(ctx context.Context, b *batches.Batch, front Front) (Runner, 
 	if err != nil {
 		return nil, err
 	}
+	images, err := b.Images()
+	if err != nil {
+		return nil, err
+	}
+
 	trees := newWorktrees(b, repository)
 	trees.guard = front.Guard
-	return &runner{batch: b, front: front, options: options, worktrees: trees}, nil
+	return &runner{batch: b, front: front, options: options, images: images, worktrees: trees}, nil
 }
 
 // Refresh pauses the tasks that were running when their process was killed.

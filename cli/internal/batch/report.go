@@ -4,6 +4,7 @@ package batch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -23,6 +24,8 @@ const (
 
 // Report is the object that --json prints.
 type Report struct {
+	// Type is "result" among the events of --stream-json.
+	Type  string       `json:"type,omitempty"`
 	Kind  string       `json:"kind"`
 	ID    string       `json:"id"`
 	Tasks []taskReport `json:"tasks"`
@@ -63,7 +66,7 @@ func ReportOf(b *batches.Batch) Report {
 			Usage:        progress.Spent.Usage,
 			Worker:       progress.Worker,
 			Attempts:     progress.Attempt,
-			Applied:      progress.Applied,
+			Applied:      progress.Applied != "",
 		}
 		if progress.Error != nil {
 			row.Error = progress.Error.Code
@@ -122,7 +125,12 @@ func Summary(b *batches.Batch) []string {
 	if !b.InUse && counts[batches.Paused]+counts[batches.Pending]+counts[batches.Running] > 0 {
 		lines = append(lines, "To go on: fx batch resume "+id)
 	}
-	if !b.InUse && len(unapplied(b)) > 0 {
+	if !b.InUse && counts[batches.Failed] > 0 && b.Plan.Fleet == nil {
+		lines = append(lines, "To start the failed tasks afresh: fx batch resume "+id+" --retry-failed")
+	}
+
+	hasResult := func(task batches.Task) bool { return awaitsApply(b.Progress(task.ID)) }
+	if !b.InUse && slices.ContainsFunc(b.Tasks, hasResult) {
 		lines = append(lines, "To merge the results into your files: fx batch apply "+id)
 	}
 	return lines
@@ -174,7 +182,7 @@ func outcomeOf(progress batches.Progress) string {
 	switch {
 	case len(progress.ChangedFiles) == 0:
 		changes = "no change"
-	case progress.Applied:
+	case progress.Applied != "":
 		changes += ", applied"
 	}
 	return changes + "  " + text.Line(progress.Answer, maxAnswerBytes)

@@ -3,9 +3,11 @@ package batch
 // This file has the branches that hold a batch's results: their names, merging them, and deleting them.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,22 +30,26 @@ func Branch(batch string, task batches.Task) string {
 	return branchPrefix(batch) + name
 }
 
-// unapplied returns the progress of the completed tasks whose changes the user's files lack.
-func unapplied(b *batches.Batch) []batches.Progress {
-	var results []batches.Progress
-	for _, task := range b.Tasks {
-		progress := b.Progress(task.ID)
-		if progress.State == batches.Completed && len(progress.ChangedFiles) > 0 && !progress.Applied {
-			results = append(results, progress)
-		}
-	}
-	return results
-}
-
 // branch is one of a batch's branches, as it is now.
 type branch struct {
 	commit     string
 	checkedOut bool
+}
+
+// hasNews reports whether a task's branch has work that was not merged into the user's files. The user may also
+// have added to a branch that was empty, or was merged.
+func (b branch) hasNews(plan *batches.Plan, progress batches.Progress) bool {
+	return b.commit != "" && b.commit != mergedUpTo(plan, progress)
+}
+
+// mergedUpTo returns the commit from which a task's branch is still to be merged.
+func mergedUpTo(plan *batches.Plan, progress batches.Progress) string {
+	return cmp.Or(progress.Applied, plan.Base)
+}
+
+// awaitsApply says from the record alone whether a task has a result that the user's files lack.
+func awaitsApply(progress batches.Progress) bool {
+	return progress.State == batches.Completed && len(progress.ChangedFiles) > 0 && progress.Applied == ""
 }
 
 // findBranches returns the batch's repository, and its branches there by name. The user may have added to one, or
@@ -82,8 +88,8 @@ type Merge struct {
 	Files []string `json:"files"`
 }
 
-// Apply merges into the working tree the completed tasks that it has not merged before, in their order. A task that
-// conflicts changes nothing. After an error, the result has what was done until then.
+// Apply merges into the working tree what it has not merged before of the completed tasks, in their order. A task
+// that conflicts changes nothing. After an error, the result has what was done until then.
 func Apply(ctx context.Context, b *batches.Batch) (Merges, error) {
 	var merges Merges
 	repository, branches, err := findBranches(ctx, &b.Plan)
@@ -91,15 +97,20 @@ func Apply(ctx context.Context, b *batches.Batch) (Merges, error) {
 		return merges, err
 	}
 
-	for _, progress := range unapplied(b) {
-		entry := Merge{Task: progress.Task, Branch: progress.Branch}
+	for _, task := range b.Tasks {
+		progress := b.Progress(task.ID)
+		entry := Merge{Task: task.ID, Branch: progress.Branch}
+
 		result, exists := branches[progress.Branch]
-		if !exists {
+		if !exists && awaitsApply(progress) {
 			merges.Skipped = append(merges.Skipped, entry)
+		}
+		if progress.State != batches.Completed || !result.hasNews(&b.Plan, progress) {
 			continue
 		}
 
-		merge, err := repository.Apply(ctx, b.Plan.Base, result.commit)
+		intentFile := filepath.Join(b.Dir, fmt.Sprint("applying-", task.Number))
+		merge, err := repository.Apply(ctx, mergedUpTo(&b.Plan, progress), result.commit, intentFile)
 		if err != nil {
 			return merges, fmt.Errorf("task %s: %w", progress.Task, err)
 		}
@@ -112,15 +123,15 @@ func Apply(ctx context.Context, b *batches.Batch) (Merges, error) {
 		// After a kill just before this, merging the task again changes nothing.
 		entry.Files = merge.Files
 		merges.Applied = append(merges.Applied, entry)
-		if err := b.Update(progress.Task, func(p *batches.Progress) { p.Applied = true }); err != nil {
+		if err := b.Update(progress.Task, func(p *batches.Progress) { p.Applied = result.commit }); err != nil {
 			return merges, err
 		}
 	}
 	return merges, nil
 }
 
-// Unsaved returns the ids of the tasks whose work would be lost with the batch: those whose branches were not
-// applied, and those that have begun.
+// Unsaved returns the ids of the tasks whose work would be lost with the batch: those that have begun, and
+// those whose branches have work that was not applied, even if they have failed.
 func Unsaved(ctx context.Context, b *batches.Batch) ([]string, error) {
 	_, branches, err := findBranches(ctx, &b.Plan)
 	if err != nil {
@@ -128,13 +139,11 @@ func Unsaved(ctx context.Context, b *batches.Batch) ([]string, error) {
 	}
 
 	var ids []string
-	for _, progress := range unapplied(b) {
-		if _, exists := branches[progress.Branch]; exists {
-			ids = append(ids, progress.Task)
-		}
-	}
 	for _, task := range b.Tasks {
-		if state := b.Progress(task.ID).State; state == batches.Running || state == batches.Paused {
+		progress := b.Progress(task.ID)
+		hasBegun := progress.State == batches.Running || progress.State == batches.Paused
+
+		if hasBegun || branches[progress.Branch].hasNews(&b.Plan, progress) {
 			ids = append(ids, task.ID)
 		}
 	}

@@ -32,6 +32,7 @@ type runner struct {
 	batch     *batches.Batch
 	front     Front
 	options   supervisor.Options
+	images    []messages.Image
 	worktrees *worktrees
 	pace      pace
 }
@@ -152,10 +153,19 @@ func (r *runner) conclude(
 	again = hasCode(ended.Error, messages.CodeCheckFailed) && progress.Attempt < r.batch.Plan.Attempts
 	if again {
 		err = r.batch.Update(task.ID, func(p *batches.Progress) {
-			*p = batches.Progress{Task: p.Task, State: batches.Running, Attempt: p.Attempt + 1, Spent: p.Spent}
+			p.Attempt++
+			p.Conversation = ""
+			p.Worktree = ""
+			p.State = batches.Running
+			p.Error = nil
 		})
 	} else {
+		// The branch of a try that has failed stays as it is, since the user may have worked on it.
 		branch := Branch(r.batch.Plan.ID, task)
+		if progress.Retries > 0 {
+			branch += fmt.Sprint(".", progress.Retries+1)
+		}
+
 		result, commitErr := tree.CommitSince(ctx, tree.saved.Start, r.batch.Plan.Base, branch, commitMessage(task))
 		if commitErr != nil {
 			return false, r.setBack(ctx, task, fmt.Errorf("cannot commit the work in %s: %w", tree.Dir, commitErr))
@@ -216,6 +226,23 @@ func (r *runner) abandon(ctx context.Context, task batches.Task, cause error) er
 		p.Worktree = ""
 		p.Error = &messages.Error{Code: messages.CodeInvalidWorkspace, Message: cause.Error()}
 	})
+}
+
+// RetryFailed makes the failed tasks of a local batch pending again. What they have spent still counts.
+func RetryFailed(b *batches.Batch) error {
+	for _, task := range b.Tasks {
+		if b.Progress(task.ID).State != batches.Failed {
+			continue
+		}
+
+		err := b.Update(task.ID, func(p *batches.Progress) {
+			*p = batches.Progress{Task: p.Task, State: batches.Pending, Retries: p.Retries + 1, Spent: p.Spent}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func pause(b *batches.Batch, task string, cause *messages.Error) error {

@@ -72,6 +72,25 @@ func ReadTasks(name string, file io.Reader) ([]batches.Task, error) {
 	return tasks, nil
 }
 
+// AppendToPrompts adds a text to each prompt, after a blank line. The limit on the size of a task file holds for
+// the copies of that text too.
+func AppendToPrompts(tasks []batches.Task, appendix string) error {
+	if appendix == "" {
+		return nil
+	}
+	if len(appendix) > maxFileBytes/len(tasks) {
+		return invalidFile("with standard input, the tasks are larger than 32 MiB; have the prompts name a file")
+	}
+
+	for i := range tasks {
+		tasks[i].Prompt += "\n\n" + appendix
+		if err := config.CheckPrompt(tasks[i].Prompt); err != nil {
+			return invalidFile("task %s, with standard input: %v", tasks[i].ID, err)
+		}
+	}
+	return nil
+}
+
 // splitLines returns the lines without the white space around them. Files that were joined have a byte order
 // mark in the middle, which counts as white space too.
 func splitLines(raw []byte) []string {

@@ -100,7 +100,7 @@ func (w *worktrees) release(tree *checkout) {
 }
 
 // errGone says that somebody has deleted a worktree.
-var errGone = errors.New("its worktree has been deleted, with the work in it; give the task to a new batch")
+var errGone = errors.New("its worktree has been deleted, with the work in it; it can only be started afresh")
 
 // find returns a worktree that was made ready, with whatever is in it.
 func (w *worktrees) find(name string) (*checkout, error) {

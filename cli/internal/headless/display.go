@@ -107,14 +107,21 @@ func (d *answerDisplay) finish() error {
 type jsonDisplay struct{ out *stdout }
 
 func (d jsonDisplay) show(event messages.Event) {
+	if IsStreamed(event) {
+		d.out.write(string(wire.EncodeEvent(event)))
+	}
+}
+
+// IsStreamed reports whether --stream-json prints an event.
+func IsStreamed(event messages.Event) bool {
 	switch event.(type) {
 	case messages.PromptTaken, messages.Idle, messages.Titled, messages.ToolArriving:
 		// These serve a front end that someone watches. They would tell a script
 		// nothing new, and would break one that relies on the released order of lines, in which
 		// "result" follows "turn_ended".
-		return
+		return false
 	}
-	d.out.write(string(wire.EncodeEvent(event)))
+	return true
 }
 
 func (d jsonDisplay) finish() error { return d.out.err }

@@ -44,14 +44,9 @@ func (c *Command) readPromptBy(deadline time.Time) (messages.Prompt, error) {
 // readPrompt returns the prompt with its images. It checks all of them, so that a bad one is refused
 // before a conversation is opened.
 func (c *Command) readPrompt() (messages.Prompt, error) {
-	var prompt messages.Prompt
-	for _, path := range c.Image {
-		// The path is also the image's name in the prompt and in errors.
-		image, err := images.Read(tools.LocalWorkspace(config.Paths{}, os.Getenv), path, path)
-		if err != nil {
-			return messages.Prompt{}, err
-		}
-		prompt.Images = append(prompt.Images, image)
+	attached, err := ReadImages(c.Image)
+	if err != nil {
+		return messages.Prompt{}, err
 	}
 
 	// If the prompt is given as arguments, standard input is read only with --stdin. Otherwise fx
@@ -61,9 +56,23 @@ func (c *Command) readPrompt() (messages.Prompt, error) {
 		input = os.Stdin
 	}
 
-	var err error
+	prompt := messages.Prompt{Images: attached}
 	prompt.Text, err = promptText(c.Words, input)
 	return prompt, err
+}
+
+// ReadImages reads and checks the files of --image.
+func ReadImages(paths []string) ([]messages.Image, error) {
+	var attached []messages.Image
+	for _, path := range paths {
+		// The path is also the image's name in the prompt and in errors.
+		image, err := images.Read(tools.LocalWorkspace(config.Paths{}, os.Getenv), path, path)
+		if err != nil {
+			return nil, err
+		}
+		attached = append(attached, image)
+	}
+	return attached, nil
 }
 
 // promptText joins the words and the input, which may be nil, with a blank line.
@@ -71,7 +80,7 @@ func promptText(words []string, input io.Reader) (string, error) {
 	prompt := strings.Join(words, " ")
 
 	if input != nil {
-		piped, err := readInput(input)
+		piped, err := ReadInput(input)
 		if err != nil {
 			return "", err
 		}
@@ -90,8 +99,8 @@ func promptText(words []string, input io.Reader) (string, error) {
 	return prompt, config.CheckPrompt(prompt)
 }
 
-// readInput returns the input without a byte order mark or surrounding white space.
-func readInput(input io.Reader) (string, error) {
+// ReadInput returns the input without a byte order mark or surrounding white space.
+func ReadInput(input io.Reader) (string, error) {
 	raw, err := io.ReadAll(io.LimitReader(input, config.MaxPromptBytes+1))
 	if err != nil {
 		return "", &messages.Error{

@@ -60,7 +60,8 @@ func (t Target) Find(ctx context.Context) (batches.Store, string, error) {
 	}
 
 	for _, plan := range plans {
-		if plan.Repository == repository.Root {
+		// A batch that was started in a worktree is also its project's.
+		if plan.Repository == repository.Root || worktree.ProjectFolder(profile, plan.Repository) == repository.Root {
 			return store, plan.ID, nil
 		}
 	}

@@ -35,6 +35,18 @@ const (
 
 var errCancelled = &messages.Error{Code: messages.CodeCancelled, Message: "the batch was cancelled"}
 
+// carryOut runs a batch here or in the background, and closes it.
+func (w *Work) carryOut(b *batches.Batch, backend batch.Backend, asJSON bool) error {
+	if !w.Detach {
+		return errors.Join(w.drive(b, backend, asJSON), b.Close())
+	}
+
+	if err := b.Close(); err != nil {
+		return err
+	}
+	return detach(b, asJSON)
+}
+
 // drive runs the unfinished tasks, and prints the result. It fails unless all tasks have completed.
 func (w *Work) drive(b *batches.Batch, backend batch.Backend, asJSON bool) error {
 	// A reader of the progress that goes away must not kill the tasks.
@@ -61,11 +73,11 @@ func (w *Work) drive(b *batches.Batch, backend batch.Backend, asJSON bool) error
 		if signalled.Err() != nil {
 			err = errLeft(b.Plan.ID)
 		}
-		return report(b, asJSON, err)
+		return w.report(b, asJSON, err)
 	}
 
 	refreshErr := backend.Refresh(context.Background(), b)
-	return report(b, asJSON, cmp.Or(err, refreshErr))
+	return w.report(b, asJSON, cmp.Or(err, refreshErr))
 }
 
 func (w *Work) runTasks(ctx context.Context, cancel func(), b *batches.Batch, backend batch.Backend) error {
@@ -77,15 +89,24 @@ func (w *Work) runTasks(ctx context.Context, cancel func(), b *batches.Batch, ba
 		return err
 	}
 
-	// A table would be drawn over the questions.
+	// A table would be drawn over the questions, or over the events.
+	isScreenShared := w.PromptPermissions || w.StreamJSON && output.IsTerminal()
+
 	var size func() (columns, rows int)
-	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && !w.PromptPermissions {
+	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && !isScreenShared {
 		size = terminalSize
 	}
 	live := batch.NewLive(b, os.Stderr, size)
 	defer live.Clear()
 
 	front := batch.Front{Event: live.Event}
+	if w.StreamJSON {
+		var stream eventStream
+		front.Event = func(task string, event messages.Event) {
+			live.Event(task, event)
+			stream.print(task, event)
+		}
+	}
 	if w.PromptPermissions {
 		front.Approve = newApprover(&b.Plan).approve
 	}
@@ -122,7 +143,7 @@ func tick(done <-chan struct{}, cancel func(), b *batches.Batch, live *batch.Liv
 }
 
 // report prints the result of a run. Cause says why that has ended before its tasks did, or is nil.
-func report(b *batches.Batch, asJSON bool, cause error) error {
+func (w *Work) report(b *batches.Batch, asJSON bool, cause error) error {
 	result := batch.ReportOf(b)
 	if cause != nil {
 		result.Error = cause.Error()
@@ -130,12 +151,7 @@ func report(b *batches.Batch, asJSON bool, cause error) error {
 		output.Complain("batch", result.Error)
 	}
 
-	// On a terminal, each task's line has been shown when it ended.
-	lines := batch.Summary(b)
-	if !output.IsTerminal() {
-		lines = append(batch.Table(b), lines...)
-	}
-	if err := output.Report(asJSON, result, lines...); err != nil {
+	if err := w.print(b, result, asJSON); err != nil {
 		return err
 	}
 

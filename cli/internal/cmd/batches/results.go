@@ -144,7 +144,7 @@ func checkSaved(ctx context.Context, b *batches.Batch, backend batch.Backend) er
 		return nil
 	}
 
-	const format = "the work of %s (%s) is unfinished or was not applied; " +
+	const format = "the work of %s (%s) is unfinished, has failed or was not applied; " +
 		"use `fx batch resume %s` and `fx batch apply %[3]s`, or add --force to discard it"
 	message := fmt.Sprintf(format, present.Count(len(unsaved), "task"), list(unsaved), b.Plan.ID)
 	return &messages.Error{Code: codeUnapplied, Message: message}

@@ -2,6 +2,7 @@ package batches
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -11,7 +12,8 @@ import (
 	"github.com/fx/fx/supervisor"
 )
 
-// Resume is `fx batch resume`. A flag replaces the one that the batch had, and a rule is added to its rules.
+// Resume is `fx batch resume`. A flag replaces the one that the batch had, and a rule or a folder is
+// added to those that it had.
 type Resume struct {
 	Target          `embed:""`
 	Work            `embed:""`
@@ -19,31 +21,56 @@ type Resume struct {
 	headless.Limits `embed:""`
 
 	Allow []string `group:"Permissions" placeholder:"RULE" sep:"none" help:"Allow what a rule such as 'bash:make *' matches."`
+
+	RetryFailed bool `help:"Start the failed tasks afresh. Their commands then run again."`
 }
 
 // Run goes on with a batch. For one that is finished, it only prints the result again.
 func (r *Resume) Run(global supervisor.Options, backend batch.Backend) error {
 	ctx := context.Background()
 
-	return r.open(ctx, func(b *batches.Batch) error {
-		before := b.Plan
-		if b.Plan.Fleet != nil {
-			b.Plan.Fleet = new(*b.Plan.Fleet) // A change to it must not reach before.
-		}
-		if err := r.amend(&b.Plan, global); err != nil {
+	store, id, err := r.Find(ctx)
+	if err != nil {
+		return err
+	}
+	b, err := store.Open(id)
+	if err != nil {
+		return err
+	}
+
+	if err := r.prepare(ctx, b, global, backend); err != nil {
+		return errors.Join(err, b.Close())
+	}
+	return r.carryOut(b, backend, r.JSON)
+}
+
+// prepare saves what the flags change, once they are found good.
+func (r *Resume) prepare(ctx context.Context, b *batches.Batch, global supervisor.Options, backend batch.Backend) error {
+	if r.RetryFailed && b.Plan.Fleet != nil {
+		return invalidArgs("--retry-failed is for a batch on this machine; give the failed tasks to a new batch")
+	}
+
+	before := b.Plan
+	if b.Plan.Fleet != nil {
+		b.Plan.Fleet = new(*b.Plan.Fleet) // A change to it must not reach before.
+	}
+	if err := r.amend(&b.Plan, global); err != nil {
+		return err
+	}
+
+	if !reflect.DeepEqual(b.Plan, before) {
+		if err := backend.Prepare(ctx, &b.Plan, b.Tasks); err != nil {
 			return err
 		}
-
-		if !reflect.DeepEqual(b.Plan, before) {
-			if err := backend.Prepare(ctx, &b.Plan, b.Tasks); err != nil {
-				return err
-			}
-			if err := b.SavePlan(); err != nil {
-				return err
-			}
+		if err := b.SavePlan(); err != nil {
+			return err
 		}
-		return r.drive(b, backend, r.JSON)
-	})
+	}
+
+	if r.RetryFailed {
+		return batch.RetryFailed(b)
+	}
+	return nil
 }
 
 func (r *Resume) amend(plan *batches.Plan, global supervisor.Options) error {
@@ -52,6 +79,10 @@ func (r *Resume) amend(plan *batches.Plan, global supervisor.Options) error {
 		return err
 	}
 
+	anchorDirectories(global.AddDirectories, plan)
+	options.AddDirectories = append(options.AddDirectories, global.AddDirectories...)
+	options.NoSavedDirectories = options.NoSavedDirectories || global.NoSavedDirectories
+	options.ContextLimits = append(options.ContextLimits, global.ContextLimits...)
 	options.MaxTokensTotal = global.MaxTokensTotal
 	options.ReadOnly = options.ReadOnly || global.ReadOnly
 	options.Terms.Allow = slices.Concat(options.Terms.Allow, r.Allow)

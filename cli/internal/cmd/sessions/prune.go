@@ -109,7 +109,7 @@ func (c *prune) remove(saved catalog.Catalog, id string) error {
 		case c.DryRun:
 			return errDryRun
 		}
-		return nil
+		return removeWorktrees(saved.Profile, id)
 	})
 	if errors.Is(err, errDryRun) {
 		return nil

@@ -3,6 +3,8 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"os/signal"
+	"syscall"
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/cli/internal/present"
@@ -25,7 +27,10 @@ type applyReport struct {
 
 // Run merges the worktree's work into the user's files.
 func (a *apply) Run(c *Command) error {
-	ctx := context.Background()
+	// A signal ends the merge before its first file or after its last, or has it taken back.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+
 	repository, _, err := findProject(ctx, "")
 	if err != nil {
 		return err

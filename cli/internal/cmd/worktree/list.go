@@ -74,10 +74,16 @@ func describe(ctx context.Context, tree *worktree.Worktree) entry {
 
 func inspect(ctx context.Context, tree *worktree.Worktree) (work worktree.Work, unsaved []string, err error) {
 	work, err = tree.Work(ctx)
-	if err == nil {
-		unsaved, err = tree.Unsaved(ctx, work)
+	if err != nil {
+		return work, nil, err
 	}
-	return work, unsaved, err
+	unsaved, err = tree.Unsaved(ctx, work)
+	if err != nil {
+		return work, nil, err
+	}
+
+	nested, err := tree.Nested(ctx)
+	return work, append(unsaved, nested...), err
 }
 
 func (e entry) state() string {

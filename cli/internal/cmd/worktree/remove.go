@@ -93,6 +93,13 @@ func checkSaved(ctx context.Context, tree *worktree.Worktree) error {
 		return nil
 	}
 
+	// Neither a commit nor a merge would save these, so the advice is another.
+	if nested, _ := tree.Nested(ctx); len(nested) > 0 {
+		const format = "the worktree %s has other repositories in it (%s), whose work fx cannot save; " +
+			"copy what you need, and add --force"
+		return coded(output.CodeUnsavedWork, format, tree.Dir, text.Line(strings.Join(nested, ", "), maxFileListBytes))
+	}
+
 	_, unsaved, err := inspect(ctx, tree)
 	if err != nil || len(unsaved) == 0 {
 		return err
