@@ -79,6 +79,8 @@ func TestAWorktreeHasItsProjectsRulesAndSandbox(t *testing.T) {
 		do(shell("echo 1 > b && git add b && git commit -qm work && basename $PWD")),
 		do(shell("echo 1 > ~/project/sub/b")),
 		do(write("a", "2\n")),
+		do(shell(`cd ~/project/.git
+			for f in config index HEAD hooks/new refs/heads/new; do true >> $f && echo $f; done 2>&-`)),
 		say("done"),
 	)
 
@@ -90,6 +92,9 @@ func TestAWorktreeHasItsProjectsRulesAndSandbox(t *testing.T) {
 	r.Contains(results[0], "exit_code=0", "sub")
 	r.Contains(results[1], "Commands run in a sandbox")
 	r.Contains(results[2], "~/project/sub/a", "deny")
+	for _, file := range []string{"config", "index", "HEAD", "hooks/new", "refs/heads/new"} {
+		r.Lacks(results[3], "\n"+file)
+	}
 
 	r.Contains(r.Succeed("worktree", "remove", "boxed"), "stay on the branch fx/boxed")
 	rig.Equal(r, "the branch", r.Bash("git log --format=%s fx/boxed"), "work\nstart\n")
@@ -120,4 +125,35 @@ func TestASecondFxInAFolderMentionsWorktrees(t *testing.T) {
 	window.Say("!git branch --show-current", "fx/side")
 	window.Quit()
 	rig.Equal(r, "notices", strings.Count(window.All(), "another fx"), 0)
+}
+
+func TestThePickerMovesBetweenAProjectAndItsWorktrees(t *testing.T) {
+	r := rig.New(t)
+	r.GitInit()
+	alwaysSay(r, "hello")
+	home := r.Ask("at home").SessionID
+	r.Ask("--worktree", "side", "aside")
+
+	window := r.Shell()
+	window.Say("/resume", "worktree side")
+	window.Type("aside\r")
+	window.Shows("┃ aside", "hello")
+	window.Say("!echo in $(basename $PWD)", "in side")
+
+	window.Say("/resume "+home, "┃ at home")
+	window.Say("!echo in $(basename $PWD)", "in project")
+	window.Quit()
+}
+
+func TestAHookThatTheProjectHasApprovedRunsInItsWorktrees(t *testing.T) {
+	r := batchRig(rig.New(t), "$ true")
+	const hook = `{"type": "command", "command": "basename $PWD >> $LOG"}`
+	r.Write(".fx/hooks.json", `{"hooks": {"PreToolUse": [{"hooks": [`+hook+`]}]}}`)
+
+	r.Contains(r.Ask("--worktree", "side", "$ true").Stderr, "wait for your approval")
+	r.Bash("cd " + worktreeDir(r, "side") + "; $FX hooks trust approve-all")
+	r.Ask("--worktree", "side", "$ true")
+	id := runBatch(r, 0).ID
+
+	rig.Equal(r, "where the hook has run", r.Read("~/log"), "side\nbatch-"+id+"-1\n")
 }

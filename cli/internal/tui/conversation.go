@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 
 	"github.com/fx/fx/cli/internal/tui/dialog"
 	"github.com/fx/fx/cli/internal/tui/tracker"
@@ -229,6 +230,15 @@ type openFailed struct {
 // handle stays with the open conversation, if there is one. Otherwise it lets the user fix the
 // cause if they can do that here, and quits if not.
 func (m openFailed) handle(a *App) {
+	if move, ok := errors.AsType[*MoveError](m.err); ok {
+		if !a.conv.isOpen() {
+			move.Prompt = a.launch.Prompt
+		}
+		a.failure = move
+		a.quit()
+		return
+	}
+
 	if a.conv.isOpen() {
 		a.warn("", m.err.Error())
 		return

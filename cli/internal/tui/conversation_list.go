@@ -103,7 +103,7 @@ func (l *conversationList) config() pickerConfig {
 }
 
 func (l *conversationList) shows(saved SavedConversation) bool {
-	inScope := l.everywhere || saved.Workspace == l.paths.Workspace
+	inScope := l.everywhere || saved.Workspace == l.paths.Workspace || saved.Worktree != ""
 	isHidden := l.hidesAsked && saved.OnlyAsked
 	return inScope && !isHidden && saved.ID != l.current
 }
@@ -113,7 +113,9 @@ func (l *conversationList) item(saved SavedConversation) item {
 	if saved.Unfinished {
 		detail += " · unfinished"
 	}
-	if l.everywhere {
+	if saved.Worktree != "" {
+		detail += " · worktree " + saved.Worktree
+	} else if l.everywhere {
 		detail += " · " + widget.AbbreviateHome(l.paths.Home, saved.Workspace)
 	}
 

@@ -22,7 +22,7 @@ var errUnavailable = errors.New("that is not available inside another program")
 // feature whose service is nil says that it is not available. Any goroutine may call a service, and
 // it may block unless it says otherwise.
 type Services struct {
-	// Open resumes a conversation, or starts one if the id is empty.
+	// Open resumes a conversation, or starts one if the id is empty. It may fail with a [*MoveError].
 	Open func(id string, choice config.Choice) (Conversation, error)
 
 	// Workspace is the files that a prompt can mention.
@@ -48,6 +48,20 @@ type Services struct {
 	// ReportState tells a terminal multiplexer of each new state. It must not block.
 	ReportState func(State)
 }
+
+// MoveError says that a conversation works in another folder than the one that the services are for. The interface
+// then ends, and [Run] returns this error, so that its caller can start it again there.
+type MoveError struct {
+	// Workspace is that folder, or empty for the current one.
+	Workspace string
+	// ID and Choice are the arguments of Open.
+	ID     string
+	Choice config.Choice
+	// Prompt is that of the launch, if no conversation has had it yet.
+	Prompt string
+}
+
+func (e *MoveError) Error() string { return "conversation " + e.ID + " works in another folder" }
 
 // Conversation is an open conversation, such as supervisor.Open returns.
 type Conversation interface {
@@ -92,6 +106,8 @@ type SavedConversation struct {
 	Unfinished bool
 	// OnlyAsked says that it is a run of `fx ask`.
 	OnlyAsked bool
+	// Worktree is the name of the worktree of this workspace in which it works, or empty.
+	Worktree string
 }
 
 // History keeps what the user has submitted in this workspace.

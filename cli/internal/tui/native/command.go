@@ -156,25 +156,42 @@ func (f Flags) run(options supervisor.Options, launch tui.Launch, latest bool, m
 	if err != nil {
 		return err
 	}
-	user, err := accounts.At(options.Workspace)
+	tty, err := openTerminal()
+	if err != nil {
+		return err
+	}
+
+	saved := conversations{options: options, markdown: markdown, inNamedWorktree: f.Worktree != nil}
+	for {
+		err := runInFolder(tty, env, saved, launch)
+
+		move, moves := errors.AsType[*tui.MoveError](err)
+		if !moves {
+			return err
+		}
+		saved.options = saved.optionsFor("", move.Choice)
+		saved.options.Workspace = move.Workspace
+		saved.inNamedWorktree = false
+		launch = tui.Launch{Resume: move.ID, Prompt: move.Prompt}
+	}
+}
+
+// runInFolder runs the interface with the services of the folder that the options name.
+func runInFolder(tty *terminal, env storage.Environment, saved conversations, launch tui.Launch) error {
+	user, err := accounts.At(saved.options.Workspace)
 	if err != nil {
 		return err
 	}
 	paths := user.Paths
 
-	saved := conversations{catalog: catalog.Catalog{Profile: paths.Profile, Log: zap.NewNop()}, options: options}
-	saved.markdown = markdown
+	saved.catalog = catalog.Catalog{Profile: paths.Profile, Log: zap.NewNop()}
 	saved.paths = paths
+	saved.first = launch.Resume
 
-	loaded := firstSettings(user, env, options)
+	loaded := firstSettings(user, env, saved.options)
 	launch.Version = supervisor.Version
 	launch.Getenv = env.Get
 	launch.Setup = view.Setup{Settings: loaded.Settings, Paths: paths}
-
-	tty, err := openTerminal()
-	if err != nil {
-		return err
-	}
 
 	// Herdr is a terminal multiplexer. Outside it, the pane is nil and does nothing.
 	pane := joinHerdr(env)

@@ -16,7 +16,6 @@ import (
 	"github.com/fx/fx/cli/internal/tui"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
-	"github.com/fx/fx/storage"
 	"github.com/fx/fx/storage/catalog"
 	"github.com/fx/fx/storage/worktree"
 	"github.com/fx/fx/supervisor"
@@ -31,12 +30,16 @@ type conversations struct {
 	options  supervisor.Options
 	paths    config.Paths
 	markdown Markdown
+	// first is the id of the conversation for which the folder was chosen, or empty.
+	first string
+	// inNamedWorktree says that the user has asked for this folder with --worktree.
+	inNamedWorktree bool
 }
 
 // open goes through package remote, which takes the conversation over if a background process has
 // it.
 func (c conversations) open(id string, choice config.Choice) (tui.Conversation, error) {
-	if err := c.checkFolder(id); err != nil {
+	if err := c.checkFolder(id, choice); err != nil {
 		return nil, err
 	}
 
@@ -47,21 +50,35 @@ func (c conversations) open(id string, choice config.Choice) (tui.Conversation, 
 	return conversation, nil
 }
 
-// checkFolder refuses a conversation that would return to another worktree than the interface runs in, since
-// mentions and /diff would go on showing this folder's files.
-func (c conversations) checkFolder(id string) error {
-	if id == "" {
+// checkFolder has the interface move if a conversation belongs in another worktree, or in none. Mentions and /diff
+// would otherwise go on showing this folder's files.
+func (c conversations) checkFolder(id string, choice config.Choice) error {
+	if id == "" || id == c.first {
 		return nil
 	}
 
-	folder, _ := c.catalog.WorktreeOf(id) // Opening it says so if its worktree is gone.
-	if folder == "" || worktree.IsInStore(c.catalog.Profile, c.options.Workspace) {
+	folder, err := c.catalog.WorktreeOf(id)
+	hasFollowed := worktree.IsInStore(c.catalog.Profile, c.options.Workspace) && !c.inNamedWorktree
+
+	switch {
+	case err != nil && !c.inNamedWorktree:
+		return err
+	case folder == c.paths.Workspace, folder == "" && !hasFollowed:
 		return nil
 	}
-	if here, err := storage.Environment(os.Environ()).Paths(c.options.Workspace); err == nil && here.Workspace == folder {
-		return nil
+	return &tui.MoveError{Workspace: folder, ID: id, Choice: choice}
+}
+
+// worktreeNames returns a function that names the worktree of this workspace in which a folder lies, or returns "".
+func (c conversations) worktreeNames() func(folder string) string {
+	isOurs := c.catalog.Of(c.paths.Workspace)
+
+	return func(folder string) string {
+		if folder == c.paths.Workspace || !isOurs(folder) {
+			return ""
+		}
+		return filepath.Base(worktree.Locate(c.catalog.Profile, folder).Paths().Dir)
 	}
-	return fmt.Errorf("that conversation works in the worktree %s; open it with `fx resume %s`", folder, id)
 }
 
 // optionsFor lays what the user has chosen in the interface over the command line. The id is empty for
@@ -95,6 +112,8 @@ func (c conversations) List(ctx context.Context) ([]tui.SavedConversation, error
 		err = listing.Unreadable[0].Err
 	}
 
+	worktreeOf := c.worktreeNames()
+
 	var saved []tui.SavedConversation
 	for _, summary := range listing.Summaries {
 		saved = append(saved, tui.SavedConversation{
@@ -106,6 +125,7 @@ func (c conversations) List(ctx context.Context) ([]tui.SavedConversation, error
 			Turns:      summary.Turns,
 			Unfinished: summary.Unfinished,
 			OnlyAsked:  summary.OnlyAsked,
+			Worktree:   worktreeOf(summary.Workspace),
 		})
 	}
 	return saved, err
