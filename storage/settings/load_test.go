@@ -262,6 +262,11 @@ func TestMistakesThatAreOnlyReported(t *testing.T) {
 				`"theme" must be a string, in double quotes` + ignored,
 		},
 		{
+			profileFileName, `{"permission": {"routine": {"rm": "deny"}}}`,
+			`config user: malformed_settings: PROFILE/settings.json:1:35: ` +
+				`"permission.routine.rm" must be "allow"; a rule that asks or denies belongs under "bash"` + ignored,
+		},
+		{
 			profileFileName, `{"permission": {"bsah": "ask"}}`,
 			`config user: malformed_settings: PROFILE/settings.json:1:25: ` +
 				`"permission.bsah" is no category, but "bash" is` + ignored,

@@ -21,7 +21,7 @@ var modeWords = []string{"ask", "auto", "full-access", "yolo"}
 
 // ruleCategories are the built-in categories. A rule may name others, such as an MCP tool, so these
 // serve only to point out misspellings.
-var ruleCategories = []string{"read", "glob", "grep", "edit", "bash", "web_fetch", "skill"}
+var ruleCategories = []string{"read", "glob", "grep", "edit", "bash", "routine", "web_fetch", "skill"}
 
 // parseMode reports false for a word that is not one of modeWords. Each word is the value of its
 // mode, except for "full-access": the value of ModeFullAccess is "yolo".
@@ -54,6 +54,9 @@ func (s *Loaded) readRules(v value) error {
 		var word string
 		if err := effect.decodeChoice(&word, "allow", "ask", "deny"); err != nil {
 			return err
+		}
+		if category == "routine" && config.Effect(word) != config.Allow {
+			s.warn(effect.errorf(`must be "allow"; a rule that asks or denies belongs under "bash"`))
 		}
 		rules = append(rules, config.Rule{Category: category, Pattern: pattern, Effect: config.Effect(word)})
 		return nil

@@ -96,6 +96,9 @@ type Path struct {
 	// Doubt says why an Altered or overwritten path may not be what the command ends up changing. It
 	// completes a sentence about the path.
 	Doubt string
+
+	// passedOver marks the folder in which a search runs, if the search is told to look elsewhere.
+	passedOver bool
 }
 
 // Use says what a command does with a path.

@@ -32,6 +32,7 @@ type pathContext struct {
 	overwrites bool
 	source     string
 	moves      bool
+	passedOver bool
 }
 
 func (c pathContext) withUse(use Use) pathContext {
@@ -62,7 +63,10 @@ func (a *analysis) addArgumentPaths(e *entry, arguments []word, command int, dir
 		operandsAreFiles: e.check == nil,
 		overwrites:       e.overwrites,
 	}
-	a.addCurrentFolder(context)
+
+	folder := context
+	folder.passedOver = e.namesWhatItSearches(arguments)
+	a.addCurrentFolder(folder)
 
 	positions := e.positions(arguments)
 	for i, argument := range arguments {
@@ -159,6 +163,7 @@ func (a *analysis) addPath(path string, context pathContext) {
 			Overwrites: context.overwrites,
 			Source:     context.source,
 			Moves:      context.moves,
+			passedOver: context.passedOver,
 		})
 
 		if context.use == Altered || context.overwrites {

@@ -57,6 +57,9 @@ type entry struct {
 	check check
 	// rearranges, if set, says whether the command may put other files or links at paths that it does not name.
 	rearranges check
+
+	// searchSwitches are the letters of a search's common options that take no value.
+	searchSwitches string
 }
 
 var basicTools = []entry{
@@ -164,6 +167,7 @@ var basicTools = []entry{
 		forbidden:       "-R --dereference-recursive",
 		textOptions:     "-e --regexp --exclude --exclude-dir",
 		globOptions:     "--include",
+		searchSwitches:  "cEFHhIiLlnoPqrsvwx",
 	},
 	{
 		command: "rg",
@@ -171,8 +175,9 @@ var basicTools = []entry{
 		use:     Searched,
 		forbidden: "--pre --hostname-bin -L --follow -z --search-zip -u --unrestricted " +
 			"--no-ignore*",
-		textOptions: "-e --regexp",
-		globOptions: "-g --glob --iglob",
+		textOptions:    "-e --regexp",
+		globOptions:    "-g --glob --iglob",
+		searchSwitches: "cFHilNnoPqSsvwx",
 	},
 	{
 		command: "sed",

@@ -32,7 +32,7 @@ func (p Policy) examineCommandLine(toolName string, command *Command, standings 
 	if command.TTY {
 		addTerminalConcern(commands)
 	}
-	p.applyGrantedRules(command.Line.Commands, commands)
+	p.applyAcceptedRules(command.Line.Commands, commands)
 	parts := slices.Concat(commands, files, p.examineUnseen(tool, command))
 
 	// Even a line that does nothing, such as "cd src", is a command and needs permission.

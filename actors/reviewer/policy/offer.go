@@ -1,7 +1,9 @@
 package policy
 
 // This file finds the rule that is offered with a question about a command, such as "go test *", and
-// applies one that a person has accepted for this run.
+// applies one that a person has accepted, for this run as a grant or for good in [CategoryRoutine]. Unlike a
+// rule for "bash", either covers only what auto mode would run without a review. So "go test *" does not
+// cover "go test -exec rm", although the pattern matches.
 
 import (
 	"slices"
@@ -39,7 +41,7 @@ func (p Policy) OfferedRule(action Action) string {
 	var patterns []string
 	for _, command := range action.Command.Line.Commands {
 		pattern := patternFor(command)
-		isOpen := !allows(p.ruleForCommand(tool, command)) && p.grantedRule(command) == nil
+		isOpen := !allows(p.ruleForCommand(tool, command)) && p.acceptedRule(command) == nil
 		if pattern != "" && isOpen {
 			patterns = append(patterns, pattern)
 		}
@@ -79,30 +81,43 @@ func patternFor(command shellscan.Command) string {
 	return ""
 }
 
-// GrantOfRule returns the grant that a person gives by accepting an offered rule for this run.
-func GrantOfRule(pattern string) Grant {
-	return Grant{Scope: pattern, Description: CategoryBash + " " + pattern, pattern: pattern}
+// RoutineRule returns the rule that a person saves by accepting an offered one for good.
+func RoutineRule(pattern string) config.Rule {
+	return config.Rule{Category: CategoryRoutine, Pattern: pattern, Effect: config.Allow}
 }
 
-// applyGrantedRules lets the rules for this run decide the commands of a line, whose findings have the
+// GrantOfRule returns the grant that a person gives by accepting an offered rule for this run.
+func GrantOfRule(pattern string) Grant {
+	return Grant{Scope: pattern, Description: CategoryRoutine + " " + pattern, pattern: pattern}
+}
+
+// applyAcceptedRules lets the accepted rules decide the commands of a line, whose findings have the
 // same indices. They cover only what is routine, and give way to any rule that denies or names the command.
-func (p Policy) applyGrantedRules(commands []shellscan.Command, parts findings) {
+func (p Policy) applyAcceptedRules(commands []shellscan.Command, parts findings) {
 	for i, part := range parts {
 		isOpen := part.rule == nil || (asks(part.rule) && isForAllTargets(part.rule))
 		if !isOpen || part.concern != "" {
 			continue
 		}
 
-		if rule := p.grantedRule(commands[i]); rule != nil {
+		if rule := p.acceptedRule(commands[i]); rule != nil {
 			parts[i].rule = rule
 		}
 	}
 }
 
-func (p Policy) grantedRule(command shellscan.Command) *config.Rule {
+// acceptedRule returns an accepted rule whose pattern matches a command, or nil.
+func (p Policy) acceptedRule(command shellscan.Command) *config.Rule {
+	rules := slices.Clone(p.Rules.Active)
 	for _, grant := range p.Grants {
-		if grant.pattern != "" && command.Certain && matchCommand(grant.pattern, command.Text) {
-			return &config.Rule{Category: CategoryBash, Pattern: grant.pattern, Effect: config.Allow}
+		if grant.pattern != "" {
+			rules = append(rules, RoutineRule(grant.pattern))
+		}
+	}
+
+	for _, rule := range rules {
+		if rule == RoutineRule(rule.Pattern) && command.Certain && matchCommand(rule.Pattern, command.Text) {
+			return &rule
 		}
 	}
 	return nil

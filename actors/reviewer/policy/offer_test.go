@@ -76,12 +76,15 @@ func TestAnOfferedRuleRespectsTheOthers(t *testing.T) {
 func TestALearnedRuleCoversOnlyItsOwnCommand(t *testing.T) {
 	forThisRun := ask("deny bash * -count*", "ask bash * -race*")
 	forThisRun.Grants = []policy.Grant{policy.GrantOfRule("go test *")}
-	saved := ask("allow bash go test *", "deny bash * -count*", "ask bash * -race*")
+	saved := ask("allow routine go test *", "deny bash * -count*", "ask bash * -race*")
 
 	for _, p := range []policy.Policy{forThisRun, saved} {
 		checkDecisions(t, []decisionTest{
-			{p, run("go test ./src"), "allow by bash go test *"},
-			{p, run("go test ./src | tail -3"), "allow by bash go test *"},
+			{p, run("go test ./src"), "allow by routine go test *"},
+			{p, run("go test ./src | tail -3"), "allow by routine go test *"},
+			{p, run("go test -exec rm"), "ask by mode"},
+			{p, run("go test ../other"), "ask by mode"},
+			{p, run("PATH=. go test"), "ask by mode"},
 			{p, run("go testify"), "ask by mode"},
 			{p, run("go test ./... ; rm -rf x"), "ask by mode"},
 			{p, run("go test ./... \n rm -rf x"), "ask by mode"},
@@ -93,7 +96,13 @@ func TestALearnedRuleCoversOnlyItsOwnCommand(t *testing.T) {
 			{p, run("go test -race"), "ask by bash * -race*"},
 		})
 	}
-	checkDecisions(t, []decisionTest{{forThisRun, run("go test -exec rm"), "ask by mode"}})
+
+	checkDecisions(t, []decisionTest{
+		{auto("allow routine go test *"), run("go test -exec rm"), "review `go test -exec rm`: its option -exec is not routine"},
+		{ask("allow routine *"), run("git push"), "ask by mode"},
+		{ask("allow routine *"), write("README.md"), "ask by mode"},
+		{ask("allow routine go test *", "deny bash *"), run("go test"), "deny by bash *"},
+	})
 }
 
 func TestAskModeRunsCommandsThatOnlyRead(t *testing.T) {

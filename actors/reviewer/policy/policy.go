@@ -93,7 +93,11 @@ func (p Policy) Decide(action Action) Decision {
 	switch {
 	case p.onlyFails(action):
 		return Decision{Step: Allow, Source: SourceDefault, Reason: "the edit cannot be made, so it changes nothing"}
-	case decision.Source == SourceMode && p.onlyReads(action, parts):
+	case decision.Source == SourceMode && onlyReads(action, parts):
+		if risk := p.searchRisk(action); risk != "" {
+			decision.Reason = risk
+			return decision
+		}
 		if part, ok := parts.firstWithRule(config.Allow); ok {
 			return decidedByRule(Allow, part)
 		}

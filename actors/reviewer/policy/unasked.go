@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"github.com/fx/fx/actors/workspace"
+	"github.com/fx/fx/messages/text"
 )
 
 // onlyReads reports whether each part of a command line that no rule allows is a routine read.
-func (p Policy) onlyReads(action Action, parts findings) bool {
+func onlyReads(action Action, parts findings) bool {
 	if action.Command == nil || action.Command.Reload {
 		return false
 	}
@@ -19,17 +20,23 @@ func (p Policy) onlyReads(action Action, parts findings) bool {
 		isRoutineRead := part.onlyReads && part.concern == ""
 		return part.rule == nil && !part.harmless && !isRoutineRead
 	}
-	if slices.ContainsFunc(parts, needsPerson) {
-		return false
+	return !slices.ContainsFunc(parts, needsPerson)
+}
+
+// searchRisk says why a command that only reads is asked about all the same, or returns "". Unlike the tool
+// that searches, a command such as grep -r does not skip credential files.
+func (p Policy) searchRisk(action Action) string {
+	if action.SearchesMore {
+		return "it searches too many files to check that none of them holds a secret"
 	}
 
-	// Unlike the tool that searches, a command such as grep -r does not skip credential files.
-	isConcealed := func(path workspace.Path) bool {
+	for _, path := range action.Searched {
 		const showsContent = true
-		byRule, asCredential := p.Conceals(path, showsContent)
-		return byRule || asCredential
+		if byRule, asCredential := p.Conceals(path, showsContent); byRule || asCredential {
+			return "the search could show " + text.Line(path.Shown, maxSubjectBytes) + ", which is not read unasked"
+		}
 	}
-	return !action.SearchesMore && !slices.ContainsFunc(action.Searched, isConcealed)
+	return ""
 }
 
 // onlyFails reports whether an edit cannot be made, and its error may be shown. The error can quote the

@@ -93,19 +93,14 @@ func sendDecision(a *App, decided dialog.Decided) {
 	}
 }
 
-// saveRule allows the commands that match a pattern in this workspace. The last rule that matches decides,
-// so the new one goes before the other rules for commands, and overrides none that denies or asks.
+// saveRule allows the routine commands that match a pattern, in this workspace.
 func saveRule(a *App, pattern string) {
-	rule := config.Rule{Category: policy.CategoryBash, Pattern: pattern, Effect: config.Allow}
-
 	add := func(rules []config.Rule) ([]config.Rule, error) { //nolint:unparam // ChangeRules takes this form.
-		isSame := func(r config.Rule) bool { return r.Category == rule.Category && r.Pattern == pattern }
-		if slices.ContainsFunc(rules, isSame) {
+		rule := policy.RoutineRule(pattern)
+		if slices.Contains(rules, rule) {
 			return rules, nil
 		}
-
-		first := slices.IndexFunc(rules, func(r config.Rule) bool { return r.Category == rule.Category })
-		return slices.Insert(rules, max(first, 0), rule), nil
+		return append(rules, rule), nil
 	}
 
 	const local = true

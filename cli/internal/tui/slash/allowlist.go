@@ -90,11 +90,16 @@ func parseRemove(scope Scope, kind, pattern string) (Allowlist, error) {
 		return Allowlist{}, err
 	}
 
+	// A rule that was saved from an approval is one for a command too.
+	isMeant := func(r config.Rule) bool {
+		return r == rule || (kind == "command" && r == policy.RoutineRule(pattern))
+	}
+
 	remove := func(rules []config.Rule) ([]config.Rule, error) {
-		if !slices.Contains(rules, rule) {
+		if !slices.ContainsFunc(rules, isMeant) {
 			return nil, fmt.Errorf("there is no such allow rule; /allowlist view %s lists them", scope)
 		}
-		return slices.DeleteFunc(rules, func(r config.Rule) bool { return r == rule }), nil
+		return slices.DeleteFunc(rules, isMeant), nil
 	}
 	return Allowlist{Scope: scope, Edit: remove}, nil
 }
@@ -170,7 +175,7 @@ func withAllow(rules []config.Rule, allow config.Rule) ([]config.Rule, error) {
 
 func kindOf(rule config.Rule) string {
 	switch rule.Category {
-	case policy.CategoryBash:
+	case policy.CategoryBash, policy.CategoryRoutine:
 		return "commands"
 	case policy.CategoryFetch:
 		return "web-fetch-domains"
