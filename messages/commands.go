@@ -22,6 +22,9 @@ type Prompt struct {
 	// conversation. It comes back in [PromptTaken], [Withdrawn] and [Idle]. It may be empty.
 	ID   PromptID
 	Text string
+	// Shown, if set, is a shorter form of Text for the screen, as with a label in place of a long paste. It
+	// comes back in [PromptTaken], and no model sees it.
+	Shown string
 	// Files go to the model with the text. The safety review of a tool call never takes them for the user's words.
 	Files  []File
 	Images []Image
@@ -66,6 +69,9 @@ type Finish struct{}
 type Compact struct {
 	// Focus, if set, tells the model what the summary should dwell on, in up to 4,096 bytes.
 	Focus string
+	// OnlyIfShorter drops a summary that would not make the context shorter. [Compacted] then has the
+	// error [CodeNothingToCompact].
+	OnlyIfShorter bool
 }
 
 // Approve answers [ApprovalNeeded], which asks whether a tool call may run.

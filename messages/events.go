@@ -24,6 +24,8 @@ type PromptTaken struct {
 	// Prompt is the sender's id for it. If the sender gave none, fx has made one up.
 	Prompt PromptID `json:"prompt_id"`
 	Text   string   `json:"text"`
+	// Shown is [Prompt.Shown].
+	Shown string `json:"shown,omitempty"`
 }
 
 // Idle reports that no agent has work, and that none will until the next command. It follows

@@ -268,7 +268,7 @@ func (a *agent) startTurn() {
 
 	a.publish(messages.TurnStarted{Turn: turn, Model: a.config.Settings.Model.ID, Prompts: len(waiting)})
 	for _, prompt := range waiting {
-		a.publish(messages.PromptTaken{Turn: turn, Prompt: prompt.ID, Text: prompt.Text})
+		a.publish(messages.PromptTaken{Turn: turn, Prompt: prompt.ID, Text: prompt.Text, Shown: prompt.Shown})
 	}
 }
 

@@ -131,7 +131,7 @@ func (a *agent) finishCompaction(compacted record.Compacted, summary compact.Sum
 	compacted.Usage = summary.Usage
 	compacted.EstimatedTokens = summary.EstimatedTokens
 
-	if compacted.Cause == state.CauseRequested && !a.state.IsShorter(summary.Text, &compacted) {
+	if a.state.IsUnwanted(&compacted) {
 		a.keepContext(errTooShort)
 		return
 	}

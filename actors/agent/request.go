@@ -104,7 +104,7 @@ func (a *agent) joinPrompts() {
 	for _, prompt := range waiting {
 		if prompt.Seq > turn.OpenedFor {
 			a.publish(messages.Steered{Turn: turn.ID, Text: prompt.Text})
-			a.publish(messages.PromptTaken{Turn: turn.ID, Prompt: prompt.ID, Text: prompt.Text})
+			a.publish(messages.PromptTaken{Turn: turn.ID, Prompt: prompt.ID, Text: prompt.Text, Shown: prompt.Shown})
 		}
 	}
 	a.commit(&record.PromptsJoined{Through: waiting[len(waiting)-1].Seq})

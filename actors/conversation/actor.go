@@ -164,7 +164,7 @@ func (a *actor) onCommand(c messages.Command) {
 		a.startWork(a.save(&record.FinishRequested{}))
 
 	case messages.Compact:
-		a.startWork(a.save(&record.CompactionRequested{Focus: c.Focus}))
+		a.startWork(a.save(&record.CompactionRequested{Focus: c.Focus, OnlyIfShorter: c.OnlyIfShorter}))
 
 	case messages.Cancel:
 		a.children.agent.Cancel(c.Turn)

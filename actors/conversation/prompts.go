@@ -34,7 +34,7 @@ func (c *Conversation) preparePrompt(ctx context.Context, given messages.Prompt)
 		}
 	}
 
-	body := &record.Prompt{ID: given.ID, Text: given.Text}
+	body := &record.Prompt{ID: given.ID, Text: given.Text, Shown: given.Shown}
 
 	for _, path := range given.Paths {
 		body.Scopes = append(body.Scopes, foldersAbove(c.deps.Workspace, path)...)

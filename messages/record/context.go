@@ -77,6 +77,8 @@ type Window struct {
 type CompactionRequested struct {
 	// Focus is what the summary should dwell on.
 	Focus string `json:"focus,omitempty"`
+	// OnlyIfShorter is as in messages.Compact.
+	OnlyIfShorter bool `json:"only_if_shorter,omitzero"`
 }
 
 // Compacted ends the epoch, and replaces the model's context. The new one has UserMessages, then

@@ -16,6 +16,8 @@ type Prompt struct {
 	Text   string            `json:"text"`
 	Images []Image           `json:"images,omitempty"`
 	Files  []File            `json:"files,omitempty"`
+	// Shown, if set, stands for Text on the screen.
+	Shown string `json:"shown,omitempty"`
 	// Scopes are the folders whose instructions, such as AGENTS.md, apply from this prompt on.
 	Scopes []string `json:"scopes,omitempty"`
 	// Skills are the documents of the skills that the text names.

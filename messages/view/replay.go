@@ -90,13 +90,13 @@ func (r *replay) apply(saved record.Record) {
 		r.continued = false
 		r.emit(messages.TurnStarted{Turn: r.turn, Prompts: len(taken)})
 		for _, prompt := range taken {
-			r.emit(messages.PromptTaken{Turn: r.turn, Prompt: prompt.ID, Text: prompt.Text})
+			r.emit(messages.PromptTaken{Turn: r.turn, Prompt: prompt.ID, Text: prompt.Text, Shown: prompt.Shown})
 		}
 
 	case *record.PromptsJoined:
 		for _, prompt := range taken {
 			r.emit(messages.Steered{Turn: r.turn, Text: prompt.Text})
-			r.emit(messages.PromptTaken{Turn: r.turn, Prompt: prompt.ID, Text: prompt.Text})
+			r.emit(messages.PromptTaken{Turn: r.turn, Prompt: prompt.ID, Text: prompt.Text, Shown: prompt.Shown})
 		}
 
 	case *record.TurnResumed:

@@ -30,6 +30,8 @@ type WaitingPrompt struct {
 	Seq  record.Seq
 	ID   messages.PromptID
 	Text string
+	// Shown, if set, stands for Text on the screen.
+	Shown string
 }
 
 // StatusOf reads the records of one agent.
@@ -51,7 +53,8 @@ func (s *Status) apply(r record.Record) []WaitingPrompt {
 		s.Named = true
 
 	case *record.Prompt:
-		s.Waiting = append(s.Waiting, WaitingPrompt{Seq: r.Seq, ID: body.IDAt(r.Seq), Text: body.Text})
+		prompt := WaitingPrompt{Seq: r.Seq, ID: body.IDAt(r.Seq), Text: body.Text, Shown: body.Shown}
+		s.Waiting = append(s.Waiting, prompt)
 		if s.Title == "" {
 			s.Title = body.Text
 		}

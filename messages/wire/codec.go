@@ -92,6 +92,7 @@ type command struct {
 
 	ID     messages.PromptID `json:"id,omitempty"`
 	Text   string            `json:"text,omitempty"`
+	Shown  string            `json:"shown,omitempty"`
 	Files  []file            `json:"files,omitempty"`
 	Images []image           `json:"images,omitempty"`
 	Paths  []string          `json:"paths,omitempty"`
@@ -104,6 +105,8 @@ type command struct {
 	Answers []string        `json:"answers,omitempty"`
 	Action  string          `json:"action,omitempty"`
 	Content string          `json:"content,omitempty"`
+
+	OnlyIfShorter bool `json:"only_if_shorter,omitzero"`
 }
 
 type file struct {
@@ -128,7 +131,7 @@ func EncodeCommand(given messages.Command) []byte {
 	case messages.Finish:
 		return Line(command{Type: "finish"})
 	case messages.Compact:
-		return Line(command{Type: "compact", Text: c.Focus})
+		return Line(command{Type: "compact", Text: c.Focus, OnlyIfShorter: c.OnlyIfShorter})
 	case messages.Approve:
 		return Line(command{Type: "approve", Call: c.Call, Allowed: c.Allowed, Always: c.Always, Rule: c.Rule})
 	case messages.Answer:
@@ -156,7 +159,7 @@ func DecodeCommand(line []byte) (messages.Command, error) {
 	case "finish":
 		return messages.Finish{}, nil
 	case "compact":
-		return messages.Compact{Focus: c.Text}, nil
+		return messages.Compact{Focus: c.Text, OnlyIfShorter: c.OnlyIfShorter}, nil
 	case "approve":
 		return messages.Approve{Call: c.Call, Allowed: c.Allowed, Always: c.Always, Rule: c.Rule}, nil
 	case "answer":
@@ -168,7 +171,7 @@ func DecodeCommand(line []byte) (messages.Command, error) {
 }
 
 func encodePrompt(prompt messages.Prompt) command {
-	c := command{Type: "prompt", ID: prompt.ID, Text: prompt.Text, Paths: prompt.Paths}
+	c := command{Type: "prompt", ID: prompt.ID, Text: prompt.Text, Shown: prompt.Shown, Paths: prompt.Paths}
 	for _, f := range prompt.Files {
 		c.Files = append(c.Files, file(f))
 	}
@@ -179,7 +182,7 @@ func encodePrompt(prompt messages.Prompt) command {
 }
 
 func decodePrompt(c command) messages.Prompt {
-	prompt := messages.Prompt{ID: c.ID, Text: c.Text, Paths: c.Paths}
+	prompt := messages.Prompt{ID: c.ID, Text: c.Text, Shown: c.Shown, Paths: c.Paths}
 	for _, f := range c.Files {
 		prompt.Files = append(prompt.Files, messages.File(f))
 	}

@@ -132,7 +132,7 @@ func TestAMentionIsCompletedAndAttached(t *testing.T) {
 	// Completion leaves out ignored files, quotes a name with a space, and walks into folders.
 	w.Type("see @main")
 	w.Shows("Files · 2\n❯ src/main.go\n  src/domain.go\n")
-	w.Type(rig.Enter, "@a_b", rig.Backspace, rig.Backspace, "btx", rig.Tab, "@~/no", rig.Tab, rig.Enter)
+	w.Type(rig.Tab, "@a_b", rig.Backspace, rig.Backspace, "btx", rig.Tab, "@~/no", rig.Tab, rig.Enter)
 	w.Shows(`┃ see @src/main.go @"docs/a b.txt" @~/notes/todo.md`)
 
 	// Credentials and large files are not attached, and an @ inside a word is no mention.

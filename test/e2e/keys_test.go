@@ -33,7 +33,7 @@ func TestAnApprovalOffersARule(t *testing.T) {
 		w.Type(key)
 		w.Shows("Run this command?", "git add a; rm a", "1-3 pick")
 		w.Type("3")
-		w.Shows("Run this command?", "grep -r KEY")
+		w.Shows("Run this command?", "grep -r KEY", "could show sub/.env")
 		w.Type(rig.Esc)
 		w.Shows("cancelled")
 
@@ -45,6 +45,8 @@ func TestAnApprovalOffersARule(t *testing.T) {
 		w.Type(rig.Ctrl('l'))
 		w.Hides("cancelled")
 	}
+	w.Say("/allowlist remove command git add *", "Rules: local", "none")
+	r.Lacks(r.Read("~/.fx/settings.json"), "git add")
 	w.Quit()
 }
 
@@ -79,6 +81,7 @@ func TestMentionsAndCommandsInAShortConversation(t *testing.T) {
 	r := rig.New(t)
 	numberReplies(r)
 	r.Write("comma_test.go", "one\ntwo\nthree\n")
+	r.Write("test.txt", "")
 	w := r.Shell()
 
 	w.Type("mark the method with @test")
@@ -95,6 +98,18 @@ func TestMentionsAndCommandsInAShortConversation(t *testing.T) {
 	w.Say("/compact", "too short to compact")
 	rig.Equal(r, "summaries", len(r.Model.Summaries()), 0)
 
+	// The agent drops a summary that is no shorter than the conversation, with the words that introduce it.
+	r.Model.Summarise(func(*request) reply { return say(strings.Repeat("A summary. ", 100)) })
+	r.Model.Script(say(strings.Repeat("An answer. ", 100)), say("Next."), say("Last."))
+	w.Say("more", "An answer.")
+	w.Say("next", "Next.")
+	w.AwaitIdle()
+	w.Type(rig.Ctrl('l'))
+	w.Hides("too short to compact")
+	w.Say("/compact", "too short to compact")
+	rig.Equal(r, "summaries", len(r.Model.Summaries()), 1)
+	w.Say(rig.Paste(strings.Repeat("line\n", 250))+" why?", "Last.")
+
 	w.Say("/export notes.md", "Exported", "notes.md")
 	r.Contains(r.Read("notes.md"), "### User", "mark the method", "Reply 2.")
 	w.Say("/export notes.md", "exists already")
@@ -103,9 +118,12 @@ func TestMentionsAndCommandsInAShortConversation(t *testing.T) {
 	w.Say("/add-dir ~/shared", "Workspace", "and ~/shared")
 	w.Quit()
 
-	// The agent drops a summary that is longer than the conversation.
-	r.Model.Summarise(func(*request) reply { return say(strings.Repeat("A long summary. ", 30)) })
-	r.Contains(r.Run("session", "compact", "last").Stderr, "too short to compact")
+	w = r.Shell("-c")
+	w.Shows("lines] why?")
+	w.Quit()
+
+	// A script gets its summary, however long that is.
+	r.Contains(r.Succeed("session", "compact", "last"), "compacted")
 }
 
 func TestAConversationIsFoundByItsContentItsIDsStartOrItsOldFolder(t *testing.T) {

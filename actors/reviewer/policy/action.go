@@ -18,15 +18,13 @@ import (
 
 // These are the categories that the user's permission rules name. Any other tool is a category of its own.
 const (
-	CategoryRead = "read"
-	CategoryGlob = "glob"
-	CategoryGrep = "grep"
-	CategoryEdit = "edit"
-	CategoryBash = "bash"
-	// CategoryRoutine has the rules that allow only the routine uses of a command; see offer.go.
-	CategoryRoutine = "routine"
-	CategoryFetch   = "web_fetch"
-	CategorySkill   = "skill"
+	CategoryRead  = "read"
+	CategoryGlob  = "glob"
+	CategoryGrep  = "grep"
+	CategoryEdit  = "edit"
+	CategoryBash  = "bash"
+	CategoryFetch = "web_fetch"
+	CategorySkill = "skill"
 )
 
 // Action describes what a call would do, with its arguments resolved.

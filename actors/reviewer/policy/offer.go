@@ -13,6 +13,9 @@ import (
 	"github.com/fx/fx/messages/config"
 )
 
+// CategoryRoutine has the rules that allow only the routine uses of a command. No tool is in it.
+const CategoryRoutine = "routine"
+
 // offerable has the starts of the commands for which a rule is offered. Whatever operands follow one of
 // them, it builds, checks or tests. That is not so for an interpreter or a wrapper, for "make test",
 // which "deploy" may follow, or for "git branch", which "-D" may follow. Those cannot all be listed, so

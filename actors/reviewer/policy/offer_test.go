@@ -98,7 +98,10 @@ func TestALearnedRuleCoversOnlyItsOwnCommand(t *testing.T) {
 	}
 
 	checkDecisions(t, []decisionTest{
-		{auto("allow routine go test *"), run("go test -exec rm"), "review `go test -exec rm`: its option -exec is not routine"},
+		{
+			auto("allow routine go test *"), run("go test -exec rm"),
+			"review `go test -exec rm`: its option -exec is not routine",
+		},
 		{ask("allow routine *"), run("git push"), "ask by mode"},
 		{ask("allow routine *"), write("README.md"), "ask by mode"},
 		{ask("allow routine go test *", "deny bash *"), run("go test"), "deny by bash *"},

@@ -200,7 +200,7 @@ type startCompaction struct{ focus string }
 
 func (m startCompaction) handle(a *App) {
 	c := a.conv
-	if !c.send(messages.Compact{Focus: m.focus}) {
+	if !c.send(messages.Compact{Focus: m.focus, OnlyIfShorter: true}) {
 		return
 	}
 

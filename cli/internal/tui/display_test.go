@@ -324,6 +324,39 @@ func TestReasoningBetweenCallsIsShown(t *testing.T) {
 	d.shows("\n\n∴ Perhaps a.go\n✓ Read a.go · 9 lines\n∴ Perhaps b.go\n✓ Read b.go · 9 lines\n\n")
 }
 
+func TestReasoningBetweenCollapsedCallsIsShown(t *testing.T) {
+	d := startTurn(t, noColour)
+	d.app.setup.Interface.CollapseToolCalls = true
+	d.app.paint()
+
+	d.call("read_file", "a.go", messages.ToolFinished{})
+	d.apply(messages.Reasoning{Text: "Now the other."}, messages.Replied{})
+	d.call("read_file", "b.go", messages.ToolFinished{})
+	d.apply(messages.Text{Text: "Done.\n"})
+
+	d.shows("● 2 tool calls · 2 read\n∴ Now the other.\n\nDone.")
+}
+
+func TestANoticeBreaksBetweenWordsInTheFullTranscript(t *testing.T) {
+	d := startTurn(t, noColour)
+	d.apply(messages.Notice{Text: strings.Repeat("x", 65) + " unbroken"})
+	d.press("ctrl+o")
+
+	d.shows("x\nunbroken")
+}
+
+func TestAResumedPasteIsShownAsItsLabel(t *testing.T) {
+	d := openDisplay(t, noColour,
+		&record.Prompt{Text: strings.Repeat("pasted line\n", 400) + " why?", Shown: "[Pasted text #1, 400 lines] why?"},
+		&record.TurnStarted{Turn: 1, Through: 1},
+	)
+	d.shows("┃ [Pasted text #1, 400 lines] why?")
+	d.lacks("pasted line")
+
+	d.press("ctrl+o")
+	d.shows("pasted line")
+}
+
 func TestATabKeepsItsWidthWhenItsLineEnds(t *testing.T) {
 	d := startTurn(t, noColour)
 
@@ -399,13 +432,13 @@ func TestADiffIsTintedAndMarked(t *testing.T) {
 	const diff = "--- a.go\n+++ a.go\n@@ -1,2 +1,2 @@\n context\n-return before + total\n+return after + total\n"
 
 	for variable, want := range map[string][]ansi.IndexedColor{
-		darkBackground:  {52, 88, 22, 28},
-		lightBackground: {224, 217, 194, 157},
+		darkBackground:  {235, 52, 235, 22, 52, 22},
+		lightBackground: {224, 217, 194, 157, 224, 194},
 	} {
 		d := startTurn(t, variable)
 		d.call("edit_file", "a.go", messages.ToolFinished{Diff: diff})
 
-		for i, text := range []string{"return before", "before", "return after", "after"} {
+		for i, text := range []string{"return before", "before", "return after", "after", "2 -", "2 +"} {
 			if got := d.styleOf(text).Bg; got != want[i] {
 				t.Errorf("with %s, %q has the background %v, want %v", variable, text, got, want[i])
 			}

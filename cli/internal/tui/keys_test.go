@@ -114,6 +114,24 @@ func TestQueuedMessagesReturnToTheDraftIfTheTurnIsCutShort(t *testing.T) {
 	}
 }
 
+func TestAQueuedMessageOutlivesAQuit(t *testing.T) {
+	a, c := startOnScreen(t)
+	enter(a, "first")
+	takeNewest(a, c)
+	a.setup.Interface.PromptHistory = true
+
+	pressKeys(a, "+second", "tab")
+	if history := a.history.entries.Distinct(); !slices.Contains(history, "second") {
+		t.Errorf("the history has %q", history)
+	}
+
+	// The fake conversation cannot be closed, so the quit waits behind other work.
+	a.runner.enqueue(&a.changes, func() message { return nil })
+	a.quit()
+	a.paint()
+	a.screen.terminal.(*display).shows("! Not sent: second")
+}
+
 func TestWordsTypedDuringAnApprovalGoToTheDraft(t *testing.T) {
 	a, c := startOnScreen(t)
 	publish(a, messages.ApprovalNeeded{Call: "c", Name: "shell", Subject: "make"})

@@ -22,6 +22,7 @@ func (a *App) quit() {
 
 	a.closePicker()
 	a.pager = nil
+	showUnsent(a)
 	a.outbox = outbox{}
 	if a.conv.userCommand != nil {
 		a.conv.userCommand.cancel()
@@ -29,6 +30,15 @@ func (a *App) quit() {
 
 	// A conversation may still be opening, and then that is the one to close.
 	a.afterChanges(shutDown{})
+}
+
+// showUnsent leaves what is still in the outbox on the screen, since the history may be turned off.
+func showUnsent(a *App) {
+	for _, s := range a.outbox.entries {
+		if s.queued || !s.isCommand() {
+			a.warn("Not sent", s.typed)
+		}
+	}
 }
 
 // shutDown closes the conversation, after a command that the user started with "!" has ended and the

@@ -123,13 +123,21 @@ func sendPrompt(a *App, content string) { sendTyped(a, content, content) }
 // sendTyped is sendPrompt for a prompt that is shown as it was typed, with labels for its long pastes.
 func sendTyped(a *App, content, typed string) {
 	id := tracker.NewPromptID()
-	if !a.conv.send(messages.Prompt{ID: id, Text: content}) {
+	if !a.conv.send(messages.Prompt{ID: id, Text: content, Shown: shownForm(content, typed)}) {
 		return
 	}
 
 	a.conv.tracker.SentPrompt(tracker.Prompt{ID: id, Text: content, Typed: typed})
 	a.conv.showWaitingPrompts()
 	a.play(SoundAction)
+}
+
+// shownForm returns what stands for a prompt when its conversation is resumed, or "" if that is all of it.
+func shownForm(content, typed string) string {
+	if typed == content {
+		return ""
+	}
+	return typed
 }
 
 // sendSubmission sends a prompt, with the files that it mentions and the images whose labels it
@@ -152,6 +160,7 @@ func sendSubmission(a *App, s submission) {
 		prompt := messages.Prompt{
 			ID:     tracker.NewPromptID(),
 			Text:   s.text,
+			Shown:  shownForm(s.text, s.typed),
 			Files:  attached.Files,
 			Images: slices.Concat(labelled, attached.Images),
 		}

@@ -165,10 +165,14 @@ func (s *State) PlanCompaction(in Inputs, cause string) (CompactionPlan, bool) {
 	return plan, len(items) > len(prompts)
 }
 
-// IsShorter reports whether a summary is shorter than what its compaction takes out of the context. That of
-// a short conversation often is not.
-func (s *State) IsShorter(summary string, compacted *record.Compacted) bool {
-	gain := -len(summary)
+// IsUnwanted reports whether the user has asked for a compaction only if it makes the context shorter, and
+// this one would not. The summary of a short conversation is often longer than the conversation.
+func (s *State) IsUnwanted(compacted *record.Compacted) bool {
+	if compacted.Cause != CauseRequested || !s.onlyIfShorter {
+		return false
+	}
+
+	gain := -model.Message{User: compacted.Handoff}.Size()
 	for _, prompt := range compacted.UserMessages {
 		gain -= model.Message{User: prompt}.Size()
 	}
@@ -178,7 +182,7 @@ func (s *State) IsShorter(summary string, compacted *record.Compacted) bool {
 			gain += message.Size()
 		}
 	}
-	return gain > 0 || compacted.ResultBytes > 0
+	return gain <= 0 && compacted.ResultBytes == 0
 }
 
 // extensibleMessages returns the messages that the last request had and those since, if a message of the user's

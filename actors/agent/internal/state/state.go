@@ -40,6 +40,8 @@ type State struct {
 	compactionRequestedAt record.Seq
 	// compactionFocus steers the next summary, also if a kill has come between the command and that.
 	compactionFocus string
+	// onlyIfShorter is that of the latest request for a compaction.
+	onlyIfShorter bool
 
 	// epoch has the system prompt and the tools that the current run of requests shares. It is nil
 	// before the first request.
@@ -84,6 +86,8 @@ type Prompt struct {
 	Seq  record.Seq
 	ID   messages.PromptID
 	Text string
+	// Shown, if set, stands for Text on the screen.
+	Shown string
 
 	// attachments follow the text to the model, and are not the user's own words.
 	attachments string
@@ -122,6 +126,7 @@ func (s *State) Apply(r record.Record) {
 	case *record.CompactionRequested:
 		s.compactionRequestedAt = r.Seq
 		s.compactionFocus = cmp.Or(body.Focus, s.compactionFocus)
+		s.onlyIfShorter = body.OnlyIfShorter
 	case *record.Undone:
 		s.pendingNotes = append(s.pendingNotes, undoNote(body))
 	case *record.Rewound:
@@ -218,6 +223,7 @@ func (s *State) queuePrompt(prompt *record.Prompt, seq record.Seq) {
 		Seq:         seq,
 		ID:          prompt.IDAt(seq),
 		Text:        promptText(prompt),
+		Shown:       prompt.Shown,
 		attachments: attachments(prompt),
 		images:      prompt.Images,
 		fromHook:    prompt.FromHook,

@@ -11,18 +11,23 @@ type Tints struct {
 	Removed      string
 	AddedWords   string
 	RemovedWords string
+	// Neutral says that Added and Removed are the same grey, so that a line's margin has to show its side.
+	Neutral bool
 }
 
-// DarkTints returns the tints for a dark background. A terminal with true colour gets fainter ones
-// than the 256 indexed colours offer.
+// DarkTints returns the tints for a dark background. The darkest green and red of the 256 indexed colours
+// are too loud for whole lines, so without true colour they are kept for margins and words.
 func DarkTints(trueColour bool) Tints {
 	if trueColour {
 		return newTints("5;236", "2;22;48;32", "2;60;28;32", "2;30;92;52", "2;112;42;48")
 	}
-	return newTints("5;236", "5;22", "5;52", "5;28", "5;88")
+
+	tints := newTints("5;236", "5;235", "5;235", "5;22", "5;52")
+	tints.Neutral = true
+	return tints
 }
 
-// LightTints is [DarkTints] for a light background.
+// LightTints returns the tints for a light background. They are fainter with true colour.
 func LightTints(trueColour bool) Tints {
 	if trueColour {
 		return newTints("5;254", "2;226;247;230", "2;253;233;232", "2;172;232;186", "2;249;192;188")

@@ -9,7 +9,6 @@ package completion
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -144,17 +143,11 @@ func skillAtEnd(before string) string {
 func (m *Menu) isForFiles() bool { return strings.HasPrefix(m.word, "@") }
 
 // entersAsTyped reports whether Enter sends the draft and leaves the list alone. A plain word at the end of
-// a sentence, such as @test, may be no file at all, and nearly any word matches one. It is taken for
-// a file only if it is the whole name before the extension, as @main is for main.go.
+// a sentence, such as @test, may be no file at all, and nearly any word matches one. So it takes Tab, or a
+// move through the list, to pick a file for it.
 func (m *Menu) entersAsTyped() bool {
 	isPlainWord := m.isForFiles() && m.word != "@" && !strings.ContainsAny(m.word, `/.~"`)
-	if !isPlainWord || !m.inProse || m.moved {
-		return false
-	}
-
-	_, name := path.Split(m.list.Current().Label)
-	stem, _, _ := strings.Cut(name, ".")
-	return !strings.EqualFold(stem, m.word[1:])
+	return isPlainWord && m.inProse && !m.moved
 }
 
 func (m *Menu) show(items []item, word string) {

@@ -58,7 +58,7 @@ type Tracker struct {
 func Resume(saved view.Status) Tracker {
 	t := Tracker{title: saved.Title, resumable: saved.Resumable || len(saved.Waiting) > 0}
 	for _, p := range saved.Waiting {
-		t.waiting = append(t.waiting, Prompt{ID: p.ID, Text: p.Text, parked: true})
+		t.waiting = append(t.waiting, Prompt{ID: p.ID, Text: p.Text, Typed: p.Shown, parked: true})
 	}
 	return t
 }

@@ -48,6 +48,9 @@ type call struct {
 	// for many frames, behind one that is still running.
 	rows     []string
 	rowsLook Look
+
+	// thoughtAfter is the start of the reasoning that has followed the call in a collapsed group.
+	thoughtAfter string
 }
 
 func newCall(started messages.ToolStarted) *call {

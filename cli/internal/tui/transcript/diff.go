@@ -72,8 +72,9 @@ func (l Look) fileDiff(path, diff string, width int) []string {
 			numbered = l.Palette.Dim(fmt.Sprintf("%*d ", numberWidth, number))
 		}
 
-		sign := side.colour(side.sign) + " "
-		for _, row := range widget.Hang(numbered+sign, blank+sign, widget.FoldStyled(content, width-numberWidth-3)) {
+		first := l.margin(numbered, side)
+		rest := l.margin(blank, side)
+		for _, row := range widget.Hang(first, rest, widget.FoldStyled(content, width-numberWidth-3)) {
 			rows = append(rows, style.Band(side.tint, row))
 		}
 	}
@@ -129,6 +130,15 @@ type diffSide struct {
 	colour   func(string) string
 	tint     string
 	wordTint string
+}
+
+// margin returns what stands before a row of a diff: its number and its sign.
+func (l Look) margin(number string, side diffSide) string {
+	margin := number + side.colour(side.sign)
+	if l.Tints.Neutral && side.tint != "" {
+		margin = side.wordTint + margin + side.tint
+	}
+	return margin + " "
 }
 
 // changedLine colours an added or a removed line. Syntax colours need a tint, since without one the

@@ -239,7 +239,7 @@ func (v *View) takeUpCalls(event messages.TurnStarted) {
 }
 
 func (v *View) takePrompt(event messages.PromptTaken) {
-	v.Prompt(event.Prompt, event.Text)
+	v.TypedPrompt(event.Prompt, event.Text, event.Shown)
 
 	if v.awaitsOpening {
 		v.prompts[event.Prompt].opens = event.Turn
@@ -289,19 +289,28 @@ func (v *View) addReasoning(piece string) {
 	v.turn.streamedBytes += int64(len(piece))
 }
 
-// endReasoning leaves one row of the reasoning, unless that would split a collapsed group of calls.
+// endReasoning leaves one row of the reasoning. So as not to split a collapsed group of calls, the rows of
+// the reasoning between those stand under the group's heading.
 func (v *View) endReasoning() {
 	reasoning := v.reasoning
 	v.reasoning = nil
-	if reasoning == nil || (v.Look.Collapse && len(v.group) > 0) {
+	if reasoning == nil {
 		return
 	}
 
 	gist := text.Line(strings.ReplaceAll(string(reasoning.text), "**", ""), 4*maxProseWidth)
-	if gist != "" {
-		row := widget.Clip("∴ "+gist, min(v.Look.Width, maxProseWidth))
-		v.continueBlock(kindCall, v.Look.Palette.Dim(v.Look.Palette.Italic(row)))
+	switch {
+	case gist == "":
+	case v.Look.Collapse && len(v.group) > 0:
+		v.group[len(v.group)-1].thoughtAfter = gist
+	default:
+		v.continueBlock(kindCall, v.Look.thoughtRow(gist))
 	}
+}
+
+func (l Look) thoughtRow(gist string) string {
+	row := widget.Clip("∴ "+gist, min(l.Width, maxProseWidth))
+	return l.Palette.Dim(l.Palette.Italic(row))
 }
 
 func (v *View) addText(piece string) {

@@ -11,7 +11,6 @@ import (
 	"github.com/fx/fx/cli/internal/present"
 	"github.com/fx/fx/cli/internal/present/markdown"
 	"github.com/fx/fx/cli/internal/tui/widget"
-	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/messages/view"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/supervisor/tools"
@@ -61,7 +60,11 @@ func (v *View) fullRows(e *entry, folded bool) []string {
 		}
 
 	default:
-		heading = text.Printable(string(e.text))
+		// This is prose, so it breaks between words.
+		at := timestamp(e.at)
+		wrapped := widget.Wrap(at+" "+string(e.text), l.Width)
+		wrapped[0] = strings.Replace(wrapped[0], at, l.Palette.Dim(at), 1)
+		return slices.Insert(wrapped, 0, "")
 	}
 
 	headingRows := widget.FoldStyled(l.Palette.Dim(timestamp(e.at)+" ")+heading, l.Width)

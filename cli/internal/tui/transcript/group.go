@@ -15,7 +15,7 @@ import (
 
 // This file moves tool calls from the live rows, which are repainted, to the scrollback. The calls in
 // the live rows are the group. With Look.Collapse, calls that follow one another stay in it, and it
-// shows only a heading that counts them, and those that are still running.
+// shows only a heading that counts them, the reasoning between them, and those that are still running.
 
 // CallRunning reports whether a tool call is running.
 func (v *View) CallRunning() bool { return slices.ContainsFunc(v.group, (*call).running) }
@@ -102,6 +102,10 @@ func (l Look) groupRows(group []*call) []string {
 				c.rowsLook = l
 			}
 			rows = append(rows, c.rows...)
+		}
+
+		if c.thoughtAfter != "" {
+			rows = append(rows, l.thoughtRow(c.thoughtAfter))
 		}
 	}
 	return rows
