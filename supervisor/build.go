@@ -105,6 +105,7 @@ func newBuilder(options Options) *builder {
 			OwnTokenCap:     options.MaxTokensTotal != nil,
 			OwnMode:         options.Mode != "" && !options.ModeInherited,
 			Terms:           options.Terms,
+			NoSavedGrants:   options.NoSavedGrants,
 			Deadline:        options.Deadline,
 			Pool:            options.Pool,
 			CommandTimeout:  options.CommandTimeout,

@@ -131,7 +131,7 @@ func (b *builder) chooseServerFiles(saved []record.ServerFile) {
 	for _, path := range b.options.ServerFiles {
 		*chosen = append(*chosen, record.ServerFile{Path: path, Hash: settings.HashServerFile(path)})
 	}
-	if len(*chosen) > 0 {
+	if len(*chosen) > 0 || b.options.NoSavedGrants {
 		return
 	}
 

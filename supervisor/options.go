@@ -68,6 +68,9 @@ type Options struct {
 	// ServerFiles are the absolute paths of further files with MCP servers, which need no approval. Of
 	// several servers with one name, the first from these files is used.
 	ServerFiles []string
+	// NoSavedGrants keeps an unfinished turn from getting back the [messages.Terms.Allow] and the ServerFiles that
+	// it was begun with. What has limited the turn still holds.
+	NoSavedGrants bool
 
 	// Mode is the permission mode. If it is empty, the settings choose.
 	Mode messages.Mode

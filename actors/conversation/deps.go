@@ -95,6 +95,8 @@ type Options struct {
 
 	// Terms apply to every turn. An unfinished turn that is resumed also gets back those that it ran under.
 	Terms messages.Terms
+	// NoSavedGrants leaves the rules that allow out of those that it gets back.
+	NoSavedGrants bool
 	// Deadline, if set, is when any running turn is paused.
 	Deadline time.Time
 	// ServerFiles are only saved, for the run that finishes a turn.

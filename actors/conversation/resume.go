@@ -162,7 +162,12 @@ func (a *actor) restoreLimits(limits *record.ModelSelected) {
 	}
 
 	if limits.Terms != nil {
-		a.state.terms = config.MergeTerms(*limits.Terms, a.deps.Options.Terms)
+		saved := *limits.Terms
+		if a.deps.Options.NoSavedGrants {
+			saved.Allow = nil
+		}
+
+		a.state.terms = config.MergeTerms(saved, a.deps.Options.Terms)
 		const notice = "the turn goes on with the limits and rules that it was begun with"
 		a.publish(messages.Notice{Topic: "permissions", Text: notice})
 	}

@@ -136,6 +136,9 @@ func (a authority) grant(request Request) supervisor.Options {
 	granted.NoSavedDirectories = own.NoSavedDirectories || request.NoSavedDirectories
 	granted.CommandTimeout = lowerLimit(own.CommandTimeout, request.CommandTimeout)
 	granted.Terms = a.grantTerms(request.Terms)
+
+	// The worker may have been restarted with less authority since the task began.
+	granted.NoSavedGrants = true
 	return granted
 }
 
