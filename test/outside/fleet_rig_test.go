@@ -93,19 +93,23 @@ type machine struct {
 	name    string
 }
 
-// newMachine returns one whose model runs each prompt as a command, and answers with the command's output.
+// newMachine returns one whose model runs the commands of a prompt such as "run: make, then: make test", and
+// answers with the output of the last.
 func (f *fleet) newMachine() *machine {
 	m := &machine{Rig: rig.Serial(f.TB)}
 	m.Setenv("FX_PROVIDER", rig.Gateway)
 	m.Setenv("FX_MODEL", "test/model")
 
 	m.Model.Answer(func(q *scripted.Request) scripted.Reply {
-		if results := q.Results(); len(results) > 0 {
+		_, line, _ := strings.Cut(q.Said(), "run: ")
+		line, _, _ = strings.Cut(line, "\n")
+		commands := strings.Split(line, ", then: ")
+
+		results := q.Results()
+		if len(results) >= len(commands) {
 			return scripted.Say("it printed " + results[len(results)-1])
 		}
-		_, command, _ := strings.Cut(q.Said(), "run: ")
-		command, _, _ = strings.Cut(command, "\n")
-		return scripted.Do(scripted.Shell(command).With("yield_time_ms", "300000"))
+		return scripted.Do(scripted.Shell(commands[len(results)]).With("yield_time_ms", "300000"))
 	})
 	return m
 }

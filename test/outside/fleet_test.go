@@ -90,7 +90,7 @@ func TestAWorkerDrainsAndComesBack(t *testing.T) {
 	f.Contains(m.Run(append([]string{"worker"}, f.flags...)...).Stderr, "another worker", "FX_HOME")
 
 	// After SIGTERM the worker finishes its task, and takes no other.
-	submitter := f.submit(f.gatedTasks("a", 2), "--lost-after", "4s")
+	submitter := f.submit(f.gatedTasks("a", 2))
 	f.awaitStarts("a", 1)
 	f.Must(syscall.Kill(m.process.PID(), syscall.SIGTERM))
 	m.awaitLog("no new tasks")
@@ -105,10 +105,13 @@ func TestAWorkerDrainsAndComesBack(t *testing.T) {
 	f.awaitStarts("a", 2)
 	f.expect(f.batch("resume"), 0, completed(2)...)
 
-	// The loss of the only worker is reported too. When it is back, it finishes the same conversation.
+	// A second signal ends the only worker, whose loss is reported too. When it is back, it finishes the
+	// same conversation.
 	submitter = f.submit(f.gatedTasks("b", 1), "--lost-after", "2s")
 	f.awaitStarts("b", 1)
-	m.kill()
+	f.Must(syscall.Kill(m.process.PID(), syscall.SIGTERM))
+	m.awaitLog("no new tasks")
+	rig.Equal(f.Rig, "the worker's end", m.process.Stop(syscall.SIGTERM).Signal, syscall.SIGTERM)
 	f.expect(f.resultOf(submitter.Wait()), 1, "lost")
 	m.start(f, oneJob...)
 	f.openGate("b")
@@ -157,29 +160,35 @@ func TestAFleetHasOneLimitAndTriesAgain(t *testing.T) {
 	f.Contains(result.Error, "the setup has not succeeded", "broken")
 	f.expect(f.batch("resume", "--setup", "true"), 0, completed(3)...)
 
-	// The limit is worth six replies. If each worker counted only its own, there would be twelve.
+	// Each limit is worth three replies. If each worker counted only its own, all six tasks would complete.
 	for _, m := range machines {
 		m.Model.Answer(func(*scripted.Request) scripted.Reply { return scripted.Say("done") })
+		m.SettingsWithModel(`{"prices": {"input": 0, "output": 1000000}}`, "")
 	}
-	usage := f.submitPrompts([]string{"hello"}).Tasks[0].Usage
-	limit := 6 * (*usage.Input + *usage.Output)
+	priced := []string{"--provider", rig.Chat, "--model", "small"}
+	usage := f.submitPrompts([]string{"hello"}, priced...).Tasks[0].Usage
 
-	result = f.submitPrompts(slices.Repeat([]string{"hello"}, 14), "--max-tokens-total", fmt.Sprint(limit))
-	rig.Equal(f.Rig, "the code", result.Code, "BudgetExceeded")
-	if done := strings.Count(result.outcome.Stdout, `"completed"`); done < 6 || done > 9 {
-		t.Errorf("%d tasks have completed: %s", done, result.outcome.Stdout)
+	runUnder := func(flag, limit string) {
+		result = f.submitPrompts(slices.Repeat([]string{"hello"}, 6), append(priced, flag, limit)...)
+		rig.Equal(f.Rig, "the code", result.Code, "BudgetExceeded")
+		f.Contains(result.Error, flag)
+		if done := strings.Count(result.outcome.Stdout, `"completed"`); done < 3 || done > 5 {
+			t.Errorf("%d tasks have completed under %s: %s", done, flag, result.outcome.Stdout)
+		}
 	}
-	f.expect(f.batch("resume", "--max-tokens-total", fmt.Sprint(4*limit)), 0, completed(14)...)
+	runUnder("--max-tokens-total", fmt.Sprint(3*(*usage.Input+*usage.Output)))
+	runUnder("--max-cost", fmt.Sprint(3*(*usage.Output)))
+	f.expect(f.batch("resume", "--max-cost", "1000"), 0, completed(6)...)
 }
 
 func TestATaskCannotWidenItsWorker(t *testing.T) {
 	f := newFleet(rig.New(t))
 	m := f.newMachine()
 	m.Settings(`"permission_mode": "ask", "permission": {"edit": "allow", "bash": {"touch allowed*": "allow"}}`)
-	m.start(f)
+	m.start(f, "--allow", "bash:touch withdrawn")
 
 	// Neither a mode nor a rule of the task spares it the approval. A rule of the task can still refuse.
-	prompts := []string{"run: touch allowed1", "run: touch allowed2", "run: touch other"}
+	prompts := []string{"run: touch allowed1", "run: touch allowed2", "run: touch other, then: touch withdrawn"}
 	result := f.submitPrompts(prompts, "--full-access", "--allow", "bash", "--deny", "bash:touch allowed2")
 	f.expect(result, 1, "completed", "completed", "paused")
 	rig.Equal(f.Rig, "the first task's changes", result.Tasks[0].ChangedFiles, []string{"allowed1"})
@@ -202,7 +211,13 @@ func TestATaskCannotWidenItsWorker(t *testing.T) {
 	f.expect(result, 1, "pending")
 	f.Contains(result.Error, m.name, "cannot get the batch's code")
 
-	// Its operator can allow more, and the paused task goes on.
+	// The paused task goes on under the rules that its worker has now, and keeps none that it began with.
+	m.process.Stop(syscall.SIGTERM)
+	m.start(f, "--allow", "bash:touch other")
+	result = f.resultOf(f.Run("batch", "resume", paused, "--json"))
+	f.expect(result, 1, "completed", "completed", "paused")
+	f.Contains(result.Tasks[2].Message, "touch withdrawn")
+
 	m.process.Stop(syscall.SIGTERM)
 	m.start(f, "--full-access", "--sandbox")
 	if strings.Contains(m.Run("doctor").Stdout, "this system has Landlock version") {
@@ -210,7 +225,7 @@ func TestATaskCannotWidenItsWorker(t *testing.T) {
 	}
 	result = f.resultOf(f.Run("batch", "resume", paused, "--json"))
 	f.expect(result, 0, completed(3)...)
-	rig.Equal(f.Rig, "the changes", result.Tasks[2].ChangedFiles, []string{"other"})
+	rig.Equal(f.Rig, "the changes", result.Tasks[2].ChangedFiles, []string{"other", "withdrawn"})
 
 	// The sandbox holds for the setup, the agent and the check, whatever the repository says.
 	f.Write(".fx.json", `{"sandbox": "none"}`)

@@ -66,11 +66,9 @@ func (f Backend) Prepare(ctx context.Context, plan *batches.Plan, tasks []batche
 		warn("--full-access and --allow count only on workers that have full access themselves")
 	}
 
-	dispatcher, err := f.Service.Connect(ctx, plan.Fleet.Server, warn)
-	if err != nil {
+	if err := f.Service.Check(ctx, plan.Fleet.Server); err != nil {
 		return err
 	}
-	dispatcher.Close()
 
 	r, err := remoteOf(ctx, plan)
 	if err != nil {

@@ -47,8 +47,9 @@ func (c *collector) collect(ctx context.Context, task batches.Task, wait bool) (
 		return nil, err
 	}
 
-	// The server forgets a round some days after its end, but the remote keeps the report.
-	if receipt.Outcome == Reported || receipt.Outcome == Unknown {
+	// There may be a report that the server does not know of. It forgets a round some days after its end, and a
+	// worker that it has given up may have reached the remote all the same.
+	if receipt.Outcome.mayHaveReport() {
 		since := time.Now()
 		if receipt.Outcome == Unknown {
 			since = since.Add(-time.Minute) // A report would be old, so a recent fetch will do.

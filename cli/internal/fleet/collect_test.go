@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fx/fx/storage/batches"
+	"github.com/fx/fx/storage/workerhome"
 	"github.com/fx/fx/storage/worktree"
 )
 
@@ -82,6 +83,46 @@ func TestResultsOutlastTheServersMemory(t *testing.T) {
 	must(t, revive(b, tasks[1]))
 	if got := b.Progress("late"); got.State != batches.Lost {
 		t.Errorf("the task without a report: %+v", got)
+	}
+}
+
+func TestAResultArrivesWithoutTheServer(t *testing.T) {
+	ctx := t.Context()
+	address := newRepository(t).GitDir
+	task := batches.Task{Number: 1, ID: "1"}
+	order := Order{Round: Round{Batch: "b", Task: 1, Number: 1}, Task: task}
+
+	running := &job{done: make(chan struct{}), senders: map[Round]func() Receipt{}}
+	w := &Worker{
+		home:    &workerhome.Home{Name: "w"},
+		jobs:    map[taskKey]*job{order.Round.key(): running},
+		changed: make(chan struct{}),
+	}
+
+	// The delivery ends while the task runs, and no other comes before the worker has drained.
+	ended, end := context.WithCancel(ctx)
+	end()
+	if _, err := w.Work(ended, order); err == nil {
+		t.Fatal("a task that still runs has a receipt")
+	}
+
+	running.remote = &remote{address: address, repo: newRepository(t)}
+	running.report = report{Progress: batches.Progress{State: batches.Completed, Answer: "done"}}
+	w.change(func() { clear(w.jobs) })
+	close(running.done)
+	w.Drain()
+
+	b, err := batches.In(t.TempDir()).Create(batches.Plan{ID: "b", Fleet: &batches.Fleet{}}, []batches.Task{task})
+	must(t, err)
+	defer func() { must(t, b.Close()) }()
+
+	server := &losing{receipt: Receipt{Outcome: Lost, Worker: "w"}}
+	c := &collector{batch: b, remote: remote{address: address, repo: newRepository(t)}, dispatcher: server}
+	_, err = c.collect(ctx, task, true)
+	must(t, err)
+
+	if got := b.Progress(task.ID); got.State != batches.Completed || got.Answer != "done" {
+		t.Errorf("got %+v", got)
 	}
 }
 

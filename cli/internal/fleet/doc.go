@@ -11,8 +11,8 @@
 //
 //   - Once a worker has received a task, each later round goes to that worker, unless the task is lost and the
 //     user allows another. So no command runs twice without that permission.
-//   - A round's number is saved with its outcome, and only that round's report is read. A late report from a
-//     worker that was given up is therefore never used.
+//   - A round's number is saved with its outcome, and only that round's report is read. A report that comes
+//     after its task has been saved as lost is therefore never used.
 //   - No key, variable, path or remote's address is in an order or a [Receipt]. Nor is anything that a model, a
 //     provider or a command has written, which may quote a key. That goes through git.
 //   - A worker trusts no order. All that an order can ask for is in [Request], and authority.go limits it.

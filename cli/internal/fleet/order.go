@@ -76,6 +76,8 @@ const (
 	Unknown     Outcome = "unknown"     // The server has no such round, or has forgotten it.
 )
 
+func (o Outcome) mayHaveReport() bool { return o != Withdrawn && o != NoCode && o != Unsent }
+
 // Receipt is the end of a round.
 type Receipt struct {
 	Outcome Outcome `json:"outcome"`
@@ -114,7 +116,9 @@ func (l Ledger) sum() Total {
 
 // Service connects submitters and workers.
 type Service interface {
-	// Connect fails within seconds if the server cannot be used. Notify is for trouble that comes later.
+	// Check fails within seconds if the server cannot be used.
+	Check(ctx context.Context, server batches.Server) error
+	// Connect fails as Check does. Notify is for trouble that comes later.
 	Connect(ctx context.Context, server batches.Server, notify func(message string)) (Dispatcher, error)
 	// Serve gives a worker tasks until the context ends, and returns once it has finished those that it has.
 	Serve(ctx context.Context, server batches.Server, w *Worker) error

@@ -13,7 +13,10 @@ import (
 )
 
 const (
-	// maxCalls bounds the short calls to the server that are under way.
+	// maxStarts bounds the rounds that are being started. A task needs several calls to the server, one after
+	// another, before it runs. A burst of starts would queue ahead of each of them, and leave the workers idle.
+	maxStarts = 1
+	// maxCalls bounds the other short calls to the server that are under way.
 	maxCalls = 8
 	// maxWatches bounds the rounds that are waited for, since the server limits such calls. The others run all the
 	// same, and are collected when their turn comes.
@@ -29,6 +32,7 @@ type submitter struct {
 	*collector
 
 	template Order
+	starts   gate
 	calls    gate
 	watches  gate
 	// reported has the refs of the reports that the remote had at the start.
@@ -46,7 +50,13 @@ func newSubmitter(ctx context.Context, c *collector) (*submitter, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &submitter{collector: c, template: template, calls: make(gate, maxCalls), watches: make(gate, maxWatches)}
+	s := &submitter{
+		collector: c,
+		template:  template,
+		starts:    make(gate, maxStarts),
+		calls:     make(gate, maxCalls),
+		watches:   make(gate, maxWatches),
+	}
 
 	if err := s.listReports(ctx); err != nil {
 		return nil, err
@@ -115,54 +125,78 @@ func (s *submitter) Run(ctx context.Context, task batches.Task) error {
 	return context.Cause(s.halted)
 }
 
+// run sees a task through one round that it starts itself, unless a round of an earlier run finishes the task.
 func (s *submitter) run(ctx context.Context, task batches.Task) error {
 	for reruns := 0; ; {
 		round := nextRound(s.batch, task)
-
-		// What has paused a round of an earlier run may have been put right since.
 		isInherited := s.batch.Progress(task.ID).Submitted || s.reported[round.reportRef()]
-		if !isInherited {
-			if err := s.submit(ctx, task, round); err != nil {
-				return err
-			}
+
+		var endedUnseen bool
+		var err error
+		if isInherited {
+			endedUnseen, err = s.hasEnded(ctx, round)
+		} else {
+			err = s.submit(ctx, task, round)
+		}
+		if err != nil {
+			return err
 		}
 
 		obstacle, err := s.await(ctx, task, round)
-		state := s.batch.Progress(task.ID).State
-
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case state == batches.Lost && s.batch.Plan.Fleet.RerunLost && reruns < maxReruns:
+		}
+
+		// The worker of a task that was lost before this run may be back, as in [Backend.Start].
+		isLost := s.batch.Progress(task.ID).State == batches.Lost
+		mayRerun := s.batch.Plan.Fleet.RerunLost && reruns < maxReruns
+		if isLost && (endedUnseen || mayRerun) {
 			reruns++
 			if err := revive(s.batch, task); err != nil {
 				return err
 			}
-		case isInherited && !state.Final():
-		default:
+		}
+
+		// What has paused a round of an earlier run may have been put right since.
+		goesOn := (isLost || isInherited) && !s.batch.Progress(task.ID).State.Final()
+		if !goesOn {
 			return obstacle
 		}
 	}
 }
 
-func (s *submitter) submit(ctx context.Context, task batches.Task, round Round) error {
+func (s *submitter) hasEnded(ctx context.Context, round Round) (bool, error) {
 	if err := s.calls.enter(ctx); err != nil {
-		return err
+		return false, err
 	}
 	defer s.calls.leave()
 
-	if err := context.Cause(s.halted); err != nil {
-		return err
-	}
+	receipt, err := s.dispatcher.Follow(ctx, round, false, func(string) {})
+	return receipt.Outcome != "", err
+}
 
+func (s *submitter) submit(ctx context.Context, task batches.Task, round Round) error {
 	order := s.template
 	order.Round = round
 	order.Task = task
 	order.Worker = s.batch.Progress(task.ID).Worker
-	if err := s.dispatcher.Submit(ctx, order); err != nil {
+
+	if err := s.start(ctx, order); err != nil {
 		return err
 	}
 	return s.batch.Update(task.ID, func(p *batches.Progress) { p.Submitted = true })
+}
+
+func (s *submitter) start(ctx context.Context, order Order) error {
+	if err := s.starts.enter(ctx); err != nil {
+		return err
+	}
+	defer s.starts.leave()
+
+	if err := context.Cause(s.halted); err != nil {
+		return err
+	}
+	return s.dispatcher.Submit(ctx, order)
 }
 
 // await collects a round. As in a local batch, a halt lets the running tasks go on, and no other starts.

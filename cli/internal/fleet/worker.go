@@ -2,8 +2,8 @@ package fleet
 
 // This file is the worker's side of an order: which tasks it takes on, and what it reports of them.
 //
-// A job is the work on one task. It does not depend on the delivery of the order that began it, because a
-// delivery ends whenever the server is away for some seconds. The next delivery then waits for the same job.
+// A job is the work on one task. Neither it nor its report depends on the delivery of the order that began it,
+// because a delivery ends whenever the server is away for some seconds. The next delivery then waits for the same job.
 
 import (
 	"context"
@@ -75,6 +75,10 @@ type job struct {
 	err    error
 	remote *remote
 	report report
+
+	// senders has a function for each round that has asked for the job, which waits for its end and reports it
+	// once. The worker's mu guards the map.
+	senders map[Round]func() Receipt
 }
 
 // NewWorker makes sure that the worker could run a task. The caller closes it.
@@ -194,38 +198,51 @@ func (w *Worker) Drain() {
 }
 
 // Work sees that the task of an order is done or paused, and reports it. If the context ends first, it returns an
-// error and the task goes on.
+// error, and both go on.
 func (w *Worker) Work(ctx context.Context, order Order) (Receipt, error) {
-	var j *job
+	var send func() Receipt
 	w.change(func() {
 		w.deliveries++
-		j = w.jobFor(order)
+
+		j := w.jobFor(order)
+		if j.senders[order.Round] == nil {
+			j.senders[order.Round] = sync.OnceValue(func() Receipt { return w.send(order, j) })
+		}
+		send = j.senders[order.Round]
 	})
-	defer w.change(func() { w.deliveries-- })
+
+	sent := make(chan Receipt, 1)
+	go func() {
+		sent <- send()
+		w.change(func() { w.deliveries-- })
+	}()
 
 	select {
-	case <-j.done:
+	case receipt := <-sent:
+		return receipt, nil
 	case <-ctx.Done():
 		return Receipt{}, ctx.Err()
 	}
+}
+
+// send waits for a job, and puts its report on the remote.
+func (w *Worker) send(order Order, j *job) Receipt {
+	<-j.done
 
 	err := j.err
 	if err == nil {
+		ctx := context.Background()
 		err = persistently(ctx, func() error { return j.remote.sendReport(ctx, order.Round, j.report) })
 	}
-
-	switch {
-	case err == nil:
-		return Receipt{Outcome: Reported, Worker: w.Name()}, nil
-	case ctx.Err() != nil:
-		return Receipt{}, ctx.Err()
+	if err == nil {
+		return Receipt{Outcome: Reported, Worker: w.Name()}
 	}
 
 	w.log("%s: %v", describe(order), err)
 	if errors.Is(err, errNoCode) {
-		return Receipt{Outcome: NoCode, Worker: w.Name()}, nil
+		return Receipt{Outcome: NoCode, Worker: w.Name()}
 	}
-	return Receipt{Outcome: Unsent, Worker: w.Name()}, nil
+	return Receipt{Outcome: Unsent, Worker: w.Name()}
 }
 
 // Stop pauses the task of an order, and reports it.
@@ -254,7 +271,7 @@ func (w *Worker) jobFor(order Order) *job {
 	if w.stopped[order.Round] {
 		cancel()
 	}
-	j = &job{cancel: cancel, done: make(chan struct{})}
+	j = &job{cancel: cancel, done: make(chan struct{}), senders: map[Round]func() Receipt{}}
 	w.jobs[key] = j
 
 	go func() {

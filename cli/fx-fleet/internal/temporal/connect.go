@@ -26,7 +26,8 @@ import (
 )
 
 const (
-	keyVariable = "TEMPORAL_API_KEY"
+	keyVariable       = "TEMPORAL_API_KEY"
+	submitterIdentity = "fx batch"
 
 	connectTimeout = 5 * time.Second
 	retryPause     = 500 * time.Millisecond
@@ -56,11 +57,38 @@ type connection struct {
 	notify    func(message string)
 }
 
-// connect makes sure that the server answers, and starts to run workflows. The identity names this process
-// in Temporal's dashboard.
+// Check runs no workflows, since a poll that is given up at once can take a step of one with it.
+func (s Service) Check(ctx context.Context, server batches.Server) error {
+	dialled, err := s.dial(ctx, server, submitterIdentity, func(string) {})
+	if err != nil {
+		return err
+	}
+	dialled.Close()
+	return nil
+}
+
+// connect dials the server, and starts to run workflows.
 func (s Service) connect(
 	ctx context.Context, server batches.Server, identity string, notify func(string),
 ) (*connection, error) {
+	dialled, err := s.dial(ctx, server, identity, notify)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &connection{Client: dialled, server: server, notify: notify}
+	if err := c.runWorkflows(); err != nil {
+		dialled.Close()
+		return nil, s.explain(server, err)
+	}
+	return c, nil
+}
+
+// dial makes sure that the server answers and has the namespace. The identity names this process in
+// Temporal's dashboard.
+func (s Service) dial(
+	ctx context.Context, server batches.Server, identity string, notify func(string),
+) (client.Client, error) {
 	options := client.Options{
 		HostPort:  server.Address,
 		Namespace: server.Namespace,
@@ -87,18 +115,14 @@ func (s Service) connect(
 	if err != nil {
 		return nil, s.explain(server, err)
 	}
-	c := &connection{Client: dialled, server: server, notify: notify}
 
-	_, err = c.WorkflowService().DescribeNamespace(ctx,
+	_, err = dialled.WorkflowService().DescribeNamespace(ctx,
 		&workflowservice.DescribeNamespaceRequest{Namespace: server.Namespace})
-	if err == nil {
-		err = c.runWorkflows()
-	}
 	if err != nil {
 		dialled.Close()
 		return nil, s.explain(server, err)
 	}
-	return c, nil
+	return dialled, nil
 }
 
 func (c *connection) runWorkflows() error {

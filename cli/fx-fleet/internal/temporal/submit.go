@@ -22,7 +22,7 @@ const describeTimeout = 2 * time.Second
 
 // Connect returns a submitter's connection.
 func (s Service) Connect(ctx context.Context, server batches.Server, notify func(string)) (fleet.Dispatcher, error) {
-	c, err := s.connect(ctx, server, "fx batch", notify)
+	c, err := s.connect(ctx, server, submitterIdentity, notify)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +36,8 @@ func (c *connection) Submit(ctx context.Context, order fleet.Order) error {
 		WorkflowTaskTimeout:   stepTimeout,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		StaticSummary:         order.Task.ID,
+		// The first step runs here, so it does not queue ahead of the steps of tasks that have a worker.
+		EnableEagerStart: true,
 	}
 
 	// The SDK takes a workflow that exists for the one that was to be started.
@@ -53,14 +55,14 @@ func (c *connection) HasWorkers(ctx context.Context) bool {
 func (c *connection) Follow(
 	ctx context.Context, round fleet.Round, wait bool, assigned func(worker string),
 ) (fleet.Receipt, error) {
-	var receipt fleet.Receipt
+	var seen reading
 
 	read := func() (err error) {
 		events := c.GetWorkflowHistory(ctx, roundID(round), "", wait, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for err == nil && events.HasNext() {
 			var event *history.HistoryEvent
 			if event, err = events.Next(); err == nil {
-				err = note(event, &receipt, assigned)
+				err = seen.note(event, assigned)
 			}
 		}
 		return err
@@ -70,11 +72,17 @@ func (c *connection) Follow(
 	if isNotFound(err) {
 		return fleet.Receipt{Outcome: fleet.Unknown}, nil
 	}
-	return receipt, err
+	return seen.receipt, err
 }
 
-// note adds to a receipt what an event of its workflow tells.
-func note(event *history.HistoryEvent, receipt *fleet.Receipt, assigned func(worker string)) error {
+// reading is what the events of a round's workflow have told so far.
+type reading struct {
+	receipt fleet.Receipt
+	// delivery is the id of the event that has last sent the order to a worker.
+	delivery int64
+}
+
+func (r *reading) note(event *history.HistoryEvent, assigned func(worker string)) error {
 	payloads := converter.GetDefaultDataConverter()
 
 	switch event.GetEventType() {
@@ -88,17 +96,24 @@ func note(event *history.HistoryEvent, receipt *fleet.Receipt, assigned func(wor
 		if err := payloads.FromPayloads(scheduled.GetInput(), &order); err != nil {
 			return err
 		}
-		receipt.Worker = order.Worker
+		r.receipt.Worker = order.Worker
+		r.delivery = event.GetEventId()
 		assigned(order.Worker)
 
+	case enums.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
+		// The workflow only passes this receipt on, and no process may be left to run that last step.
+		if completed := event.GetActivityTaskCompletedEventAttributes(); completed.GetScheduledEventId() == r.delivery {
+			return payloads.FromPayloads(completed.GetResult(), &r.receipt)
+		}
+
 	case enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED:
-		*receipt = fleet.Receipt{}
-		return payloads.FromPayloads(event.GetWorkflowExecutionCompletedEventAttributes().GetResult(), receipt)
+		r.receipt = fleet.Receipt{}
+		return payloads.FromPayloads(event.GetWorkflowExecutionCompletedEventAttributes().GetResult(), &r.receipt)
 
 	case enums.EVENT_TYPE_WORKFLOW_EXECUTION_TERMINATED, enums.EVENT_TYPE_WORKFLOW_EXECUTION_FAILED,
 		enums.EVENT_TYPE_WORKFLOW_EXECUTION_TIMED_OUT, enums.EVENT_TYPE_WORKFLOW_EXECUTION_CANCELED:
 		// The server's operator has ended it.
-		receipt.Outcome = fleet.Unconfirmed
+		r.receipt.Outcome = fleet.Unconfirmed
 
 	default:
 	}

@@ -64,8 +64,8 @@ func runRound(ctx workflow.Context, order fleet.Order) (fleet.Receipt, error) {
 		patience := order.LostAfter
 		if !received {
 			patience = min(patience, answerTimeout)
-			if err := claim(ctx, &order); err != nil {
-				return fleet.Receipt{Outcome: fleet.Withdrawn}, ignoreCancellation(err)
+			if !claim(ctx, &order) {
+				return fleet.Receipt{Outcome: fleet.Withdrawn}, nil
 			}
 		}
 
@@ -84,13 +84,16 @@ func runRound(ctx workflow.Context, order fleet.Order) (fleet.Receipt, error) {
 	return fleet.Receipt{Outcome: fleet.Unsteady, Worker: order.Worker}, nil
 }
 
-// claim waits for a worker with a free job, and puts its name in the order.
-func claim(ctx workflow.Context, order *fleet.Order) error {
+// claim waits for a worker with a free job, and puts its name in the order. It tries for as long as it takes, so it
+// returns false only for a round that has been cancelled.
+func claim(ctx workflow.Context, order *fleet.Order) bool {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: stepTimeout,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: retryPause, BackoffCoefficient: 1},
+		// A worker that has just claimed the task must hear of a cancellation, or it keeps a job free in vain.
+		WaitForCancellation: true,
 	})
-	return workflow.ExecuteActivity(ctx, claimActivity, order.Round).Get(ctx, &order.Worker)
+	return workflow.ExecuteActivity(ctx, claimActivity, order.Round).Get(ctx, &order.Worker) == nil
 }
 
 // deliver runs an activity once on the order's worker, which has some time to receive it.
@@ -122,11 +125,4 @@ func stop(ctx workflow.Context, order fleet.Order) fleet.Receipt {
 func wasNotReceived(err error) bool {
 	timeout, ok := errors.AsType[*temporal.TimeoutError](err)
 	return ok && timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START
-}
-
-func ignoreCancellation(err error) error {
-	if temporal.IsCanceledError(err) {
-		return nil
-	}
-	return err
 }
