@@ -18,6 +18,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -42,6 +43,7 @@ type config struct {
 	channel  string
 	feedback string
 	clientID string
+	native   bool
 }
 
 type platform struct {
@@ -82,6 +84,7 @@ func main() {
 	flag.StringVar(&c.channel, "channel", "stable", "stable or dev")
 	flag.StringVar(&c.feedback, "feedback", "", "the URL that /feedback opens")
 	flag.StringVar(&c.clientID, "client-id", "", "the OAuth client for signing in to Vercel")
+	flag.BoolVar(&c.native, "native", false, "build only the archive for this machine")
 	flag.Parse()
 
 	log.SetFlags(0)
@@ -157,11 +160,15 @@ func (c config) installer() (file, error) {
 
 // buildArchives builds for all platforms at once, and returns the archives in their order.
 func (c config) buildArchives(version string) ([]file, error) {
-	archives := make([]file, len(platforms))
-	errs := make([]error, len(platforms))
+	targets := platforms
+	if c.native {
+		targets = []platform{{os: runtime.GOOS, arch: runtime.GOARCH}}
+	}
+	archives := make([]file, len(targets))
+	errs := make([]error, len(targets))
 
 	var builds sync.WaitGroup
-	for i, target := range platforms {
+	for i, target := range targets {
 		builds.Go(func() { archives[i], errs[i] = c.buildArchive(version, target) })
 	}
 	builds.Wait()

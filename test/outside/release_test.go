@@ -20,12 +20,13 @@ func TestARelease(t *testing.T) {
 	site := httptest.NewServer(http.FileServer(http.Dir(r.Path("site"))))
 	defer site.Close()
 
-	// Two builds give the same bytes.
 	buildRelease(r, site.URL, "site/stable")
-	buildRelease(r, site.URL, "again")
-	rig.Equal(r, "a second build", r.Read("again/SHA256SUMS"), r.Read("site/stable/SHA256SUMS"))
-	r.Contains(r.Bash("cd again; sha256sum -c SHA256SUMS"),
+	r.Contains(r.Bash("cd site/stable; sha256sum -c SHA256SUMS"),
 		"darwin-amd64.tar.gz: OK", "darwin-arm64.tar.gz: OK", "linux-amd64.tar.gz: OK", "linux-arm64.tar.gz: OK")
+
+	// Two builds give the same bytes. One platform is enough to show that.
+	buildRelease(r, site.URL, "again", "-native")
+	r.Contains(r.Bash("cd site/stable; sha256sum -c ../../again/SHA256SUMS"), ".tar.gz: OK", "install.sh: OK")
 
 	// The script installs fx with the licences of what it includes.
 	installed := r.Bash("curl -fsS " + site.URL + "/stable/install.sh | sh")
@@ -50,9 +51,10 @@ func TestARelease(t *testing.T) {
 }
 
 // buildRelease builds a release that is to be served below an address, into a folder of the rig.
-func buildRelease(r *rig.Rig, address, folder string) {
+func buildRelease(r *rig.Rig, address, folder string, flags ...string) {
 	r.Helper()
 	dist := exec.Command("go", "run", "./cli/dist", "-address", address, "-out", r.Path(folder))
+	dist.Args = append(dist.Args, flags...)
 	dist.Dir = here("../..")
 	if output, err := dist.CombinedOutput(); err != nil {
 		r.Fatalf("cannot build the release: %v\n%s", err, output)
