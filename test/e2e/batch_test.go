@@ -192,6 +192,10 @@ func TestAFailedTaskIsRetriedOnABranchOfItsOwn(t *testing.T) {
 
 	first := runBatch(r, 1, "--jobs", "1", "--check", check, "--check-attempts", "1")
 	rig.Equal(r, "without the flag", batchJSON(r, 1, "resume", "last").states(), "completed failed")
+	status := r.Succeed("batch", "status", "last")
+	r.Contains(status, "the check has failed", "exit_code=1", "--retry-failed")
+	r.Lacks(status, "--finish")
+
 	second := batchJSON(r, 0, "resume", "last", "--retry-failed")
 
 	rig.Equal(r, "commands", r.Read("~/log"), "1\n2\n2\n")
@@ -359,6 +363,7 @@ func TestATaskThatNeedsAPersonPausesWithItsFiles(t *testing.T) {
 
 	first := runBatch(r, 1, "--jobs", "1", "--permission-mode", "ask", "--allow", "edit", "--allow", "bash:touch allowed")
 	rig.Equal(r, "states", first.states()+" "+first.Tasks[0].Error, "paused completed NeedsAPerson")
+	r.Contains(r.Succeed("batch", "status", "last"), "touch asked (the permission mode is ask")
 	rig.Equal(r, "removing", batchJSON(r, 1, "remove", "last").Code, "BatchNotApplied")
 	r.NoProcesses()
 

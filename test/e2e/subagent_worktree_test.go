@@ -246,6 +246,23 @@ func TestAStoppedSubagentsWorkIsNotMerged(t *testing.T) {
 	}
 }
 
+func TestRemovingAConversationRemovesItsSubagentsWorktree(t *testing.T) {
+	r := rig.New(t)
+	r.GitInit()
+	plays(r, map[string][]reply{
+		"go":   {do(isolated(delegate("work")))},
+		"work": {do(shell("touch half ~/begun; sleep 600"))},
+	})
+
+	fx := r.Start("ask", "--full-access", "go")
+	r.AwaitFile("~/begun")
+	fx.Stop(syscall.SIGKILL)
+
+	r.Contains(r.Run("session", "remove", "last").Stderr, "stays on the branch fx/")
+	rig.Equal(r, "the branch's files", r.Bash("git show --format= --name-only $(git branch --list 'fx/*')"), "half\n")
+	noWorktrees(r)
+}
+
 func TestAPausedSubagentKeepsItsWorktree(t *testing.T) {
 	r := rig.New(t)
 	r.Write("sub/a", "")

@@ -136,12 +136,15 @@ func TestThePickerMovesBetweenAProjectAndItsWorktrees(t *testing.T) {
 
 	window := r.Shell()
 	window.Say("/resume", "worktree side")
-	window.Type("aside\r")
+	window.Type("aside", rig.Enter)
 	window.Shows("┃ aside", "hello")
-	window.Say("!echo in $(basename $PWD)", "in side")
+	window.Say("where?", "┃ where?", "hello")
+	window.AwaitIdle()
+	r.Contains(string(r.Model.Last().Body), worktreeDir(r, "side"))
 
 	window.Say("/resume "+home, "┃ at home")
-	window.Say("!echo in $(basename $PWD)", "in project")
+	window.Say("and now?", "┃ and now?", "hello")
+	r.Lacks(string(r.Model.Last().Body), worktreeDir(r, "side"))
 	window.Quit()
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
@@ -19,7 +20,10 @@ import (
 	"github.com/fx/fx/supervisor/remote"
 )
 
-const maxSubjectBytes = 160
+const (
+	maxSubjectBytes = 160
+	maxReasonBytes  = 120
+)
 
 var errCancelled = &messages.Error{Code: messages.CodeCancelled, Message: "it was cancelled"}
 
@@ -157,8 +161,32 @@ func (r *runner) needsApproval(request messages.ApprovalNeeded) *messages.Error 
 		advice = r.front.Guard.Advice()
 	}
 
-	message := fmt.Sprintf("%s needs approval: %s. %s", request.Name, text.Line(request.Subject, maxSubjectBytes), advice)
+	subject := text.Line(request.Subject, maxSubjectBytes)
+	if request.Reason != "" {
+		subject += " (" + text.Line(request.Reason, maxReasonBytes) + ")"
+	}
+
+	message := fmt.Sprintf("%s needs approval: %s. %s", request.Name, subject, advice)
 	return &messages.Error{Code: output.CodeNeedsAPerson, Message: message}
+}
+
+// withoutFinishAdvice takes the sentence about `fx ask --finish` out of the error of a failed task. That flag cannot
+// continue such a task, whose worktree has passed to the next.
+func withoutFinishAdvice(err *messages.Error) *messages.Error {
+	if err == nil {
+		return nil
+	}
+
+	// The later lines are a command's output.
+	first, _, _ := strings.Cut(err.Message, "\n")
+	isAdvice := func(sentence string) bool { return strings.Contains(sentence, " --finish ") }
+
+	sentences := strings.Split(first, ". ")
+	kept := slices.Concat(sentences[:1], slices.DeleteFunc(sentences[1:], isAdvice))
+
+	reworded := *err
+	reworded.Message = strings.Join(kept, ". ") + err.Message[len(first):]
+	return &reworded
 }
 
 // stateAfter says where the end of its turn leaves a task. One that a person can help along has not failed.

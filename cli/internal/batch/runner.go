@@ -177,7 +177,7 @@ func (r *runner) conclude(
 			p.Branch = branch
 			p.ChangedFiles = result.Files
 			p.Answer = cmp.Or(ended.StructuredOutput, ended.Answer)
-			p.Error = ended.Error
+			p.Error = withoutFinishAdvice(ended.Error)
 		})
 	}
 
