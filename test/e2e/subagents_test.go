@@ -206,6 +206,7 @@ func TestSubagentsInTheInterface(t *testing.T) {
 	w := r.Shell()
 	w.Say("go", "Run this command?", "For: subagent scout")
 	w.Type("1")
+	w.Hides("Run this command?")
 	w.Shows("scout: look around · Running echo", "(↑")
 	w.Say("a steer", "┋ a steer")
 	r.Write("open", "")

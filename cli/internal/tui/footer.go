@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/paint"
 	"github.com/fx/fx/cli/internal/tui/status"
 	"github.com/fx/fx/cli/internal/tui/transcript"
@@ -24,7 +25,7 @@ func (a *App) look() transcript.Look {
 	return transcript.Look{
 		Palette:  a.screen.palette,
 		Width:    a.screen.width(),
-		Tints:    a.screen.tints(a.setup.Interface.Theme),
+		Tints:    a.tints(),
 		Rewraps:  a.screen.painter.Rewraps,
 		Collapse: a.setup.Interface.CollapseToolCalls,
 	}
@@ -35,7 +36,7 @@ func (a *App) style() widget.Style {
 	return widget.Style{
 		Palette:   a.screen.palette,
 		Width:     a.screen.width(),
-		Tints:     a.screen.tints(a.setup.Interface.Theme),
+		Tints:     a.tints(),
 		Ruled:     a.setup.Interface.RuledInput,
 		Animating: a.active(),
 		Typing:    time.Since(a.keyboard.lastInputAt) <= typingTime,
@@ -208,3 +209,12 @@ type branchRead struct {
 }
 
 func (m branchRead) handle(*App) { m.conv.branch = m.branch }
+
+// tints leaves out the band behind the user's prompts if the settings ask for lines in its place.
+func (a *App) tints() style.Tints {
+	tints := a.screen.tints(a.setup.Interface.Theme)
+	if a.setup.Interface.RuledInput {
+		tints.Input = ""
+	}
+	return tints
+}
