@@ -75,7 +75,8 @@ func (j *job) closesWorktree(result taskResult, records []record.Record) bool {
 		return false
 	}
 
-	if state := worktreeStateOf(records); state.opened != nil && !state.used {
+	// This includes a worktree that is closed already, since a kill may have interrupted its removal.
+	if !worktreeStateOf(records).used {
 		return true
 	}
 
