@@ -125,7 +125,8 @@ func (s *submitter) Run(ctx context.Context, task batches.Task) error {
 	return context.Cause(s.halted)
 }
 
-// run sees a task through one round that it starts itself, unless a round of an earlier run finishes the task.
+// run first collects the round that an earlier run has left out, if there is one. It then gives an unfinished task
+// a new round, and further ones if that is lost and may be run again.
 func (s *submitter) run(ctx context.Context, task batches.Task) error {
 	for reruns := 0; ; {
 		round := nextRound(s.batch, task)
