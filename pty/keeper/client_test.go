@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -96,6 +98,22 @@ func TestAnAbandonedCommandNeverStarts(t *testing.T) {
 	start(t, c, process.Spec{ID: "a", Command: "true"})
 
 	checkEntry(t, l, "a", entry{Abandoned: true})
+}
+
+func TestAllWhoAbandonACommandAtOnceLearnThatItNeverRan(t *testing.T) {
+	c := newTestClient(t, newTestLedger(t))
+
+	for id := range 200 {
+		var callers sync.WaitGroup
+		for range 4 {
+			callers.Go(func() {
+				if neverRan, err := c.Abandon(strconv.Itoa(id), time.Now()); !neverRan || err != nil {
+					t.Errorf("command %d: got %v, %v", id, neverRan, err)
+				}
+			})
+		}
+		callers.Wait()
+	}
 }
 
 func TestAbandonTellsWhetherACommandIsKnownNotToHaveRun(t *testing.T) {

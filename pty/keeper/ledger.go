@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fx/fx/messages/process"
@@ -98,10 +99,17 @@ func (l ledger) claim(id string, first entry) error {
 	return l.write(id, os.O_CREATE|os.O_EXCL, first)
 }
 
+// draftMu keeps two goroutines that claim one id from sharing its draft. One of them could otherwise link
+// it while the other has just emptied it.
+var draftMu sync.Mutex
+
 // claimAtomically is like claim, but the file appears together with its content. fx needs that
 // because it may be killed at any moment, and an empty file would say that the command may have
 // run. On a file system without hard links, that risk stays.
 func (l ledger) claimAtomically(id string, first entry) error {
+	draftMu.Lock()
+	defer draftMu.Unlock()
+
 	draft := filepath.Join(l.dir, id+draftSuffix)
 	defer os.RemoveAll(draft)
 
