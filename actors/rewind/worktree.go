@@ -165,6 +165,11 @@ func (p mergePlan) dropEmptyFolders(dir string, needed map[string]bool) {
 // Merge makes the changes of a merge, even if ctx ends. If one fails, it takes the others back. Resumed says
 // that a kill may have interrupted an earlier attempt.
 func (r Rewinder) Merge(ctx context.Context, merge *record.MergeStarted, resumed bool) error {
+	if recorder := r.Workspace.Recorder; recorder != nil {
+		done := recorder.Writing(merge.Written()...)
+		defer done()
+	}
+
 	ctx = context.WithoutCancel(ctx)
 	forwards := &record.RewindStarted{Operation: merge.Operation, Changes: merge.Changes}
 	if resumed {
@@ -173,9 +178,6 @@ func (r Rewinder) Merge(ctx context.Context, merge *record.MergeStarted, resumed
 
 	failures := r.failuresOf(ctx, forwards)
 	if len(failures) == 0 {
-		if recorder := r.Workspace.Recorder; recorder != nil {
-			recorder.Wrote(merge.Written()...) // A running command is not taken for their author.
-		}
 		return nil
 	}
 	cause := fmt.Errorf("%s could not be written: %s", r.shown(failures[0].Path), failures[0].Reason)

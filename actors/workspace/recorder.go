@@ -25,8 +25,9 @@ type Recorder interface {
 	// Checkpoint records what commands have changed so far, also those that a killed fx was waiting for.
 	// It comes before a file tool's change, to keep the records in the order of the changes.
 	Checkpoint(ctx context.Context)
-	// Wrote follows such a change, so that it is not taken for the work of a command that is running.
-	Wrote(changes ...record.Change)
+	// Writing comes just before such a change, and the function that it returns after it, also if the change
+	// has failed. The change is then not taken for the work of a command that is running.
+	Writing(changes ...record.Change) (done func())
 	// ReportGap records that a change by a file tool cannot be taken back.
 	ReportGap(gap record.Gap)
 

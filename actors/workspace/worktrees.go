@@ -68,8 +68,8 @@ func (Scratch) Suspend(string) {}
 // Checkpoint does nothing.
 func (Scratch) Checkpoint(context.Context) {}
 
-// Wrote does nothing.
-func (Scratch) Wrote(...record.Change) {}
+// Writing does nothing.
+func (Scratch) Writing(...record.Change) (done func()) { return func() {} }
 
 // ReportGap does nothing.
 func (Scratch) ReportGap(record.Gap) {}

@@ -26,7 +26,7 @@ type MergeStarted struct {
 func (m *MergeStarted) Written() []Change {
 	var written []Change
 	for _, change := range m.Changes {
-		c := Change{Path: change.Path, After: change.After.Hash}
+		c := Change{Path: change.Path, Before: change.Before.Hash, After: change.After.Hash}
 		if change.After.Mode.IsDir() {
 			c.Folders = []string{change.Path}
 		}

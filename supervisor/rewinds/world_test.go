@@ -175,8 +175,9 @@ func (w *world) write(name, content string) {
 	id := w.intend(&record.Intent{Change: intended})
 
 	change := workspace.Change{Operation: id, Path: path, Before: before.Hash, Content: content}
+	done := w.recorder.Writing(*intended)
 	w.must(w.workspace.Replace(w.Context(), change))
-	w.recorder.Wrote(*intended)
+	done()
 	w.finish(id)
 }
 

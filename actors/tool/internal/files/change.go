@@ -213,6 +213,9 @@ func (c *change) keepVersions(blobs tool.Blobs) error {
 
 // apply writes the new content, unless the file has changed since the plan was made.
 func (c *change) apply(ctx context.Context, call *tool.Call) (*record.Result, error) {
+	done := announceWriting(call)
+	defer done()
+
 	err := call.Workspace.Replace(ctx, workspace.Change{
 		Operation: call.Intent.Operation,
 		Path:      c.path.Real,
@@ -236,8 +239,6 @@ func (c *change) apply(ctx context.Context, call *tool.Call) (*record.Result, er
 		return nil, err
 	}
 
-	reportWritten(call)
-
 	result := changeResult(call, c.kind, c.before.Content, c.after)
 	if c.kind == matchedText && hasChangedUnseen(call.Agent, c.path, c.before) {
 		result.Seen = nil // An edit has not shown the model what someone else has changed.
@@ -247,11 +248,13 @@ func (c *change) apply(ctx context.Context, call *tool.Call) (*record.Result, er
 	return result, nil
 }
 
-// reportWritten keeps the recorder from taking the changes in a call's intent for the work of a running command.
-func reportWritten(call *tool.Call) {
+// announceWriting keeps the recorder from taking the changes in a call's intent for the work of a running
+// command, until done is called.
+func announceWriting(call *tool.Call) (done func()) {
 	if recorder := call.Workspace.Recorder; recorder != nil {
-		recorder.Wrote(call.Intent.FileChanges()...)
+		return recorder.Writing(call.Intent.FileChanges()...)
 	}
+	return func() {}
 }
 
 // recoverChange tells from the file's content whether an interrupted change was made. It returns
@@ -288,6 +291,9 @@ func (f *Files) recoverChange(call *tool.Call, kind changeKind, replay replayFun
 
 	// The write was in place, and stopped half way. It is finished even if the turn is being stopped.
 	// Each byte of the file is from one of the two versions, so this destroys no one's work.
+	done := announceWriting(call)
+	defer done()
+
 	err = call.Workspace.Replace(context.Background(), workspace.Change{
 		Operation: call.Intent.Operation,
 		Path:      intended.Path,

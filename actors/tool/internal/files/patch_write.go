@@ -138,9 +138,10 @@ func (p patchChanges) apply(ctx context.Context, call *tool.Call) (*record.Resul
 		batch = append(batch, reversible(call.Intent.Operation, change, file.before.Content, file.content))
 	}
 
+	done := announceWriting(call)
 	err := call.Workspace.ReplaceAll(ctx, batch, 0)
+	done()
 	if err == nil {
-		reportWritten(call)
 		return p.result(call), nil
 	}
 
@@ -214,6 +215,9 @@ func (f *Files) recoverPatch(_ context.Context, call *tool.Call, _ patchArgument
 		return nil, tool.ErrUnknownOutcome
 	}
 
+	done := announceWriting(call)
+	defer done()
+
 	// The patch is finished or taken back even if the turn is being stopped.
 	ctx := context.Background()
 	if made > 0 && isTorn(batch[made-1], found[made-1]) {
@@ -229,7 +233,6 @@ func (f *Files) recoverPatch(_ context.Context, call *tool.Call, _ patchArgument
 	if err := w.ReplaceAll(ctx, batch, made); err != nil {
 		return nil, batchError(call, err)
 	}
-	reportWritten(call)
 	return recoveredResult(call, found[:made]), nil
 }
 

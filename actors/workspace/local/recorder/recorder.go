@@ -72,7 +72,9 @@ type Recorder struct {
 	windows []*window
 	// unfinished are the commands that an earlier process was waiting for, until the log has been read.
 	unfinished []*window
-	// writtenMeanwhile has the changes that fx itself was making while those commands ran.
+	// writing has the changes of each file tool or merge that is at work now.
+	writing []*[]record.Change
+	// writtenMeanwhile has the changes that fx itself was making while the unfinished commands ran.
 	writtenMeanwhile []record.Change
 
 	// notified has each problem and path that the user has been told of.
@@ -186,18 +188,6 @@ func (r *Recorder) Checkpoint(ctx context.Context) {
 	}
 }
 
-// Wrote takes a file tool's changes into the table. The tool has recorded them itself.
-func (r *Recorder) Wrote(changes ...record.Change) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.windows) == 0 {
-		return
-	}
-
-	r.recordForNewest(withoutWritten(r.update(), changes))
-	r.saveLog()
-}
-
 // ReportGap records that a change by a file tool cannot be taken back.
 func (r *Recorder) ReportGap(gap record.Gap) {
 	r.mu.Lock()
@@ -250,7 +240,8 @@ func (r *Recorder) recordForNewest(differences []difference) {
 	}
 }
 
-// update returns what has changed. If that cannot be found out, each open window is told why.
+// update returns what has changed, apart from what fx itself is writing. If that cannot be found out, each
+// open window is told why.
 func (r *Recorder) update() []difference {
 	if r.table == nil {
 		return nil
@@ -258,6 +249,9 @@ func (r *Recorder) update() []difference {
 
 	differences, err := r.table.update()
 	if err == nil {
+		for _, changes := range r.writing {
+			differences = withoutWritten(differences, *changes)
+		}
 		return differences
 	}
 

@@ -490,6 +490,26 @@ func TestACommandThatOutlivesFx(t *testing.T) {
 	}
 }
 
+func TestACommandEndsWhileFxIsWriting(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "echo 1 >a; echo 1 >b")
+	change := record.Change{
+		Path:   filepath.Join(f.root, "b"),
+		Before: workspace.Hash([]byte("1\n")),
+		After:  workspace.Hash([]byte("2\n")),
+	}
+
+	f.start()
+	done := f.recorder.Writing(change)
+	f.check(f.run("echo 2 >a; echo 2 >b"), "a 1>2")
+
+	// The write fails at another file, and is taken back during the next command.
+	f.check(f.run("echo 3 >a; echo 1 >b"), "a 2>3")
+
+	done()
+	f.check(f.run("echo 2 >b"), "b 1>2")
+}
+
 func TestAKillBeforeFxReportsItsOwnWrite(t *testing.T) {
 	t.Parallel()
 

@@ -13,7 +13,28 @@ import (
 	"github.com/fx/fx/messages/record"
 )
 
-// withoutWritten drops the differences that the given changes account for.
+// Writing keeps some changes out of every command's record until done is called, which takes them into
+// the table. Another agent's command may end at any moment in between.
+func (r *Recorder) Writing(changes ...record.Change) (done func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+
+	r.writing = append(r.writing, &changes)
+
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+
+		if len(r.windows) > 0 {
+			r.catchUp()
+			r.saveLog()
+		}
+		r.writing = slices.DeleteFunc(r.writing, func(other *[]record.Change) bool { return other == &changes })
+	}
+}
+
+// withoutWritten drops the differences that come from making the given changes, or from taking them back
+// after a failure.
 func withoutWritten(differences []difference, written []record.Change) []difference {
 	return slices.DeleteFunc(differences, func(d difference) bool {
 		return slices.ContainsFunc(written, func(change record.Change) bool {
@@ -21,13 +42,15 @@ func withoutWritten(differences []difference, written []record.Change) []differe
 				return slices.Contains(change.Folders, d.path)
 			}
 			isUnread := d.after.Gap != ""
-			return d.path == change.Path && (isUnread || d.after.Content.Hash == change.After)
+			isMade := d.after.Content.Hash == change.After
+			isTakenBack := d.before.Content.Hash == change.After && d.after.Content.Hash == change.Before
+			return d.path == change.Path && (isUnread || isMade || isTakenBack)
 		})
 	})
 }
 
 // findWrittenSince returns the changes of the file tools and merges that had not ended by some moment. A kill
-// can fall between such a change and the call of [Recorder.Wrote], and the saved table then lacks it.
+// can fall before such a change has been taken into the saved table.
 func findWrittenSince(records []record.Record, moment time.Time) []record.Change {
 	// A merge belongs to a subagent, which has one at a time, and anything else to a call.
 	type author struct {
