@@ -91,7 +91,7 @@ func TestACommandInTheClientsTerminal(t *testing.T) {
 			`"_meta":{"terminal_exit":{"terminal_id":"c","exit_code":0}}`
 	)
 	f := newFixture(t)
-	f.client.offers.Extensions = offerSet{"terminal_output": jsontext.KindTrue}
+	f.client.offers.Extensions = offerSet{TerminalOutput: jsontext.Value("true")}
 	call := messages.ToolStarted{Call: "c", Name: "shell", Arguments: `{"command":"ls"}`}
 
 	// The output arrives once, whether it was streamed or is replayed.

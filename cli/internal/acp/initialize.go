@@ -28,37 +28,38 @@ type clientCapabilities struct {
 	Extensions offerSet `json:"_meta"`
 }
 
-// offerSet has the kind of value that a client has given for each capability of a group.
-type offerSet map[string]jsontext.Kind
+// offerSet has what a client has given for the capabilities of one group. ACP offers some with true, and
+// others with an object.
+type offerSet struct {
+	Terminal       jsontext.Value `json:"terminal"`
+	Notices        jsontext.Value `json:"notices"`
+	Compaction     jsontext.Value `json:"compaction"`
+	TerminalAuth   jsontext.Value `json:"terminal-auth"`
+	TerminalOutput jsontext.Value `json:"terminal_output"`
+}
 
 // UnmarshalJSON never fails. A capability in a form that fx does not know counts as absent, and must not
 // keep a client out.
 func (s *offerSet) UnmarshalJSON(data []byte) error {
-	var members map[string]jsontext.Value
-	_ = wire.Unmarshal(data, &members)
-
-	*s = offerSet{}
-	for name, value := range members {
-		(*s)[name] = value.Kind()
-	}
+	type withoutMethods offerSet
+	_ = wire.Unmarshal(data, (*withoutMethods)(s))
 	return nil
 }
 
-// ACP offers some capabilities with true, and others with an object.
-func (s offerSet) isTrue(name string) bool   { return s[name] == jsontext.KindTrue }
-func (s offerSet) isObject(name string) bool { return s[name] == jsontext.KindBeginObject }
+func isTrue(offer jsontext.Value) bool   { return offer.Kind() == jsontext.KindTrue }
+func isObject(offer jsontext.Value) bool { return offer.Kind() == jsontext.KindBeginObject }
 
-func (c clientCapabilities) takesNotices() bool     { return c.Session.isObject("notices") }
-func (c clientCapabilities) takesCompactions() bool { return c.Session.isObject("compaction") }
-func (c clientCapabilities) showsTerminals() bool   { return c.Extensions.isTrue("terminal_output") }
+func (c clientCapabilities) takesNotices() bool     { return isObject(c.Session.Notices) }
+func (c clientCapabilities) takesCompactions() bool { return isObject(c.Session.Compaction) }
+func (c clientCapabilities) showsTerminals() bool   { return isTrue(c.Extensions.TerminalOutput) }
 
 // opensTerminals reports whether the client can run a sign-in in a terminal.
 func (c clientCapabilities) opensTerminals() bool {
-	return c.Auth.isTrue("terminal") || c.wantsLoginProgram()
+	return isTrue(c.Auth.Terminal) || c.wantsLoginProgram()
 }
 
 // wantsLoginProgram reports whether it says so in the older way, in which the agent names the program.
-func (c clientCapabilities) wantsLoginProgram() bool { return c.Extensions.isTrue("terminal-auth") }
+func (c clientCapabilities) wantsLoginProgram() bool { return isTrue(c.Extensions.TerminalAuth) }
 
 type initializeResult struct {
 	ProtocolVersion int               `json:"protocolVersion"`
