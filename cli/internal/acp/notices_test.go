@@ -24,7 +24,7 @@ func TestNoticesAndCompactionsGoOnlyToAClientThatTakesThem(t *testing.T) {
 	happen()
 	f.expect(chunk(agentChunk, "A", `[fx] cut\n\n`))
 
-	f.client.offers.Session = offerSet{"notices": jsontext.KindBeginObject, "compaction": jsontext.KindBeginObject}
+	f.client.offers.Session = offerSet{Notices: jsontext.Value("{}"), Compaction: jsontext.Value("{}")}
 	happen()
 
 	const compaction = `"sessionUpdate":"compaction_update","compactionId":`
