@@ -17,11 +17,12 @@ func TestAWholeTaskInTheInterface(t *testing.T) {
 	rig.EachProtocol(t, func(r *rig.Rig) {
 		r.Setenv("FX_PERMISSION_MODE", "ask")
 		r.Write("a.txt", "one\ntwo\n")
+		r.Write("notes.md", strings.Repeat("This makes the conversation long enough to compact.\n", 60))
 		r.Model.Summarise(func(*request) reply { return say("THE SUMMARY") })
 		r.Model.Script(
 			reply{
 				Reasoning: "Where is it?",
-				Calls:     []scripted.Call{read("a.txt"), tool("glob_files", "pattern", "*.txt")},
+				Calls:     []scripted.Call{read("a.txt"), tool("glob_files", "pattern", "*.txt"), read("notes.md")},
 			},
 			do(edit("a.txt", "two", "2")),
 			do(shell(gate)),
