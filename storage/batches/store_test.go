@@ -84,3 +84,25 @@ func TestNoIDLeadsOutOfTheStore(t *testing.T) {
 		}
 	}
 }
+
+// The fixture is what fx stored for a batch with one applied and one paused task. It is never regenerated.
+func TestFormat1StillOpens(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	check(t, os.CopyFS(store.Dir, os.DirFS("testdata/format-1")))
+
+	b, err := store.Read("d5aek4dz")
+	check(t, err)
+
+	if b.Plan.MaxTokens != 100000 || len(b.Tasks) != 2 || b.Tasks[0].Check != "test -e notes.txt" {
+		t.Errorf("the plan is %+v, with the tasks %+v", b.Plan, b.Tasks)
+	}
+	if p := b.Progress("notes"); p.State != Completed || p.Branch != "fx/batch-d5aek4dz/1-notes" || p.Applied == "" {
+		t.Errorf("the applied task is %+v", p)
+	}
+	if p := b.Progress("clean"); p.State != Paused || p.Conversation != "fx3g237tujcn" || p.Error == nil {
+		t.Errorf("the paused task is %+v", p)
+	}
+	if tokens, _ := b.Spent(); tokens != 330 || len(b.Worktrees()) != 1 {
+		t.Errorf("it has spent %d tokens, and has the worktrees %+v", tokens, b.Worktrees())
+	}
+}
