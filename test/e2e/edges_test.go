@@ -121,8 +121,10 @@ func TestTwoMachinesNeverWriteOneConversation(t *testing.T) {
 	onMachine(r, "anna")
 	fx := r.Start("ask", "go")
 	fx.Await("Waiting")
-	fx.Stop(syscall.SIGKILL)
+
+	// A listing after the kill could find the owner gone, and would then rightly free the conversation.
 	id := listed(r)[0]
+	fx.Stop(syscall.SIGKILL)
 	before := r.Files(conversationDir(r, id))
 
 	onMachine(r, "bert")
