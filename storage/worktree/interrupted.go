@@ -113,7 +113,8 @@ func (r *Repository) planRest(ctx context.Context, s *stage, in intent) (plan, e
 	}
 	others := slices.DeleteFunc(pathsOf(p.changes), func(path string) bool { return isIntended[path] })
 
-	if inTheWay := append(others, r.obstacles(p.changes)...); len(inTheWay) > 0 {
+	inTheWay := slices.Concat(others, r.obstacles(p.changes))
+	if len(inTheWay) > 0 {
 		return plan{}, fmt.Errorf("%q is in the way; move it, and apply again", inTheWay[0])
 	}
 	return p, nil

@@ -103,7 +103,8 @@ func (r *Repository) git() git {
 // CheckSubfolder fails if git ignores the folder in which the repository was found. Its copy in a worktree would be
 // empty, and nothing that is done there would be merged.
 func (r *Repository) CheckSubfolder(ctx context.Context) error {
-	if r.Subfolder == "." || r.git().do(ctx, "check-ignore", "--quiet", "--", "./"+r.Subfolder) != nil {
+	isIgnored := r.Subfolder != "." && r.git().do(ctx, "check-ignore", "--quiet", "--", "./"+r.Subfolder) == nil
+	if !isIgnored {
 		return nil
 	}
 

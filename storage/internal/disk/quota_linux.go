@@ -3,7 +3,7 @@ package disk
 import (
 	"os"
 	"sync"
-	"unsafe"
+	"unsafe" //nolint:depguard // Package unix has no wrapper for quotactl_fd.
 
 	"golang.org/x/sys/unix"
 )
