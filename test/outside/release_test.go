@@ -42,6 +42,7 @@ func TestARelease(t *testing.T) {
 	r.Contains(r.Model.Last().Results()[0], "it works")
 
 	// It accepts the fx-fleet beside it, which gets as far as looking for the server.
+	r.Bash("git init -q")
 	r.Contains(r.Run("worker", "--temporal", freeAddress(r), "--remote", r.Dir).Stderr, "temporal server start-dev")
 
 	// A damaged archive is not installed.
