@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -18,6 +19,10 @@ import (
 
 // owner marks the worktrees of batches among the others.
 const owner = "batch"
+
+// checkingOut has an entry for each worktree whose files are being written, which keeps a core busy. If all
+// jobs made theirs at once, none could begin before nearly all were done.
+var checkingOut = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 // checkout is a worktree, with the batch's record of it.
 type checkout struct {
@@ -131,7 +136,9 @@ func (w *worktrees) prepare(ctx context.Context, saved batches.Worktree) (*check
 		}
 	}
 
+	checkingOut <- struct{}{}
 	tree, err := w.repository.Ensure(ctx, worktree.Spec{Name: saved.Name, Commit: plan.Base, Owner: owner})
+	<-checkingOut
 	if err != nil {
 		return nil, err
 	}
@@ -189,10 +196,17 @@ func (w *worktrees) remove(ctx context.Context, doomed []batches.Worktree) error
 	}
 
 	// Removing them is also what frees a full disk, so it goes ahead even if that cannot be saved.
-	err := w.batch.SaveWorktrees(retired...)
+	saveErr := w.batch.SaveWorktrees(retired...)
 
-	for _, saved := range doomed {
-		err = errors.Join(err, w.forgetSetup(ctx, saved.Name), w.repository.Remove(ctx, saved.Name))
+	// Deleting files is mostly waiting for the disk, so all are removed side by side.
+	errs := make([]error, len(doomed))
+	var removals sync.WaitGroup
+	for i, saved := range doomed {
+		removals.Go(func() {
+			errs[i] = errors.Join(w.forgetSetup(ctx, saved.Name), w.repository.Remove(ctx, saved.Name))
+		})
 	}
-	return err
+	removals.Wait()
+
+	return errors.Join(saveErr, errors.Join(errs...))
 }
