@@ -12,9 +12,10 @@ build:
 	$(GO) build -ldflags='-s -w' -o bin/fx ./cli/fx
 	$(GO) build -ldflags='-s -w' -o bin/fx-fleet ./cli/fx-fleet
 
+# Go would repeat the linker's long listing at the next `make build`. -gcflags=-e keeps the two apart in its cache.
 size: build
 	@bytes=$$(wc -c <bin/fx); echo "bin/fx has $$bytes bytes, and may have 32 MiB"; test $$bytes -le 33554432
-	@! $(GO) build -ldflags='-s -w -dumpdep' -o /dev/null ./cli/fx 2>&1 | grep -m 1 '<ReflectMethod>$$' || \
+	@! $(GO) build -gcflags=-e -ldflags='-s -w -dumpdep' -o /dev/null ./cli/fx 2>&1 | grep -m 1 '<ReflectMethod>$$' || \
 		{ echo "This call makes the linker keep unused methods; see cli/internal/cmdline."; false; }
 
 # A folder for npm pack.
