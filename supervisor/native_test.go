@@ -112,7 +112,13 @@ func TestWaitingSteeringSurvivesAKill(t *testing.T) {
 
 	r.Until("the steer is saved", func() bool {
 		dirs, _ := filepath.Glob(r.Path("~/.fx/conversations/*"))
-		return len(dirs) > 0 && len(view.Of(record.MainAgent, journal.Salvage(dirs[0])).Waiting) == 1
+		if len(dirs) == 0 {
+			return false
+		}
+
+		// The first prompt waits too, until its turn takes it.
+		waiting := view.Of(record.MainAgent, journal.Salvage(dirs[0])).Waiting
+		return len(waiting) == 1 && waiting[0].Text == "the steer"
 	})
 	r.Must(program.Process.Kill())
 	_ = program.Wait() // Its error is the kill.

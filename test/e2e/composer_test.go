@@ -155,6 +155,7 @@ func TestTheDraftIsEditedInTheEditor(t *testing.T) {
 	r := rig.New(t)
 	// This editor adds a row of its first argument and a line that is typed. It fails on "fail".
 	r.Write("~/my editor", `
+		echo "Type a line."
 		read -r more
 		printf '%s\r\n%s\n' "$(cat "$2")" "$1 $more" > "$2"
 		[ "$more" != fail ]`)
@@ -162,7 +163,8 @@ func TestTheDraftIsEditedInTheEditor(t *testing.T) {
 	w := r.Shell()
 	typeInEditor := func(line string) {
 		w.Type(rig.Ctrl('x'), rig.Ctrl('e'))
-		r.Until("the editor has the terminal", func() bool { return !w.State().Pasting })
+		w.Await("Type a line.")
+		rig.Equal(r, "pasting in the editor", w.State().Pasting, false)
 		w.Type(line, "\n")
 	}
 	// Once a key is shown, the terminal has answered fx's queries, so no answer goes to the editor.

@@ -197,9 +197,12 @@ func TestANegativeCapIsRefused(t *testing.T) {
 func TestSubagentsInTheInterface(t *testing.T) {
 	r := rig.New(t)
 	r.Setenv("FX_PERMISSION_MODE", "ask")
+
+	// This gate is outside the workspace, so that it never counts among the subagent's changes.
+	const gateAtHome = "echo waiting$((1+1)); until [ -e ~/open ]; do sleep 0.02; done"
 	plays(r, map[string][]reply{
 		"go":          {do(tell("scout", "look around"), delegate("count"))},
-		"look around": {do(shell(gate))},
+		"look around": {do(shell(gateAtHome))},
 	})
 
 	// A subagent's approval and progress are shown, and steering waits for its end.
@@ -209,7 +212,7 @@ func TestSubagentsInTheInterface(t *testing.T) {
 	w.Hides("Run this command?")
 	w.Shows("scout: look around · Running echo", "(↑")
 	w.Say("a steer", "┋ a steer")
-	r.Write("open", "")
+	r.Write("~/open", "")
 	w.Shows("Asked scout: look around (↑", "did a steer")
 	w.Shows("Delegated count")
 	r.Contains(lastFor(r, "a steer").Results()[0], "[fx: completed")
