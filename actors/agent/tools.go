@@ -45,7 +45,7 @@ func (a *agent) startTools() {
 	p := &runningTools{}
 	var first *tool.Tool
 
-	for _, call := range a.state.Turn().Calls {
+	for _, call := range a.state.Turn().FromFirstOpenCall() {
 		if call.Result != nil {
 			continue
 		}
@@ -103,7 +103,7 @@ func (p *runningTools) tryToStart(a *agent, queued state.Call) bool {
 	current, _ := a.state.Call(queued.ID)
 
 	task := newTaskID()
-	call := a.toolCall(current, called != nil && called.ReadOnly)
+	call := a.toolCall(current, tool.Together(called, called))
 	call.Save = intentSaver(a.self.Ref(), task)
 
 	work := func(ctx context.Context) message {
@@ -171,7 +171,7 @@ func outputEvent(turn messages.TurnID, call messages.CallID, styled string) mess
 }
 
 // toolCall gives a call all that it needs from the agent, except a way to save its intent.
-func (a *agent) toolCall(made state.Call, readOnly bool) *tool.Call {
+func (a *agent) toolCall(made state.Call, sideBySide bool) *tool.Call {
 	turn := a.state.Turn()
 	turnID := turn.ID
 	publish := a.deps.Publish
@@ -183,7 +183,7 @@ func (a *agent) toolCall(made state.Call, readOnly bool) *tool.Call {
 		Arguments:      made.Arguments,
 		Workspace:      a.config.Workspace,
 		MaxResultBytes: a.model().MaxResultBytes(a.config.Settings.MaxToolResultBytes),
-		Agent:          a.agentView(readOnly),
+		Agent:          a.agentView(sideBySide),
 		Intent:         made.Intent,
 		IntendedAt:     time.UnixMilli(made.IntendedMS),
 		Print:          func(styled string) { publish(outputEvent(turnID, made.ID, styled)) },
@@ -205,8 +205,8 @@ func (a *agent) toolCall(made state.Call, readOnly bool) *tool.Call {
 	return call
 }
 
-func (a *agent) agentView(readOnly bool) tool.AgentView {
-	known := a.state.ViewForCall(readOnly)
+func (a *agent) agentView(sideBySide bool) tool.AgentView {
+	known := a.state.ViewForCall(sideBySide)
 	known.Selected = slices.Concat(known.Selected, a.alwaysOffered)
 	known.ForHooks = a.asHooksKnowIt()
 	known.Limits = a.limits()

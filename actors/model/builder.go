@@ -37,6 +37,9 @@ type Builder struct {
 	// Reply is the reply so far, except for its parts. The decoder sets the other fields.
 	Reply record.Reply
 
+	// callsByID has the position in Reply.Calls of the first call that AddCall has taken with each id.
+	callsByID map[string]int
+
 	parts  []*partBuilder
 	deltas deltaQueue
 	// gate holds back text that may turn out to be a tool call.
@@ -118,9 +121,13 @@ func (b *Builder) AddSearch(search *record.Search) {
 func (b *Builder) AddCall(call record.Call) bool {
 	b.Count(PieceBytes + len(call.WireID) + len(call.Name) + len(call.Arguments) + len(call.Replay))
 
-	sameID := func(earlier record.Call) bool { return earlier.WireID == call.WireID }
-	i := slices.IndexFunc(b.Reply.Calls, sameID)
-	if i < 0 || call.WireID == "" {
+	if b.callsByID == nil {
+		b.callsByID = map[string]int{}
+	}
+
+	i, isRepeated := b.callsByID[call.WireID]
+	if !isRepeated || call.WireID == "" {
+		b.callsByID[call.WireID] = len(b.Reply.Calls)
 		b.Reply.Calls = append(b.Reply.Calls, call)
 		return true
 	}

@@ -160,7 +160,8 @@ type AgentView struct {
 
 	// Versions has the hashes of the files that the model has seen, by path, and Coverage says how
 	// much of each. Commands are the latest shell commands that it has run, which may have shown it
-	// other files. All three are nil in a call of a ReadOnly tool.
+	// other files. All three are nil in a call that may run beside others, and are valid only
+	// until the call ends.
 	Versions map[string]string
 	Coverage map[string]Coverage
 	Commands []PastCommand

@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
@@ -29,7 +28,7 @@ func (UserCommand) Type() string { return "user_command" }
 // reported; [StatusOf] has them. Nor is FilesChanged.
 func Replay(agent string, records []record.Record, describe Describer) iter.Seq2[record.Record, messages.Event] {
 	return func(yield func(record.Record, messages.Event) bool) {
-		r := replay{describe: describe}
+		r := replay{describe: describe, results: map[messages.CallID]*record.Result{}}
 		var last record.Record
 
 		flush := func() bool {
@@ -75,8 +74,9 @@ type replay struct {
 	// answer is the text of the last reply. If continued is set, the next reply adds to it.
 	answer    string
 	continued bool
-	// calls are those of the last reply that have not been reported yet.
-	calls []Call
+	// calls are those of the last reply that have not been reported yet, and results are what they have got.
+	calls   []record.Call
+	results map[messages.CallID]*record.Result
 }
 
 func (r *replay) emit(events ...messages.Event) { r.events = append(r.events, events...) }
@@ -158,10 +158,9 @@ func (r *replay) applyReply(seq record.Seq, reply *record.Reply) {
 	r.emit(messages.Replied{Turn: r.turn, Usage: reply.Usage, ServedBy: reply.ServedBy, Continued: r.continued})
 
 	r.calls = nil
+	clear(r.results)
 	if reply.Finish == record.FinishCalls {
-		for _, call := range reply.Calls {
-			r.calls = append(r.calls, Call{Call: call})
-		}
+		r.calls = reply.Calls
 	}
 }
 
@@ -172,13 +171,10 @@ func (r *replay) applyResult(result *record.Result) {
 		}
 	}
 
-	i := slices.IndexFunc(r.calls, func(c Call) bool { return c.ID == result.Call })
-	if i >= 0 {
-		r.calls[i].Result = result
-	}
+	r.results[result.Call] = result
 
 	// A result waits for those of the calls before it.
-	for len(r.calls) > 0 && r.calls[0].Result != nil {
+	for len(r.calls) > 0 && r.results[r.calls[0].ID] != nil {
 		r.emitCall(r.calls[0])
 		r.calls = r.calls[1:]
 	}
@@ -211,7 +207,7 @@ func (r *replay) emitPartial() {
 	}
 }
 
-func (r *replay) emitCall(call Call) {
+func (r *replay) emitCall(call record.Call) {
 	arguments, _ := wire.ArgumentsObject(call.Arguments) // The result reports bad arguments.
 	summary := r.describe(call.Name, arguments, r.terminals)
 
@@ -223,7 +219,8 @@ func (r *replay) emitCall(call Call) {
 		Action:    summary.Action,
 		Subject:   summary.Subject,
 	})
-	if call.Result != nil {
-		r.emit(ToolFinished(r.turn, call.Name, call.Result))
+	if result := r.results[call.ID]; result != nil {
+		delete(r.results, call.ID)
+		r.emit(ToolFinished(r.turn, call.Name, result))
 	}
 }

@@ -79,7 +79,7 @@ type transcriptBuilder struct {
 	transcript Transcript
 	turn       *Turn
 	// calls are those of the last reply.
-	calls   []*Call
+	calls   map[messages.CallID]*Call
 	partial strings.Builder
 }
 
@@ -111,9 +111,8 @@ func (b *transcriptBuilder) apply(r record.Record) {
 		b.addReply(body)
 
 	case *record.Result:
-		i := slices.IndexFunc(b.calls, func(c *Call) bool { return c.ID == body.Call })
-		if i >= 0 {
-			b.calls[i].Result = body
+		if call := b.calls[body.Call]; call != nil {
+			call.Result = body
 		}
 
 	case *record.TurnResumed:
@@ -145,15 +144,18 @@ func (b *transcriptBuilder) takePrompts(through record.Seq) {
 func (b *transcriptBuilder) addReply(reply *record.Reply) {
 	b.partial.Reset()
 
+	entry := Entry{Text: reply.Text(), Continued: reply.Finish == record.FinishLength}
+
 	// The calls of a reply that ended in any other way were never run.
-	b.calls = nil
+	b.calls = map[messages.CallID]*Call{}
 	if reply.Finish == record.FinishCalls {
-		for _, call := range reply.Calls {
-			b.calls = append(b.calls, &Call{Call: call})
+		for _, made := range reply.Calls {
+			call := &Call{Call: made}
+			entry.Calls = append(entry.Calls, call)
+			b.calls[call.ID] = call
 		}
 	}
 
-	entry := Entry{Text: reply.Text(), Calls: b.calls, Continued: reply.Finish == record.FinishLength}
 	b.turn.Entries = append(b.turn.Entries, entry)
 }
 

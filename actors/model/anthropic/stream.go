@@ -51,7 +51,9 @@ type usage struct {
 // block's index.
 type decoder struct {
 	out   *model.Builder
-	calls []openCall
+	calls []*openCall
+	// callsByIndex has the latest call that has started with each index.
+	callsByIndex map[int]*openCall
 	// signatures holds the signature so far of each thinking block, by index.
 	signatures map[int]string
 	// usage is as the server counts, so its Input excludes what was cached.
@@ -61,14 +63,13 @@ type decoder struct {
 
 // openCall is a tool call whose arguments are still arriving.
 type openCall struct {
-	index     int
 	start     block
 	arguments []byte
 }
 
 // Decoder implements model.Protocol.
 func (Protocol) Decoder(reply *model.Builder, _ family.Traits) model.Decoder {
-	return &decoder{out: reply, signatures: map[int]string{}}
+	return &decoder{out: reply, callsByIndex: map[int]*openCall{}, signatures: map[int]string{}}
 }
 
 // Event implements model.Decoder.
@@ -120,7 +121,9 @@ func (d *decoder) startBlock(index int, start *block) {
 		d.out.SetReplay(id, model.ReasoningPart, wire.Marshal(block{Type: start.Type, Data: start.Data}))
 	case "tool_use":
 		d.out.Count(model.PieceBytes + len(start.ID) + len(start.Name) + len(start.Input))
-		d.calls = append(d.calls, openCall{index: index, start: *start})
+		call := &openCall{start: *start}
+		d.calls = append(d.calls, call)
+		d.callsByIndex[index] = call
 		d.out.StartCall(start.Name)
 	}
 }
@@ -132,13 +135,10 @@ func (d *decoder) extendBlock(index int, delta *delta) {
 	d.out.Write(id, model.ReasoningPart, delta.Thinking)
 	d.extendSignature(index, delta.Signature)
 
-	for i := range d.calls {
-		call := &d.calls[i]
-		if call.index == index {
-			d.out.Count(len(delta.PartialJSON))
-			call.arguments = append(call.arguments, delta.PartialJSON...)
-			d.out.WriteCall(delta.PartialJSON)
-		}
+	if call := d.callsByIndex[index]; call != nil {
+		d.out.Count(len(delta.PartialJSON))
+		call.arguments = append(call.arguments, delta.PartialJSON...)
+		d.out.WriteCall(delta.PartialJSON)
 	}
 }
 

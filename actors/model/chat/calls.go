@@ -38,13 +38,21 @@ type openCall struct {
 
 // callList puts tool calls together from their fragments. Depending on the server, the index
 // may be missing, start at 1 or always be 0, so the index alone does not identify a call.
-type callList []*openCall
+type callList struct {
+	all []*openCall
+
+	// byID and byIndex spare each new call a search through all the others. The first is of no use once
+	// a call has started without an id, since that call may be continued under any. The same holds for the second.
+	byID         map[string][]*openCall
+	byIndex      map[int][]*openCall
+	idMissing    bool
+	indexMissing bool
+}
 
 func (l *callList) add(fragment callFragment) {
 	call := l.callOf(fragment)
 	if call == nil {
-		call = &openCall{index: fragment.Index}
-		*l = append(*l, call)
+		call = l.start(fragment)
 	}
 
 	call.id = cmp.Or(call.id, fragment.ID)
@@ -55,10 +63,44 @@ func (l *callList) add(fragment callFragment) {
 	}
 }
 
+func (l *callList) start(fragment callFragment) *openCall {
+	if l.all == nil {
+		l.byID = map[string][]*openCall{}
+		l.byIndex = map[int][]*openCall{}
+	}
+
+	call := &openCall{index: fragment.Index}
+	l.all = append(l.all, call)
+
+	if fragment.ID == "" {
+		l.idMissing = true
+	} else {
+		l.byID[fragment.ID] = append(l.byID[fragment.ID], call)
+	}
+	if fragment.Index == nil {
+		l.indexMissing = true
+	} else {
+		l.byIndex[*fragment.Index] = append(l.byIndex[*fragment.Index], call)
+	}
+	return call
+}
+
+// candidates returns, in order, at least the calls that a fragment may belong to.
+func (l *callList) candidates(fragment callFragment) []*openCall {
+	switch {
+	// Some servers give all calls one id, and then the index narrows them down better.
+	case fragment.ID != "" && !l.idMissing && len(l.byID[fragment.ID]) <= 1:
+		return l.byID[fragment.ID]
+	case fragment.Index != nil && !l.indexMissing:
+		return l.byIndex[*fragment.Index]
+	}
+	return l.all
+}
+
 // callOf returns the call that a fragment belongs to, or nil if it starts one. That is the
 // latest call whose index and id do not contradict the fragment's.
-func (l callList) callOf(fragment callFragment) *openCall {
-	for _, call := range slices.Backward(l) {
+func (l *callList) callOf(fragment callFragment) *openCall {
+	for _, call := range slices.Backward(l.candidates(fragment)) {
 		idsDiffer := fragment.ID != "" && call.id != "" && fragment.ID != call.id
 		if idsDiffer || indexesDiffer(fragment.Index, call.index) {
 			continue
@@ -113,14 +155,14 @@ func (c *openCall) whole() bool {
 }
 
 // whole reports whether every call is whole.
-func (l callList) whole() bool {
-	return !slices.ContainsFunc(l, func(call *openCall) bool { return !call.whole() })
+func (l *callList) whole() bool {
+	return !slices.ContainsFunc(l.all, func(call *openCall) bool { return !call.whole() })
 }
 
 // build returns the calls, except for those that have neither a name nor arguments.
-func (l callList) build() []record.Call {
+func (l *callList) build() []record.Call {
 	var calls []record.Call
-	for _, call := range l {
+	for _, call := range l.all {
 		if call.name == "" && len(call.arguments) == 0 {
 			continue
 		}

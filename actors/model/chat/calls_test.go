@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,6 +46,31 @@ func TestFragmentsBecomeCalls(t *testing.T) {
 		}
 		if strings.Join(got, " ") != c.want || calls.whole() == strings.Contains(c.want, "!") {
 			t.Errorf("%s: got %q, whole %t; want %s", c.name, got, calls.whole(), c.want)
+		}
+	}
+}
+
+func TestANewCallIsNotComparedWithTheOthers(t *testing.T) {
+	for name, fragmentOf := range map[string]func(i int) callFragment{
+		"ids and indexes": func(i int) callFragment { return callFragment{Index: &i, ID: strconv.Itoa(i)} },
+		"ids alone":       func(i int) callFragment { return callFragment{ID: strconv.Itoa(i)} },
+		"indexes alone":   func(i int) callFragment { return callFragment{Index: &i} },
+		"one index":       func(i int) callFragment { return callFragment{Index: new(0), ID: strconv.Itoa(i)} },
+		"one id":          func(i int) callFragment { return callFragment{Index: &i, ID: "call"} },
+	} {
+		const count = 100
+		var calls callList
+		for i := range count {
+			calls.add(fragmentOf(i))
+		}
+
+		if got := len(calls.candidates(fragmentOf(count))); got != 0 {
+			t.Errorf("%s: a new call has %d candidates", name, got)
+		}
+		for i := range count {
+			if calls.callOf(fragmentOf(i)) != calls.all[i] {
+				t.Errorf("%s: a late fragment of call %d goes elsewhere", name, i)
+			}
 		}
 	}
 }

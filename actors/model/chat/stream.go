@@ -144,9 +144,9 @@ func (d *decoder) readChunk(data []byte) *model.Failure {
 		}
 		d.out.WriteCall(wire.StringOrJSON(fragment.Function.Arguments))
 
-		known := len(d.calls)
+		known := len(d.calls.all)
 		d.calls.add(fragment)
-		d.countFragment(len(d.calls) > known, len(fragment.Function.Arguments), fragment.headBytes())
+		d.countFragment(len(d.calls.all) > known, len(fragment.Function.Arguments), fragment.headBytes())
 	}
 	return d.readFinishReason(first.FinishReason)
 }

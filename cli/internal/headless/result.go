@@ -151,8 +151,6 @@ const (
 )
 
 type toolCall struct {
-	id messages.CallID
-
 	Name    string                `json:"name"`
 	Status  callStatus            `json:"status"`
 	Action  string                `json:"action,omitzero"`
@@ -168,7 +166,6 @@ type toolCall struct {
 // newToolCall returns a call that counts as failed until it has finished.
 func newToolCall(started messages.ToolStarted) toolCall {
 	return toolCall{
-		id:     started.Call,
 		Name:   started.Name,
 		Status: callFailed,
 		Action: started.Action,

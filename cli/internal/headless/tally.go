@@ -15,12 +15,14 @@ import (
 type tally struct {
 	result result
 	text   replyText
+	// positions has the index of each call in the result.
+	positions map[messages.CallID]int
 	// ended is how the latest turn ended, or nil if none has.
 	ended *messages.TurnEnded
 }
 
 func newTally(model, conversationID string) *tally {
-	return &tally{result: result{Model: model, SessionID: conversationID}}
+	return &tally{result: result{Model: model, SessionID: conversationID}, positions: map[messages.CallID]int{}}
 }
 
 func (t *tally) add(event messages.Event) {
@@ -42,6 +44,7 @@ func (t *tally) add(event messages.Event) {
 	case messages.ToolStarted:
 		// An agent that has crashed and restarted announces its open calls again.
 		if t.findCall(event.Call) == nil {
+			t.positions[event.Call] = len(t.result.ToolCalls)
 			t.result.ToolCalls = append(t.result.ToolCalls, newToolCall(event))
 		}
 
@@ -100,14 +103,12 @@ func addUsage(a, b messages.Usage) messages.Usage {
 	return sum
 }
 
-// findCall searches from the end, where the running calls are.
 func (t *tally) findCall(id messages.CallID) *toolCall {
-	for i := range slices.Backward(t.result.ToolCalls) {
-		if call := &t.result.ToolCalls[i]; call.id == id {
-			return call
-		}
+	i, ok := t.positions[id]
+	if !ok {
+		return nil
 	}
-	return nil
+	return &t.result.ToolCalls[i]
 }
 
 // finish returns the result, and an error unless the turn completed.

@@ -12,8 +12,13 @@ import (
 	"github.com/fx/fx/messages/record"
 )
 
-// knownFiles has each file that the model has read or changed, by path.
-type knownFiles map[string]knownFile
+// knownFiles has each file that the model has read or changed.
+type knownFiles struct {
+	byPath map[string]knownFile
+	// versions and coverage repeat those two fields of each file, in the form in which a call gets them.
+	versions map[string]string
+	coverage map[string]tool.Coverage
+}
 
 type knownFile struct {
 	// version is the hash of the file as the model knows it, and coverage is how much of it.
@@ -39,7 +44,7 @@ func (k *knownFiles) see(result *record.Result) {
 	// A patch may change several files. One without a version is gone.
 	for _, file := range result.Patched {
 		if file.Version == "" {
-			delete(*k, file.Path)
+			k.remove(file.Path)
 			continue
 		}
 		seen := &record.Fact{Name: file.Path, Value: file.Version}
@@ -52,7 +57,7 @@ func (k *knownFiles) see(result *record.Result) {
 	path := result.Seen.Name
 	version := result.Seen.Value
 
-	file, isKnown := (*k)[path]
+	file, isKnown := k.byPath[path]
 	if !isKnown {
 		file = knownFile{version: version, coverage: tool.NeverRead}
 	}
@@ -69,10 +74,25 @@ func (k *knownFiles) see(result *record.Result) {
 		file = knownFile{version: version, coverage: tool.SeenWhole, largestRead: len(result.Output)}
 	}
 
-	if *k == nil {
-		*k = knownFiles{}
+	k.set(path, file)
+}
+
+func (k *knownFiles) set(path string, file knownFile) {
+	if k.byPath == nil {
+		k.byPath = map[string]knownFile{}
+		k.versions = map[string]string{}
+		k.coverage = map[string]tool.Coverage{}
 	}
-	(*k)[path] = file
+
+	k.byPath[path] = file
+	k.versions[path] = file.version
+	k.coverage[path] = file.coverage
+}
+
+func (k *knownFiles) remove(path string) {
+	delete(k.byPath, path)
+	delete(k.versions, path)
+	delete(k.coverage, path)
 }
 
 // seePart takes in a partial read. A few lines of a newer version may miss what has changed, so the
@@ -119,25 +139,13 @@ func (p *pages) shownThrough() int {
 
 // forgetReadsOver stops counting the reads whose results are larger than limit, once a compaction has cut them.
 func (k *knownFiles) forgetReadsOver(limit int) {
-	for path, file := range *k {
+	for path, file := range k.byPath {
 		if file.largestRead > limit {
 			file.coverage = tool.SeenInPart
 		}
 		if file.pages.largestRead > limit {
 			file.pages = pages{}
 		}
-		(*k)[path] = file
+		k.set(path, file)
 	}
-}
-
-// view returns copies for a tool call, which runs on another goroutine.
-func (k *knownFiles) view() (versions map[string]string, coverage map[string]tool.Coverage) {
-	versions = make(map[string]string, len(*k))
-	coverage = make(map[string]tool.Coverage, len(*k))
-
-	for path, file := range *k {
-		versions[path] = file.version
-		coverage[path] = file.coverage
-	}
-	return versions, coverage
 }

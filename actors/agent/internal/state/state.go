@@ -5,7 +5,8 @@
 // else that the choice depends on. Nothing here blocks, reads a clock or starts a goroutine.
 //
 // The slices and maps that a State returns must not be changed. It never changes their contents
-// either, so a task may keep them while more records are applied. The one exception is Turn.Calls.
+// either, so a task may keep them while more records are applied. The exceptions are Turn.Calls and
+// the versions of files in [State.ViewForCall].
 package state
 
 import (
@@ -543,9 +544,9 @@ func (s *State) HasImages() bool {
 	return len(s.images) > 0 || slices.ContainsFunc(s.waiting, func(p Prompt) bool { return len(p.images) > 0 })
 }
 
-// ViewForCall returns what a call may know of the state. A call that changes nothing does without
-// the versions of files, which are costly to copy.
-func (s *State) ViewForCall(readOnly bool) tool.AgentView {
+// ViewForCall returns what a call may know of the state. The versions of files are too many to copy
+// for each call, so they are lent, and only to a call that runs alone: no record changes them until it has ended.
+func (s *State) ViewForCall(sideBySide bool) tool.AgentView {
 	view := tool.AgentView{
 		Terminals: s.knowledge.terminals,
 		Images:    slices.Clip(s.images),
@@ -558,8 +559,9 @@ func (s *State) ViewForCall(readOnly bool) tool.AgentView {
 	if epoch := s.Epoch(); epoch != nil {
 		view.Offered = epoch.Tools
 	}
-	if !readOnly {
-		view.Versions, view.Coverage = s.knowledge.files.view()
+	if !sideBySide {
+		view.Versions = s.knowledge.files.versions
+		view.Coverage = s.knowledge.files.coverage
 		view.Commands = slices.Clip(s.knowledge.commands)
 	}
 	return view

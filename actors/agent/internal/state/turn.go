@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
@@ -37,6 +35,10 @@ type Turn struct {
 	// Calls are those of the last reply, until all of them have a result. The next record may
 	// change them in place.
 	Calls []Call
+	// positions has the index of each of those calls, of which a reply may have thousands.
+	// firstOpen is the index of the first one without a result.
+	positions map[messages.CallID]int
+	firstOpen int
 	// Answer is the text of the last reply, and Answered says that no other need follow it.
 	Answer   string
 	Answered bool
@@ -85,6 +87,9 @@ func (t Turn) MustStop() bool { return t.guard.fault != nil }
 // AwaitsReply reports whether nothing but a reply of the model can take the turn further.
 func (t Turn) AwaitsReply() bool { return len(t.Calls) == 0 && !t.Answered && t.Stopping == nil }
 
+// FromFirstOpenCall returns the calls from the first one that has no result. Some later ones may have theirs.
+func (t Turn) FromFirstOpenCall() []Call { return t.Calls[t.firstOpen:] }
+
 // AllowsRemark reports whether the next reply may be an interim one.
 func (t Turn) AllowsRemark() bool { return t.guard.remarks < maxRemarks }
 
@@ -99,12 +104,20 @@ func (t *Turn) unfinished() bool {
 }
 
 func (t *Turn) find(id messages.CallID) *Call {
-	for i := range t.Calls {
-		if t.Calls[i].ID == id {
-			return &t.Calls[i]
-		}
+	i, ok := t.positions[id]
+	if !ok {
+		return nil
 	}
-	return nil
+	return &t.Calls[i]
+}
+
+func (t *Turn) addCall(call record.Call) {
+	if t.positions == nil {
+		t.positions = map[messages.CallID]int{}
+	}
+
+	t.positions[call.ID] = len(t.Calls)
+	t.Calls = append(t.Calls, Call{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 }
 
 func (t *Turn) takePartial(partial *record.Partial) {
@@ -129,7 +142,7 @@ func (t *Turn) takeReply(reply *record.Reply) {
 
 	if reply.Finish == record.FinishCalls {
 		for _, call := range reply.Calls {
-			t.Calls = append(t.Calls, Call{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
+			t.addCall(call)
 		}
 	}
 	t.guard.checkReply(reply)
@@ -149,12 +162,17 @@ func (t *Turn) takeResult(call *Call, result *record.Result) []Call {
 	call.Result = result
 	t.guard.checkResult(*call)
 
-	if slices.ContainsFunc(t.Calls, func(c Call) bool { return c.Result == nil }) {
+	for t.firstOpen < len(t.Calls) && t.Calls[t.firstOpen].Result != nil {
+		t.firstOpen++
+	}
+	if t.firstOpen < len(t.Calls) {
 		return nil
 	}
 
 	step := t.Calls
 	t.Calls = nil
+	t.positions = nil
+	t.firstOpen = 0
 	t.guard.checkStep(step)
 
 	for _, finished := range step {

@@ -231,10 +231,8 @@ func (v *View) takeUpCalls(event messages.TurnStarted) {
 	if event.Prompts > 0 && v.CallRunning() {
 		v.LeaveCalls(NotFinished)
 	}
-	for _, c := range v.group {
-		if c.running() {
-			c.note = ""
-		}
+	for _, c := range v.running {
+		c.note = ""
 	}
 }
 
@@ -385,12 +383,11 @@ func (v *View) LeaveCalls(note string) {
 	v.arriving = nil
 	v.retry = nil
 
-	for _, c := range v.group {
-		if c.running() {
-			c.note = note
-			c.left = true
-		}
+	for _, c := range v.running {
+		c.note = note
+		c.left = true
 	}
+	v.running = nil
 	v.closeGroup()
 }
 

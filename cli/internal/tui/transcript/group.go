@@ -18,11 +18,11 @@ import (
 // shows only a heading that counts them, the reasoning between them, and those that are still running.
 
 // CallRunning reports whether a tool call is running.
-func (v *View) CallRunning() bool { return slices.ContainsFunc(v.group, (*call).running) }
+func (v *View) CallRunning() bool { return len(v.running) > 0 }
 
 func (v *View) runningCall(id messages.CallID) (*call, bool) {
-	for _, c := range v.group {
-		if c.started.Call == id && c.running() {
+	for _, c := range v.running {
+		if c.started.Call == id {
 			return c, true
 		}
 	}
@@ -38,11 +38,13 @@ func (v *View) startCall(event messages.ToolStarted) {
 	c := newCall(event)
 	v.addEntry(kindCall, "").call = c
 	v.group = append(v.group, c)
+	v.running = append(v.running, c)
 }
 
 func (v *View) finishCall(event messages.ToolFinished) {
 	if c, ok := v.runningCall(event.Call); ok {
 		c.finish(event)
+		v.running = slices.DeleteFunc(v.running, (*call).ended)
 	}
 
 	if v.Look.Collapse {

@@ -21,8 +21,8 @@ func (v *View) SubagentRunning() bool { return len(v.background) > 0 }
 // Subagents returns a blank row and then one for each subagent that is at work, in at most height rows.
 func (v *View) Subagents(height int) []string {
 	var rows []string
-	for _, c := range v.group {
-		if c.running() && c.subagent != nil {
+	for _, c := range v.running {
+		if c.subagent != nil {
 			rows = append(rows, v.Look.callRows(c)...)
 		}
 	}

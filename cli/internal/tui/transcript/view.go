@@ -75,8 +75,9 @@ type View struct {
 	// being sent again. Each is usually nil.
 	arriving *messages.ToolArriving
 	retry    *messages.Retrying
-	// group is the tool calls that are shown in the live rows.
-	group []*call
+	// group is the tool calls that are shown in the live rows, and running is those of them that have not ended.
+	group   []*call
+	running []*call
 	// background is the subagents that are at work while no call waits for them.
 	background []messages.SubagentProgress
 
