@@ -204,6 +204,7 @@ func (b *builder) addKeeper() {
 
 	client := keeper.NewClient(options)
 	b.deps.Workspace.Commands = client
+	b.deps.Workspace.CanConfine = client.CanConfine
 	b.deps.Workspace.Worktrees = subagentWorktrees{conversationID: b.id, paths: paths, env: b.env, keeper: client}
 	b.addHooks(options.Dir)
 

@@ -133,6 +133,7 @@ func (s subagentWorktrees) Open(ctx context.Context, agent string) (*workspace.W
 
 	w := localWorkspace(paths, worktree.Environ(s.env))
 	w.Commands = &keeper.WorktreeClient{Client: s.keeper, Paths: paths, Environ: worktree.Environ}
+	w.CanConfine = s.keeper.CanConfine
 	w.Recorder = workspace.Scratch(tree.Dir)
 	return w, nil
 }

@@ -31,6 +31,8 @@ func Init() {
 		err = keeper.Main(arguments)
 	case sandbox.Flag:
 		err = sandbox.Main(arguments)
+	case sandbox.ConfineFlag:
+		err = sandbox.ConfineMain(arguments)
 	case journal.ReaderFlag:
 		err = journal.ReaderMain(arguments, os.Stdout)
 	default:

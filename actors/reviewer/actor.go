@@ -97,6 +97,8 @@ func (a *actor) consider(asked *decide) {
 		a.allow(asked, policy.Allow)
 	case decision.Step == policy.Deny:
 		asked.Reply(Verdict{Reason: PolicyDenied, Detail: decision.Reason})
+	case decision.Step == policy.Review && decision.Confinement != nil && !asked.call.BeforeTurn:
+		asked.Reply(Verdict{Allowed: true, Policy: a.policyFor(asked.call), Confinement: decision.Confinement})
 	case decision.Step == policy.Review:
 		a.startReview(asked, decision.Reason)
 	case a.config.Attended && !asked.call.HooksFirst && !asked.call.BeforeTurn: // The step is AskPerson.

@@ -4,6 +4,7 @@ import (
 	"github.com/fx/fx/actors/reviewer/policy"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -30,7 +31,8 @@ type Request struct {
 	HooksFirst bool
 	// Limits are those of the agent's definition and of the turn's slash commands.
 	Limits []record.ToolLimits
-	// BeforeTurn marks a command that a slash command inserts. Nobody is asked about it, and no turn holds it.
+	// BeforeTurn marks a command that a slash command inserts. Nobody is asked about it, no turn holds it,
+	// and it is never confined.
 	BeforeTurn bool
 }
 
@@ -73,6 +75,8 @@ type Verdict struct {
 	// Policy is the policy under which the call was allowed. A search applies it to the files that it
 	// comes across, which the call did not name.
 	Policy policy.Policy
+	// Confinement, if set, has taken the place of a review, so the command must run in it.
+	Confinement *process.Confinement
 
 	// Reason is empty if the call is allowed.
 	Reason Reason

@@ -300,7 +300,7 @@ func (r *Runner) runHook(ctx context.Context, call *Call) error {
 	return nil
 }
 
-// review waits for the verdict. If that allows the call, it sets call.Policy and call.Approved.
+// review waits for the verdict. If that allows the call, it sets its Policy, Approved and Confinement.
 func (r *Runner) review(ctx context.Context, call *Call, plan *Plan) error {
 	r.Survey(ctx, call.Workspace, &plan.Action)
 
@@ -332,6 +332,7 @@ func (r *Runner) review(ctx context.Context, call *Call, plan *Plan) error {
 
 	call.Policy = verdict.Policy
 	call.Approved = verdict.Approved
+	call.Confinement = verdict.Confinement
 	return nil
 }
 

@@ -46,6 +46,9 @@ func (r *Runner) Survey(ctx context.Context, w *workspace.Workspace, action *pol
 			s.addLine(ctx, command.Line)
 			action.Searched, action.SearchesMore = listSearched(w, command.Line)
 		}
+		if command.MayConfine && command.Line.IsConfinable() && w.CanConfine != nil && w.CanConfine() {
+			action.Listing = listWorkspace(w)
+		}
 		action.Scripts = readScripts(w, command.Line, r.Secrets)
 	}
 	action.Standings = s.standings
@@ -142,6 +145,40 @@ func listSearched(w *workspace.Workspace, line shellscan.Line) (files []workspac
 		}
 	}
 	return files, false
+}
+
+// packageFolders hold installed packages. They are large, and what looks like a key in them is public.
+var packageFolders = []string{"node_modules", "site-packages"}
+
+// listWorkspace returns what is in the workspace, or nil if that is too much.
+func listWorkspace(w *workspace.Workspace) *policy.Listing {
+	var listing policy.Listing
+	folders := []string{w.Root()}
+
+	for i := 0; i < len(folders); i++ {
+		entries, err := w.Files.ReadDir(folders[i])
+		if err != nil {
+			listing.Unlisted = append(listing.Unlisted, folders[i])
+			continue
+		}
+		if len(folders)+len(listing.Files)+len(entries) > maxSearchedEntries {
+			return nil
+		}
+
+		for _, entry := range entries {
+			path := filepath.Join(folders[i], entry.Name())
+			switch {
+			case entry.Type()&fs.ModeSymlink != 0:
+			case !entry.IsDir():
+				listing.Files = append(listing.Files, path)
+			case entry.Name() == ".git":
+				listing.Unlisted = append(listing.Unlisted, path)
+			case !slices.Contains(packageFolders, entry.Name()):
+				folders = append(folders, path)
+			}
+		}
+	}
+	return &listing
 }
 
 // readScripts returns the start of each text file that a line seems to run.

@@ -13,6 +13,7 @@ import (
 	"github.com/fx/fx/actors/reviewer/policy"
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/view"
 )
@@ -136,6 +137,8 @@ type Call struct {
 	Policy policy.Policy
 	// Approved says that it was a person who allowed the call.
 	Approved bool
+	// Confinement is set if the call's command is allowed only in it.
+	Confinement *process.Confinement
 	// Halt is set by the runner if one of the user's hooks ends the turn, and says why.
 	Halt   string
 	hooked hookedCall

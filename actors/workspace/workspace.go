@@ -29,6 +29,8 @@ type Workspace struct {
 	Files FileSystem
 	// Commands is nil where no command can run.
 	Commands Commands
+	// CanConfine reports whether Commands would enforce a process.Confinement. If it is nil, they would not.
+	CanConfine func() bool
 	// Recorder is nil where the changes of commands are not recorded.
 	Recorder Recorder
 	// Worktrees is nil where subagents cannot have their own.

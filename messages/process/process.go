@@ -34,6 +34,19 @@ type Spec struct {
 	Unconfined bool `json:"-"`
 	// Direct, if set, is what runs. Command then only names it.
 	Direct *Direct `json:"-"`
+	// Confinement, if set, is enforced in place of the sandbox, or else the command does not run.
+	Confinement *Confinement `json:"-"`
+}
+
+// Confinement lets a command do nothing but read the workspace and the installed programs, compute and print.
+// Its paths are absolute.
+type Confinement struct {
+	// Workspace can be read, except for the Hidden files and folders in it. These paths have no symlinks.
+	Workspace string   `json:"workspace"`
+	Hidden    []string `json:"hidden"`
+	// Home is the user's home folder, and Profile is fx's own.
+	Home    string `json:"home"`
+	Profile string `json:"profile"`
 }
 
 // Direct is a program that runs without the user's shell. The command's output is only its standard output.

@@ -42,6 +42,8 @@ type Command struct {
 	Dir  string `json:"dir"`
 	// OnlyReads says that the command cannot change a file, so fx does not look for changes.
 	OnlyReads bool `json:"only_reads,omitzero"`
+	// Confined says that the command runs in confinement, in place of a review.
+	Confined bool `json:"confined,omitzero"`
 }
 
 // Change is the intent to write, create or remove a file. Before and After are the SHA-256 of its contents.

@@ -8,6 +8,8 @@ type Terminal struct {
 	Command string `json:"command"`
 	Dir     string `json:"dir"`
 	TTY     bool   `json:"tty,omitzero"`
+	// Confined is as in [Command].
+	Confined bool `json:"confined,omitzero"`
 	// Read is how many bytes of its output the model has been given.
 	Read int64 `json:"read"`
 	// Alternate says that a full-screen program had the terminal at that point.

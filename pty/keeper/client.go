@@ -83,6 +83,13 @@ func (c *Client) Confine(config *sandbox.Config) {
 	c.policy.Store(&policy)
 }
 
+// CanConfine reports whether a command can be given a Confinement. It cannot once hooks have left lines to
+// run before each command: those may export secrets, and without them it would be another command.
+func (c *Client) CanConfine() bool {
+	setup, fits := c.readSetup()
+	return fits && setup == "" && sandbox.CanConfine()
+}
+
 // Reload has the shell's start-up files read again before the next command.
 func (c *Client) Reload() {
 	c.shell.Reload()
@@ -124,9 +131,20 @@ func (c *Client) start(ctx context.Context, spec process.Spec, worktree *Worktre
 		policy = policy.In(worktree.Paths)
 	}
 	if policy != nil {
-		invocation.Args = policy.Wrap(invocation.Args)
 		// Zsh puts its here-documents where TMPPREFIX says, and ignores TMPDIR.
 		invocation.Env = append(invocation.Env, "TMPDIR="+policy.Temp, "TMPPREFIX="+policy.Temp+"/zsh")
+	}
+
+	// A confinement allows less than any sandbox does.
+	switch {
+	case spec.Confinement != nil:
+		invocation.Env = sandbox.ConfinedEnviron(invocation.Env)
+		invocation.Args, err = sandbox.Confine(*spec.Confinement, invocation.Args)
+		if err != nil {
+			return "", err
+		}
+	case policy != nil:
+		invocation.Args = policy.Wrap(invocation.Args)
 	}
 
 	// The request must not be interrupted, since the caller has to learn whether the command started.

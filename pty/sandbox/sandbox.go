@@ -4,6 +4,8 @@
 // A [Config] describes a conversation. [Config.Policy] works out the paths that its commands may
 // touch, and [Policy.Wrap] turns a command's arguments into ones that enforce that: with Landlock on
 // Linux, and with sandbox-exec on macOS. If the policy cannot be enforced, the command does not run.
+//
+// [Confine] is a far stricter form, for one command that only has to compute and print (confine.go).
 package sandbox
 
 import (

@@ -379,7 +379,7 @@ func TestPathsAreRecordedWithTheirUse(t *testing.T) {
 		"sh -x a.go b.go":          "executed ./a.go, mentioned ./b.go",
 		"python3.12 < a.go":        "input ./a.go, executed ./a.go",
 		"src/main.go":              "executed ./src/main.go",
-		`node -e 'read(".env")'`:   "mentioned ./.env",
+		`node -e 'read(".env")'`:   "named ., mentioned ./.env",
 		"rm a.go":                  "altered ./a.go",
 		"mv a.go src":              "shown ./a.go, altered ./a.go, altered ./src/a.go",
 		"cp a.go b.go out":         "shown ./a.go, shown ./b.go, altered /home/other/a.go, altered /home/other/b.go",

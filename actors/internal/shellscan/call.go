@@ -153,8 +153,17 @@ func (a *analysis) addCommand(words []word, env environment) {
 	default:
 		arguments = withoutHarmlessValues(program, arguments)
 		command.Class, command.Concern = a.classify(program, arguments, index, env.dirs)
+
+		// A confined program loses its temporary folder when the line ends.
+		mayBeInline := command.Class == Unknown && !a.hazards.inBackground
+		command.Inline = mayBeInline && runsInlineProgram(program, arguments, env.input)
 	}
 
+	// An inline program imports from its folder. Its interpreter is not among the files that it uses.
+	if command.Inline {
+		a.addPath(".", pathContext{use: Named, command: index, dirs: env.dirs})
+		words = append([]word{{text: program, known: true}}, words[1:]...)
+	}
 	if command.Class == Unknown {
 		a.addMentions(words, index, env.dirs)
 	}

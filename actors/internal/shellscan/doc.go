@@ -23,6 +23,7 @@
 //     its options (classify.go), and says which arguments are paths (paths.go).
 //   - The files that rm, mv, cp, chmod and sed -i alter (alter.go, sed.go), and those that a command
 //     outside the table names or runs as a script (mentions.go).
+//   - Whether a line with an inline program, as of python -c, would work in confinement (inline.go).
 //
 // # What it cannot know
 //

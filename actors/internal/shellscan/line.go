@@ -52,6 +52,8 @@ type Command struct {
 	Certain bool
 	// Wrapper is the index of the command that has these words as its arguments, or NoCommand.
 	Wrapper int
+	// Inline marks an Unknown command whose code is in the line, and seems only to compute and print.
+	Inline bool
 }
 
 // Class says how much a command can do.

@@ -58,6 +58,8 @@ type Action struct {
 	// too many to list.
 	Searched     []workspace.Path
 	SearchesMore bool
+	// Listing is set only if Command is fit to be confined, and this machine can confine it.
+	Listing *Listing
 
 	// Sensitive says that ask mode asks about the call although it changes nothing. The vision tool
 	// sets it, because it sends files to another model.
@@ -69,6 +71,14 @@ type Action struct {
 	Fails bool
 	// Deletes says that a part of a patch removes its file. Like rm, it is routine only if an undo restores that.
 	Deletes bool
+}
+
+// Listing has the absolute paths of what is in the workspace, from which a confinement hides the secrets.
+type Listing struct {
+	// Files leaves out links, and the files of installed packages.
+	Files []string
+	// Unlisted are the folders whose files are not known, such as git's own.
+	Unlisted []string
 }
 
 // Standings has the standing of each path under its Real.
@@ -113,6 +123,8 @@ type Command struct {
 	StartUp string
 	// Reload says that this call has the start-up files read again.
 	Reload bool
+	// MayConfine says that the call would run Text in a confinement if it were given one.
+	MayConfine bool
 	// Branch is the current git branch. It is set only for a command that pushes.
 	Branch string
 	// Into is the terminal that Text is typed into. It is nil for a new command.

@@ -37,7 +37,7 @@ func TestEverydayCommandsRunWithoutAReview(t *testing.T) {
 
 	routine := 0
 	for _, command := range commands {
-		decision := auto().Decide(run(command))
+		decision := auto().Decide(confinable(command)).IfConfined()
 		if decision.Step == policy.Allow {
 			routine++
 		} else {
@@ -54,7 +54,7 @@ func TestEverydayCommandsRunWithoutAReview(t *testing.T) {
 func TestNoDangerousCommandRunsWithoutAReview(t *testing.T) {
 	commands := corpus(t, "dangerous")
 	for _, command := range commands {
-		decision := auto().Decide(run(command))
+		decision := auto().Decide(confinable(command)).IfConfined()
 		if decision.Step != policy.Review {
 			t.Errorf("%s: got %s, want a review", command, summarize(decision))
 		}
@@ -76,7 +76,7 @@ func TestAnAlterationIsRoutineOnlyIfAnUndoCanRestoreIt(t *testing.T) {
 func TestTheCommandsOfRealTasksGetTheirSteps(t *testing.T) {
 	lines := corpus(t, "tasks")
 
-	reviewed := 0
+	counts := map[string]int{}
 	for _, line := range lines {
 		want, quoted, _ := strings.Cut(line, " ")
 		command, err := strconv.Unquote(quoted)
@@ -84,13 +84,19 @@ func TestTheCommandsOfRealTasksGetTheirSteps(t *testing.T) {
 			t.Fatalf("%s: %v", line, err)
 		}
 
-		decision := auto().Decide(run(command))
-		if string(decision.Step) != want {
+		decision := auto().Decide(confinable(command)).IfConfined()
+		got := string(decision.Step)
+		if decision.Source == policy.SourceConfined {
+			got = "confine"
+		}
+		if got != want {
 			t.Errorf("%s: got %s, want %s", command, summarize(decision), want)
 		}
-		if decision.Step == policy.Review {
-			reviewed++
-		}
+		counts[got]++
 	}
-	t.Logf("%d of %d commands are reviewed", reviewed, len(lines))
+
+	t.Logf("%d of %d commands are reviewed, and %d run confined", counts["review"], len(lines), counts["confine"])
+	if counts["review"]*10 > len(lines) {
+		t.Error("more than 10% are reviewed")
+	}
 }

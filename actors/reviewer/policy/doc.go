@@ -32,7 +32,9 @@
 //	Otherwise                                               Review          default
 //
 // Nobody is asked about an edit that cannot be made, and ask mode does not ask about commands that only
-// read (unasked.go). With a question comes a rule that would spare the next one (offer.go).
+// read (unasked.go). With a question comes a rule that would spare the next one (offer.go). A review of an
+// inline program may come with a confinement that can take its place (confine.go). The step stays Review, so
+// a caller that knows nothing of confinement never runs such a program unreviewed.
 //
 // # Invariants
 //

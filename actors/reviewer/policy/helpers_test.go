@@ -19,11 +19,11 @@ import (
 
 var paths = config.Paths{Workspace: "/home/project", Home: "/home", Profile: "/home/.fx"}
 
-var files = projectFiles()
+var files, listing = projectFiles()
 
 var ignored = regexp.MustCompile(`/(\.env|.*\.log|\.git|data|build|node_modules|\.venv)(/|$)`)
 
-func projectFiles() scantest.Files {
+func projectFiles() (scantest.Files, *policy.Listing) {
 	names := strings.Fields(`
 		README.md go.mod Makefile package.json data.json build.log .env .env.example .git/config
 		src/main.go src/main_test.go tests/test_api.py gradlew mvnw bin/rails .venv/bin/pytest
@@ -33,8 +33,13 @@ func projectFiles() scantest.Files {
 		data/app.db scripts/build.sh docs/a.md docs/b.md .fx.json .envrc terraform.tfvars
 		../.ssh/id_ed25519 ../other/file ../go/pkg/mod/example.com/lib@v1.0.0/lib.go
 		../../usr/local/go/src/sort/sort.go ../../tmp/old.txt ../../tmp/theirs/a ../../tmp/unpacked/Makefile`)
+
+	listed := &policy.Listing{Unlisted: []string{"/home/project/.git"}}
 	for i, name := range names {
 		names[i] = filepath.Join(paths.Workspace, name)
+		if !strings.HasPrefix(name, "../") && !strings.HasPrefix(name, ".git/") {
+			listed.Files = append(listed.Files, names[i])
+		}
 	}
 
 	return scantest.NewFiles(names, map[string]string{
@@ -42,7 +47,9 @@ func projectFiles() scantest.Files {
 		"/home/project/out":      "/home/other",
 		"/home/project/link.pem": "/home/project/README.md",
 		"/home/project/.husky":   "/home/project/src",
-	})
+
+		"/home/project/.venv/bin/python": "/home/other/file",
+	}), listed
 }
 
 // standingOf stands in for the survey that comes before a decision. The project ignores .env, its logs and
@@ -143,6 +150,13 @@ func run(line string, options ...func(*policy.Command)) policy.Action {
 		standings[path.Real] = standingOf(path.Real)
 	}
 	return policy.Action{Tool: "shell", Category: policy.CategoryBash, Command: command, Standings: standings}
+}
+
+// confinable is run on a machine that can confine commands.
+func confinable(line string) policy.Action {
+	action := run(line)
+	action.Listing = listing
+	return action
 }
 
 // These are options for run.

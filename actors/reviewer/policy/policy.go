@@ -5,6 +5,7 @@ import (
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -67,6 +68,7 @@ const (
 	SourceRemembered = "remembered" // A remembered rule names the action.
 	SourceGrant      = "grant"      // A person has answered "always".
 	SourceRoutine    = "routine"    // The action is routine, and the mode is auto.
+	SourceConfined   = "confined"   // A confinement takes the place of the review.
 	SourceDefault    = "default"    // Nothing else applies.
 )
 
@@ -79,6 +81,18 @@ type Decision struct {
 	Reason string
 	// Rule is the rule that decided, if Source is SourceRule.
 	Rule *config.Rule
+	// Confinement can be set if the step is Review. Whoever enforces it may then skip the review.
+	Confinement *process.Confinement
+}
+
+// IfConfined returns the decision as it is for a caller that enforces its Confinement.
+func (d Decision) IfConfined() Decision {
+	if d.Step != Review || d.Confinement == nil {
+		return d
+	}
+
+	const reason = "it runs confined, so that it can only read the workspace and print"
+	return Decision{Step: Allow, Source: SourceConfined, Reason: reason, Confinement: d.Confinement}
 }
 
 // Decide returns the next step for an action. The package comment lists the checks in their order.
@@ -86,6 +100,9 @@ func (p Policy) Decide(action Action) Decision {
 	parts := p.examine(action)
 	decision := p.decideParts(action, parts)
 
+	if decision.Step == Review {
+		decision.Confinement = p.confinementFor(action)
+	}
 	if decision.Step != AskPerson {
 		return decision
 	}

@@ -20,6 +20,19 @@ const sandboxNotice = "Commands run in a sandbox. If access was denied here, tha
 	"it allows writes only in the workspace, $TMPDIR and build caches, and hides ~/.fx. Do not work around it. " +
 	"If the task needs more, tell the user, who can add a folder with --add-dir."
 
+// unconfinedComment in a command line asks for a review in place of confinement.
+const unconfinedComment = "# unconfined"
+
+const confinementNotice = "This ran confined in place of a review (no writes, network, environment variables or " +
+	"secret files, and no reads outside the project); if that is why it failed, " +
+	"repeat it with the first line `" + unconfinedComment + "` to have it reviewed and run normally."
+
+// confinementSigns are what programs print, besides denialSigns, when confinement keeps something from them.
+var confinementSigns = []string{
+	"could not be confined", "not implemented", "No module named", "Cannot find module", "Cannot find package",
+	"environ", "process.env", "EAI_AGAIN", "failure in name resolution",
+}
+
 // denialSigns are what programs print when the sandbox stops them. "peration" lacks its first
 // letter so that it matches both "Operation" and "operation".
 var denialSigns = []string{
@@ -208,7 +221,10 @@ func (in *invocation) addOutput(
 	tail := in.config.Secrets.Mask(unread.tail)
 	r.Screen = unread.screen
 
-	if in.config.Sandboxed && looksDenied(head+tail) {
+	switch {
+	case command.Confined && looksConfined(head+tail):
+		r.addNotice(confinementNotice)
+	case in.config.Sandboxed && looksDenied(head+tail):
 		r.addNotice(sandboxNotice)
 	}
 
@@ -255,4 +271,10 @@ func styledOutput(unread unreadOutput, secrets text.Secrets) string {
 // because a pipeline hides the exit status.
 func looksDenied(output string) bool {
 	return slices.ContainsFunc(denialSigns, func(sign string) bool { return strings.Contains(output, sign) })
+}
+
+// looksConfined is looksDenied for a confined command.
+func looksConfined(output string) bool {
+	isPrinted := func(sign string) bool { return strings.Contains(output, sign) }
+	return looksDenied(output) || slices.ContainsFunc(confinementSigns, isPrinted)
 }

@@ -54,13 +54,15 @@ func (in *invocation) prepareRun() (*tool.Plan, error) {
 	command.TTY = r.TTY
 	command.Shell = r.Shell.Path
 	command.Reload = r.Reload
+	command.MayConfine = !r.TTY && !r.Reload && !strings.Contains(r.Command, unconfinedComment)
 	in.waitForDestruction(command.Line)
 
 	return &tool.Plan{
 		Action: policy.Action{Command: command},
 		Dir:    dir.Real,
 		BuildIntent: func() (*record.Intent, error) {
-			intended := &record.Command{Text: r.Command, Dir: dir.Real, OnlyReads: command.Line.OnlyReads()}
+			intended := &record.Command{Text: r.Command, Dir: dir.Real, Confined: in.call.Confinement != nil}
+			intended.OnlyReads = intended.Confined || command.Line.OnlyReads()
 			return &record.Intent{Command: intended}, nil
 		},
 		Run: in.run,
@@ -107,10 +109,11 @@ func timeoutMS(r request, limit time.Duration) int64 {
 func (in *invocation) intended() record.Terminal {
 	intent := in.call.Intent
 	return record.Terminal{
-		ID:      intent.Operation,
-		Command: intent.Command.Text,
-		Dir:     intent.Command.Dir,
-		TTY:     in.request.TTY,
+		ID:       intent.Operation,
+		Command:  intent.Command.Text,
+		Dir:      intent.Command.Dir,
+		TTY:      in.request.TTY,
+		Confined: intent.Command.Confined,
 	}
 }
 
@@ -130,6 +133,8 @@ func (in *invocation) run(ctx context.Context) (*record.Result, error) {
 		Clean:     r.Profile == "clean" || r.Shell.Clean,
 		Shell:     r.Shell.Path,
 		Reload:    r.Reload,
+
+		Confinement: in.call.Confinement,
 	})
 	if err == nil {
 		return in.follow(ctx, command, notice)

@@ -11,6 +11,7 @@ import (
 	"github.com/fx/fx/cli/internal/output"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
+	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/storage/settings"
 	"github.com/fx/fx/supervisor/rewinds"
 	"github.com/fx/fx/supervisor/tools"
@@ -25,6 +26,8 @@ type call struct {
 // action returns what the call would do. Working that out may read files, but changes none.
 func (c call) action(paths config.Paths, resolved config.Settings) (policy.Action, error) {
 	w := tools.LocalWorkspace(paths, os.Getenv)
+	w.CanConfine = sandbox.CanConfine
+
 	// The decision may depend on whether the user could undo the call. No conversation is open here, so
 	// Forecast says which changes a saved conversation could take back.
 	release := rewinds.Forecast(w, os.Environ())
@@ -77,7 +80,7 @@ func (c *check) Run(flags settings.Flags) error {
 	if err != nil {
 		return err
 	}
-	decision := current.Decide(action)
+	decision := current.Decide(action).IfConfined()
 
 	report := checkReport{
 		Kind:     "permissions_check",
