@@ -152,6 +152,7 @@ func (p epochPlanner) offeredTools(window int, offer tool.Offer) []record.Tool {
 	for _, worded := range offer.Tools {
 		extension := *p.config.Tools.Find(worded.Name)
 		extension.Tool = worded
+		extension.FlatSchema = false
 		candidates = append(candidates, extension)
 	}
 
@@ -167,7 +168,9 @@ func (p epochPlanner) offeredTools(window int, offer tool.Offer) []record.Tool {
 		}
 
 		// Several vendors refuse a whole request for a union at the top of one schema.
-		worded.Schema = schema.Flatten(worded.Schema)
+		if !t.FlatSchema {
+			worded.Schema = schema.Flatten(worded.Schema)
+		}
 		offered = append(offered, worded)
 	}
 	return offered

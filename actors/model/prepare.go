@@ -31,6 +31,10 @@ type prepared struct {
 
 // prepare applies the rules of the model's family and the request's repairs, and encodes the result.
 func (c *Client) prepare(request Request) *prepared {
+	if request.ready != nil {
+		return request.ready
+	}
+
 	traits := c.traitsFor(request)
 
 	request.Tools = toolsFor(request, traits)
@@ -74,10 +78,10 @@ func (c *Client) prepare(request Request) *prepared {
 	}
 }
 
-// Encode returns the request with its messages encoded, which otherwise happens
-// when it is sent.
+// Encode does ahead of time the encoding that otherwise happens when a request is sent. The request that
+// it returns must be sent by the same client, and without changes.
 func (c *Client) Encode(request Request) Request {
-	request.Encoded = encodeMessages(c.Protocol, request, c.traitsFor(request))
+	request.ready = c.prepare(request)
 	return request
 }
 
@@ -122,6 +126,7 @@ func (r Request) with(repairs []record.Repair) Request {
 	r.Repairs = slices.Concat(r.Repairs, repairs)
 	r.Messages = RepairMessages(r.Messages, repairs)
 	r.Encoded = Transcript{}
+	r.ready = nil
 	return r
 }
 

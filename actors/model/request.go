@@ -42,6 +42,9 @@ type Request struct {
 	// LoadImages, if set, loads the images of the messages that are about to be encoded.
 	// It must return copies, and leave its argument as it is.
 	LoadImages func([]Message) []Message
+
+	// ready is the request as [Client.Encode] has prepared it, or nil.
+	ready *prepared
 }
 
 // ToolChoice says whether the model may call a tool.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"iter"
+	"sync"
 )
 
 const (
@@ -13,6 +14,9 @@ const (
 
 	byteOrderMark = "\ufeff"
 )
+
+// lineBuffers spares each request a new buffer.
+var lineBuffers = sync.Pool{New: func() any { return new([initialLineBytes]byte) }}
 
 // event is a server-sent event.
 type event struct {
@@ -26,8 +30,11 @@ type event struct {
 // valid only until the next one. The last event needs no blank line after it.
 func events(stream io.Reader) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
+		buffer, _ := lineBuffers.Get().(*[initialLineBytes]byte)
+		defer lineBuffers.Put(buffer)
+
 		lines := bufio.NewScanner(stream)
-		lines.Buffer(make([]byte, initialLineBytes), maxLineBytes)
+		lines.Buffer(buffer[:], maxLineBytes)
 
 		var current event
 		for lines.Scan() {

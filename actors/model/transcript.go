@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// maxTailBytes is the size at which a transcript joins its latest messages into one block.
-	// That keeps the number of pieces small, and copies each message only once.
-	maxTailBytes = 64 << 10
+	// At this size or number, a transcript joins its latest messages into one block. That keeps the
+	// number of pieces small, and copies each message only once.
+	maxTailBytes    = 64 << 10
+	maxTailMessages = 32
 	// batchSize is how many messages one goroutine encodes at a time.
 	batchSize = 64
 )
@@ -79,7 +80,7 @@ func (t *Transcript) canExtend(messages []Message, traits family.Traits) bool {
 func (t *Transcript) appendToTail(protocol Protocol, messages []Message) {
 	t.tail = slices.Concat(t.tail, encodeEach(protocol, messages, t.traits))
 
-	if sizeOf(t.tail) >= maxTailBytes {
+	if len(t.tail) >= maxTailMessages || sizeOf(t.tail) >= maxTailBytes {
 		t.blocks = append(slices.Clip(t.blocks), bytes.Join(t.tail, comma))
 		t.tail = nil
 	}
@@ -111,12 +112,12 @@ func encodeEach(protocol Protocol, messages []Message, traits family.Traits) [][
 // so that a longer conversation changes only the end.
 func (t *Transcript) body(envelope Envelope) net.Buffers {
 	unclosedFields := []byte(envelope.Fields[:len(envelope.Fields)-1])
-	head := slices.Concat(unclosedFields, []byte(`,"`+envelope.Array+`":[`), envelope.First)
+	arrayStart := []byte(`,"` + envelope.Array + `":[`)
 	elements := slices.Concat(t.blocks, t.tail)
 
-	// There is room for the head, each element with its comma, and the closing brackets.
-	pieces := make(net.Buffers, 0, 2*len(elements)+2)
-	pieces = append(pieces, head)
+	// There is room for the first three pieces, each element with its comma, and the closing brackets.
+	pieces := make(net.Buffers, 0, 3+2*len(elements)+1)
+	pieces = append(pieces, unclosedFields, arrayStart, envelope.First)
 	for i, element := range elements {
 		if i > 0 || len(envelope.First) > 0 {
 			pieces = append(pieces, comma)

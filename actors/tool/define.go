@@ -100,6 +100,7 @@ func Define[Args any](d Definition[Args]) Tool {
 		Verbs:             d.Verbs,
 		ActionVerbs:       d.ActionVerbs,
 		Prepare:           d.prepare,
+		FlatSchema:        true,
 	}
 
 	if d.Brief != nil {

@@ -29,6 +29,9 @@ type Tool struct {
 	// Brief, if set, is offered in its place to a model with a small context window. It has the same
 	// name and some of the arguments, so Prepare needs no second form.
 	Brief *record.Tool
+	// FlatSchema says that the schema is a plain object at its top, as one derived from a struct is. It then
+	// need not be searched for unions before each request.
+	FlatSchema bool
 
 	// Category is the name by which a permission rule covers this tool and similar ones.
 	Category string

@@ -64,7 +64,7 @@ func badgerOptions(path string, log *zap.Logger) badger.Options {
 		// The files are small.
 		WithMemTableSize(1 << 20).
 		WithNumMemtables(2).
-		WithBaseTableSize(1 << 20).
+		WithBaseTableSize(64 << 10). // Without compaction, this only sizes the first buffer of a table.
 		WithValueThreshold(valueThreshold).
 		WithValueLogFileSize(valueLogSize).
 		// Nothing is overwritten, so nothing is compacted, and writes must not wait for that.

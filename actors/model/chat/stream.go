@@ -84,6 +84,8 @@ type decoder struct {
 	content thinkSplitter
 	calls   callList
 	details detailList
+	// chunk is the latest event. Its memory is used again, since a reply has thousands of them.
+	chunk chunk
 
 	// reasoningField names the field in which reasoning has come, if any has.
 	reasoningField string
@@ -115,8 +117,10 @@ func (d *decoder) Event(data []byte) (bool, *model.Failure) {
 }
 
 func (d *decoder) readChunk(data []byte) *model.Failure {
-	var c chunk
-	if err := wire.Unmarshal(data, &c); err != nil {
+	c := &d.chunk
+	*c = chunk{Choices: c.Choices[:0], Object: c.Object[:0]}
+
+	if err := wire.Unmarshal(data, c); err != nil {
 		if d.out.Reply.Finish != "" {
 			return nil // The reply is complete, and only its usage is lost.
 		}
