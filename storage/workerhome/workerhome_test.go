@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/fx/fx/storage/batches"
 )
 
 func nameOf(t *testing.T, profile string) string {
@@ -48,5 +50,34 @@ func TestANameThatAPersonHasWritten(t *testing.T) {
 	write("\n")
 	if _, err := Open(profile); err == nil || !strings.Contains(err.Error(), "must hold a name") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The fixture is what a worker left when it was killed in its second task. It is never regenerated.
+func TestFormat1StillOpens(t *testing.T) {
+	profile := t.TempDir()
+	if err := os.CopyFS(profile, os.DirFS("testdata/format-1")); err != nil {
+		t.Fatal(err)
+	}
+
+	home, err := Open(profile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer home.Close()
+	b, err := home.Batches.Read("vbmibwuv")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	if home.Name != "build-etkjiivd" || b.Plan.Repository != "/home/me/.fx-clones/2623662f9469.git" {
+		t.Errorf("the worker %q has the plan %+v", home.Name, b.Plan)
+	}
+	if p := b.Progress("2"); p.State != batches.Completed || p.Branch != "fx/batch-vbmibwuv/2" {
+		t.Errorf("the completed task is %+v", p)
+	}
+	p := b.Progress("1")
+	if p.State != batches.Running || p.Conversation != "5tatjjlolyix" || p.Worktree != "batch-vbmibwuv-1" {
+		t.Errorf("the interrupted task is %+v", p)
 	}
 }

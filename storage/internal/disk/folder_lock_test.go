@@ -76,3 +76,22 @@ func TestAnOwnerThatWasReplacedFindsOutAndLeavesTheNewOneAlone(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// The fixture is what a kill leaves of an owner that shares its locks. It is never regenerated.
+func TestAnOwnerInFormat1IsStillRespected(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/format-1")); err != nil {
+		t.Fatal(err)
+	}
+
+	_, err := lockAs(t, dir, machine.Machine{Name: "laptop"})
+	if elsewhere, ok := errors.AsType[*ElsewhereError](err); !ok || elsewhere.Machine != "build-7" {
+		t.Errorf("a machine that cannot see its lock gets %v", err)
+	}
+
+	lock, err := lockAs(t, dir, machine.Machine{Name: "laptop", SharesLocks: true})
+	if err != nil {
+		t.Fatalf("a machine that sees its lock free gets %v", err)
+	}
+	_ = lock.Close()
+}
