@@ -22,6 +22,10 @@ const (
 	minGCPercent  = 10
 	maxGCPercent  = 100
 
+	// A collection reads the stack of every goroutine, so a process with many conversations, such as a batch,
+	// gets that headroom once for each goroutinesPerHeadroom that it has.
+	goroutinesPerHeadroom = 32
+
 	// After loadingAfter collections in a row have found the heap growing, fx assumes that a
 	// conversation is being loaded.
 	loadingAfter = 4
@@ -67,7 +71,8 @@ func (p pacer) adjust() {
 
 	percent := uint64(maxGCPercent)
 	if p.growing < loadingAfter {
-		percent = min(max(100*headroomBytes/live, minGCPercent), maxGCPercent)
+		headroom := headroomBytes * uint64(max(runtime.NumGoroutine()/goroutinesPerHeadroom, 1))
+		percent = min(max(100*headroom/live, minGCPercent), maxGCPercent)
 	}
 	debug.SetGCPercent(int(percent))
 

@@ -18,8 +18,16 @@ func (w *Worktree) Ignored(ctx context.Context) ([]string, error) {
 	return fields(output), err
 }
 
-// ScrubExcept deletes the ignored files, other than those that an earlier call of Ignored has returned.
-func (w *Worktree) ScrubExcept(ctx context.Context, kept []string) error {
+// Restore is Reset, and also deletes the ignored files, other than those that an earlier call of Ignored has returned.
+func (w *Worktree) Restore(ctx context.Context, commit string, kept []string) error {
+	// With nothing to keep, git can do it all in one walk, unless it meets a folder that is read-only.
+	if len(kept) == 0 && w.reset(ctx, commit, cleanIgnoredToo) == nil {
+		return nil
+	}
+
+	if err := w.Reset(ctx, commit); err != nil {
+		return err
+	}
 	ignored, err := w.Ignored(ctx)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ func TestAPreparationStaysInTheWorktreeAndOutOfTheResult(t *testing.T) {
 	}
 	p.expect(p.Root, "git show done:lock done:edited; git rev-parse done^", "12\n"+base)
 
-	if err := tree.ScrubExcept(ctx, kept); err != nil {
+	if err := tree.Restore(ctx, start, kept); err != nil {
 		t.Fatal(err)
 	}
 	p.expect(tree.Dir, "echo src/* modules/*", "src/a src/old.o modules/cache modules/m")

@@ -239,8 +239,18 @@ var leftovers = []string{"index.lock", "HEAD.lock", "ORIG_HEAD.lock", "rebase-me
 
 // Reset makes a worktree in which nothing runs any more ready for other work. It detaches HEAD at a
 // commit, and discards all changes and untracked files. Ignored files stay, so that installed packages
-// and builds are used again. [Worktree.Scrub] deletes those.
+// and builds are used again. [Worktree.Restore] deletes those too.
 func (w *Worktree) Reset(ctx context.Context, commit string) error {
+	return w.reset(ctx, commit, cleanUntracked)
+}
+
+// These are flags of `git clean`.
+const (
+	cleanUntracked  = "-ffdq"
+	cleanIgnoredToo = "-ffdxq"
+)
+
+func (w *Worktree) reset(ctx context.Context, commit, cleanFlags string) error {
 	if err := checkCommits(commit); err != nil {
 		return err
 	}
@@ -263,7 +273,7 @@ func (w *Worktree) Reset(ctx context.Context, commit string) error {
 	if err := git.do(ctx, "checkout", "--quiet", "--force", "--detach", commit, "--"); err != nil {
 		return err
 	}
-	if err := git.do(ctx, "clean", "-ffdq"); err != nil {
+	if err := git.do(ctx, "clean", cleanFlags); err != nil {
 		return err
 	}
 	return w.furnish(ctx)
@@ -280,14 +290,6 @@ func (w *Worktree) restoreLink() error {
 		return err
 	}
 	return os.WriteFile(path, []byte("gitdir: "+w.GitDir+"\n"), 0o600)
-}
-
-// Scrub deletes the worktree's untracked and ignored files, and copies the included ones again.
-func (w *Worktree) Scrub(ctx context.Context) error {
-	if err := w.Repository().git().do(ctx, "clean", "-ffdxq"); err != nil {
-		return err
-	}
-	return w.furnish(ctx)
 }
 
 // Remove deletes a worktree with all that is in it, however much of it exists. Its branch stays.

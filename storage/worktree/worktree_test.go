@@ -159,7 +159,7 @@ func TestResetKeepsOnlyIgnoredFiles(t *testing.T) {
 	p.check(tree.Reset(t.Context(), base))
 	p.expect(tree.Dir, "ls; cat a; git status --short", "a\nbuilt\n1")
 
-	p.check(tree.Scrub(t.Context()))
+	p.check(tree.Restore(t.Context(), base, nil))
 	p.expect(tree.Dir, "ls", "a")
 }
 

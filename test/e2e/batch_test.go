@@ -435,6 +435,16 @@ func TestRemovingABatchByForceDiscardsAPausedTask(t *testing.T) {
 	rig.Equal(r, "what is left", r.Bash("git branch --list 'fx/*'; ls ~/.fx/batches"), "")
 }
 
+func TestAWorktreeGoesOnceNoTaskNeedsIt(t *testing.T) {
+	// The first task ends only when the second has a worktree, and the second only when the first one's is gone.
+	r := batchRig(rig.New(t),
+		`$ pwd > $LOG.first; until [ -s $LOG ]; do sleep 0.02; done`,
+		`$ echo 2 > $LOG; until [ -s $LOG.first ] && [ ! -e "$(cat $LOG.first)" ]; do sleep 0.02; done`)
+
+	rig.Equal(r, "states", runBatch(r, 0, "--jobs", "2").states(), "completed completed")
+	checkNoWorktrees(r)
+}
+
 func TestATaskLeavesNoProcessInItsWorktree(t *testing.T) {
 	r := batchRig(rig.New(t), "serve")
 	r.Model.Script(

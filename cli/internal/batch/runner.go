@@ -253,7 +253,7 @@ func pause(b *batches.Batch, task string, cause *messages.Error) error {
 }
 
 func (r *runner) Close() error {
-	return r.worktrees.remove(context.Background(), r.worktrees.unowned())
+	return r.worktrees.removeUnowned()
 }
 
 // commitMessage has the start of the prompt as its title, and the prompt as its body if that says more.

@@ -20,9 +20,9 @@ import (
 // owner marks the worktrees of batches among the others.
 const owner = "batch"
 
-// checkingOut has an entry for each worktree whose files are being written, which keeps a core busy. If all
-// jobs made theirs at once, none could begin before nearly all were done.
-var checkingOut = make(chan struct{}, runtime.GOMAXPROCS(0))
+// checkingOut has an entry for each worktree that is being made. If all jobs made theirs at once, none could begin
+// before nearly all were done. There are two for each core, because part of the time goes to waiting for the disk.
+var checkingOut = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 
 // checkout is a worktree, with the batch's record of it.
 type checkout struct {
@@ -42,6 +42,9 @@ type worktrees struct {
 	// free are those that no task has, and count is how many there have ever been.
 	free  []batches.Worktree
 	count int
+	// discarded are the names of those that discard has removed, and discarding waits for the rest.
+	discarded  []string
+	discarding sync.WaitGroup
 }
 
 func newWorktrees(b *batches.Batch, repository *worktree.Repository) *worktrees {
@@ -96,12 +99,49 @@ func (w *worktrees) next() batches.Worktree {
 	return saved
 }
 
-// release takes back a worktree that no task has, according to the record.
+// release takes back a worktree that no task has, according to the record. One that no other task will need is
+// removed while the last tasks run.
 func (w *worktrees) release(tree *checkout) {
+	if !w.mayBeNeeded() {
+		w.discarding.Go(func() { w.discard(tree.saved) })
+		return
+	}
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
 
 	w.free = append(w.free, tree.saved)
+}
+
+// mayBeNeeded reports whether an unfinished task lacks a worktree. A batch without a list of tasks is a worker's,
+// and may be given more at any time.
+func (w *worktrees) mayBeNeeded() bool {
+	// Tasks start in order, so the search begins with the last.
+	for _, task := range slices.Backward(w.batch.Tasks) {
+		if progress := w.batch.Progress(task.ID); !progress.State.Final() && progress.Worktree == "" {
+			return true
+		}
+	}
+	return len(w.batch.Tasks) == 0
+}
+
+func (w *worktrees) discard(saved batches.Worktree) {
+	if w.remove(context.Background(), []batches.Worktree{saved}) != nil {
+		return // The method removeUnowned tries again, and reports the failure.
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+
+	w.discarded = append(w.discarded, saved.Name)
+}
+
+// removeUnowned is for the end of a run, when no worktree is taken or released any more.
+func (w *worktrees) removeUnowned() error {
+	w.discarding.Wait()
+
+	isGone := func(saved batches.Worktree) bool { return slices.Contains(w.discarded, saved.Name) }
+	return w.remove(context.Background(), slices.DeleteFunc(w.unowned(), isGone))
 }
 
 // errGone says that somebody has deleted a worktree.
@@ -167,10 +207,7 @@ func (w *worktrees) prepare(ctx context.Context, saved batches.Worktree) (*check
 
 // clean takes away all that a task has left.
 func (c *checkout) clean(ctx context.Context) error {
-	if err := c.Reset(ctx, c.saved.Start); err != nil {
-		return err
-	}
-	return c.ScrubExcept(ctx, c.saved.Kept)
+	return c.Restore(ctx, c.saved.Start, c.saved.Kept)
 }
 
 // setupFolder is that of the keeper which runs a worktree's setup.
