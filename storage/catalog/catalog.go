@@ -3,7 +3,7 @@
 //
 // Each conversation is a folder in ~/.fx/conversations, named by its id. Beside the journal, the database
 // of its records, it has a summary, so that a listing opens no database. The names there that start with a
-// dot are the catalog's own.
+// dot are the catalog's own, such as that of the index, which index.go describes.
 //
 // The catalog also has the legacy conversations, which the original fx saved. That is Vercel's
 // program of the same name, which shares ~/.fx with this one. They are listed and read where they
@@ -36,8 +36,6 @@ const (
 
 	newIDLength = 12
 	maxIDLength = 255
-	// idCharacters are those that the original fx allows in an id.
-	idCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 	// removeLockTimeout outlasts a listing, which holds a conversation's lock for a moment.
 	removeLockTimeout = 200 * time.Millisecond
@@ -61,7 +59,12 @@ func validID(id string) bool {
 	if id == "" || len(id) > maxIDLength || id[0] == '.' {
 		return false
 	}
-	return strings.Trim(id, idCharacters) == ""
+	return !strings.ContainsFunc(id, func(r rune) bool { return !isIDCharacter(r) })
+}
+
+// isIDCharacter reports whether the original fx allows a character in an id.
+func isIDCharacter(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '.' || r == '_' || r == '-'
 }
 
 func (c Catalog) root() string {
@@ -174,6 +177,9 @@ func (c Catalog) Remove(id string, prepare func() error) (legacy.Folder, error) 
 	if !hasFolder {
 		return leftBehind, nil
 	}
+
+	// The index has the conversation's first words.
+	defer c.dropIndex()
 	return leftBehind, c.removeAtomically(dir, lock)
 }
 

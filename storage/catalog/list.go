@@ -37,38 +37,50 @@ type Unreadable struct {
 // List reads the summaries of all conversations, legacy ones included. If ctx ends, it
 // returns those that it has, with the context's error.
 func (c Catalog) List(ctx context.Context) (Listing, error) {
-	ownIDs, err := c.IDs()
+	index, err := c.consultIndex()
 	if err != nil {
 		return Listing{}, err
 	}
-	ids := slices.Concat(ownIDs, c.legacyIDs())
+	ids := slices.Concat(index.missing, c.legacyIDs())
 
 	summaries := make([]Summary, len(ids))
+	isComplete := make([]bool, len(ids))
 	errs := make([]error, len(ids))
 	parallelFor(len(ids), func(i int) {
 		if ctx.Err() != nil {
 			return
 		}
-		if i < len(ownIDs) {
-			// This spares the system call with which Summary looks for a legacy folder.
-			summaries[i], errs[i] = currentSummary(c.Dir(ids[i]))
-		} else {
+
+		if i < len(index.missing) {
+			summaries[i], isComplete[i] = completeSummary(c.Dir(ids[i]))
+		}
+		if !isComplete[i] {
 			summaries[i], errs[i] = c.Summary(ids[i])
 		}
 	})
 
 	var listing Listing
-	for i, id := range ids {
+	var read, complete []Summary
+	for i, summary := range summaries {
+		summary.ID = ids[i]
+		if isComplete[i] {
+			complete = append(complete, summary)
+		}
+
 		switch {
 		// A conversation with any summary is listed, even if it is damaged. One with neither a
 		// summary nor an error has no records, or was skipped because ctx ended.
-		case summaries[i].Records > 0:
-			summaries[i].ID = id
-			listing.Summaries = append(listing.Summaries, summaries[i])
+		case summary.Records > 0:
+			read = append(read, summary)
 		case errs[i] != nil:
-			listing.Unreadable = append(listing.Unreadable, Unreadable{ID: id, Err: explain(id, errs[i])})
+			listing.Unreadable = append(listing.Unreadable, Unreadable{ID: ids[i], Err: explain(ids[i], errs[i])})
 		}
 	}
+	c.updateIndex(index, complete)
+
+	// What the index lacks is usually the newest, and then the second sort only has to look.
+	slices.SortFunc(read, NewestFirst)
+	listing.Summaries = slices.Insert(index.known.summaries, 0, read...)
 	slices.SortFunc(listing.Summaries, NewestFirst)
 	return listing, ctx.Err()
 }
@@ -93,8 +105,8 @@ func (c Catalog) IDs() ([]string, error) {
 	}
 	defer root.Close()
 
-	var ids []string
 	entries, err := root.ReadDir(-1)
+	ids := make([]string, 0, len(entries))
 	for _, entry := range entries {
 		if entry.IsDir() && validID(entry.Name()) {
 			ids = append(ids, entry.Name())

@@ -177,12 +177,11 @@ func (c Catalog) Summary(id string) (Summary, error) {
 // crash has left it stale, the summary is rebuilt from the records. If those cannot be read, it
 // returns the best summary that there is, with the error.
 func currentSummary(dir string) (Summary, error) {
-	saved := loadSummary(dir)
-	if saved.Records > 0 {
-		// While a writer is in the middle of a turn, the summary is meant to lag.
-		if saved.Records >= journal.Count(dir) || isLocked(dir) {
-			return saved, nil
-		}
+	saved, isComplete := completeSummary(dir)
+
+	// While a writer is in the middle of a turn, the summary is meant to lag.
+	if isComplete || saved.Records > 0 && isLocked(dir) {
+		return saved, nil
 	}
 
 	// The lock is not held during the read, or a resume would find the conversation busy.
@@ -201,6 +200,12 @@ func currentSummary(dir string) (Summary, error) {
 		}
 	}
 	return rebuilt, nil
+}
+
+// completeSummary returns the saved summary, and reports whether it covers all of the records.
+func completeSummary(dir string) (Summary, bool) {
+	saved := loadSummary(dir)
+	return saved, saved.Records > 0 && saved.Records >= journal.Count(dir)
 }
 
 // isLocked reports whether a process seems to have the conversation in dir open for writing.

@@ -180,6 +180,9 @@ func writeFormat(dir string) error {
 	return os.WriteFile(filepath.Join(dir, formatName), []byte(strconv.Itoa(formatVersion)+"\n"), 0o600)
 }
 
+// CountName is the file in a conversation's folder that each commit writes. The catalog's index relies on that.
+const CountName = countName
+
 // Count returns how many records the conversation in dir has committed, without opening its
 // database. It may be too low, and is 0 if the file is missing, but it is never too high.
 func Count(dir string) record.Seq {

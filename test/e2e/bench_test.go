@@ -15,7 +15,7 @@ import (
 )
 
 // BenchmarkListing times `fx sessions`, which lists a page of 100, among many copies of a saved
-// conversation.
+// conversation. The first listing builds the index, and has a figure of its own.
 func BenchmarkListing(b *testing.B) {
 	for _, count := range []int{1000, 10_000} {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
@@ -29,9 +29,17 @@ func BenchmarkListing(b *testing.B) {
 			}
 			r.Bash("sync")
 
+			started := time.Now()
+			rig.Equal(r, "listed", len(listed(r)), 100)
+			first := time.Since(started)
+
+			// As in daily use, there is a conversation that the index lacks.
+			r.Ask("another conversation")
+
 			for b.Loop() {
 				rig.Equal(r, "listed", len(listed(r)), 100)
 			}
+			b.ReportMetric(first.Seconds()*1000, "first-ms")
 		})
 	}
 }

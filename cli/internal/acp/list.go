@@ -78,7 +78,7 @@ func pageOf(all []catalog.Summary, params listParams) (listResult, error) {
 		}
 	}
 
-	var matches []catalog.Summary
+	matches := make([]catalog.Summary, 0, len(all))
 	for _, summary := range all {
 		inWorkspace := params.Dir == "" || summary.Workspace == params.Dir
 		pastCursor := params.Cursor == "" || newestFirst(summary, cursor) > 0

@@ -114,7 +114,7 @@ func (c conversations) List(ctx context.Context) ([]tui.SavedConversation, error
 
 	worktreeOf := c.worktreeNames()
 
-	var saved []tui.SavedConversation
+	saved := make([]tui.SavedConversation, 0, len(listing.Summaries))
 	for _, summary := range listing.Summaries {
 		saved = append(saved, tui.SavedConversation{
 			ID:         summary.ID,
