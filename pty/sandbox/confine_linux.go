@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -23,6 +24,9 @@ import (
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/wire"
 )
+
+// innerArgument follows ConfineFlag in the process that confines itself.
+const innerArgument = "inner"
 
 // firstUnusedDescriptor comes after the standard streams and the pipe from which a shell reads its set-up.
 const firstUnusedDescriptor = 4
@@ -58,18 +62,49 @@ func Confine(c process.Confinement, args []string) ([]string, error) {
 
 // ConfineMain runs a program in confinement, and exits with its status. Its arguments are those after
 // ConfineFlag: the confinement, and then the program's own. It returns only to say that nothing ran.
+//
+// It takes two processes. The outer one stays free, to remove the program's temporary folder in the end. It
+// runs fx once more with innerArgument, and that process confines itself and becomes the program.
 func ConfineMain(args []string) error {
-	var c process.Confinement
-	if len(args) < 2 || wire.UnmarshalExact([]byte(args[0]), &c) != nil || !filepath.IsAbs(c.Workspace) {
+	run := superviseInner
+	if len(args) > 0 && args[0] == innerArgument {
+		run = becomeConfined
+		args = args[1:]
+	}
+	if len(args) < 2 {
 		return errors.New(ConfineFlag + " is for fx's own use")
 	}
+	return fmt.Errorf("fx: not run, because it could not be confined: %w", run(args))
+}
 
-	status, err := runConfined(c, args[1:])
+// superviseInner returns only if it fails.
+func superviseInner(args []string) error {
+	// The keeper signals each process of a command. This one stays to clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)
+
+	temp, err := os.MkdirTemp("", "fx-confined-")
 	if err != nil {
-		return fmt.Errorf("fx: not run, because it could not be confined: %w", err)
+		return err
+	}
+
+	inner := &exec.Cmd{
+		Path: "/proc/self/exe",
+		Args: append([]string{os.Args[0], ConfineFlag, innerArgument}, args...),
+		// Zsh puts its here-documents where TMPPREFIX says, and ignores TMPDIR.
+		Env:    append(os.Environ(), "TMPDIR="+temp, "TMPPREFIX="+temp+"/zsh"),
+		Stdin:  os.Stdin,
+		Stdout: os.Stdout,
+		Stderr: os.Stderr,
+	}
+	err = inner.Run()
+	_ = os.RemoveAll(temp) // The program's outcome matters more than what is left.
+
+	if inner.ProcessState == nil {
+		return err
 	}
 
 	// This is how a shell reports a signal.
+	status, _ := inner.ProcessState.Sys().(syscall.WaitStatus)
 	if status.Signaled() {
 		syscall.Exit(128 + int(status.Signal()))
 	}
@@ -77,44 +112,20 @@ func ConfineMain(args []string) error {
 	return nil
 }
 
-// runConfined gives a program a temporary folder of its own, and removes that when the program has ended.
-func runConfined(c process.Confinement, args []string) (syscall.WaitStatus, error) {
-	// The keeper signals each process of a command. This one stays to clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)
-
-	temp, err := os.MkdirTemp("", "fx-confined-")
-	if err != nil {
-		return 0, err
+// becomeConfined returns only if it fails.
+func becomeConfined(args []string) error {
+	var c process.Confinement
+	if err := wire.UnmarshalExact([]byte(args[0]), &c); err != nil {
+		return err
 	}
-	defer os.RemoveAll(temp)
+	program := args[1:]
 
-	// Zsh puts its here-documents where TMPPREFIX says, and ignores TMPDIR.
-	if err := errors.Join(os.Setenv("TMPDIR", temp), os.Setenv("TMPPREFIX", temp+"/zsh")); err != nil {
-		return 0, err
+	// Only this thread is confined, and only it survives the exec.
+	runtime.LockOSThread()
+	if err := confineThread(confinedRules(c, program[0], os.Getenv("TMPDIR"))); err != nil {
+		return err
 	}
-
-	// Only the thread that starts the program is confined. It stays locked, so it ends with its goroutine.
-	var pid int
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-
-		err := confineThread(confinedRules(c, args[0], temp))
-		if err == nil {
-			pid, err = syscall.ForkExec(args[0], args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
-		}
-		started <- err
-	}()
-	if err := <-started; err != nil {
-		return 0, err
-	}
-
-	for {
-		var status syscall.WaitStatus
-		if _, err := syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
-			return status, err
-		}
-	}
+	return syscall.Exec(program[0], program, os.Environ())
 }
 
 func confineThread(rules []landlock.Rule) error {

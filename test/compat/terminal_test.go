@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/fx/fx/pty/sandbox"
 	"github.com/fx/fx/test/rig"
 	"github.com/fx/fx/test/scripted"
 )
@@ -84,6 +85,30 @@ func TestTheUserReachesATerminalUnderTheReleasedKeeper(t *testing.T) {
 	r.Succeed("terminal", "stop", terminal.ID)
 	checkStopped(r)
 	r.Contains(r.Succeed("terminal", "logs", terminal.ID), "ready 42", "heard <the user>")
+}
+
+func TestAProgramIsConfinedUnderTheReleasedKeeper(t *testing.T) {
+	if !sandbox.CanConfine() {
+		t.Skip("this system cannot confine a command")
+	}
+
+	r := rig.New(t)
+	upgrade := useRelease(r)
+	terminal := startTerminal(r)
+	keeper := r.Keeper()
+	upgrade()
+
+	r.Write(".venv/bin/python", "#!/bin/sh\necho x > new\n")
+	r.Bash("chmod +x .venv/bin/python")
+	r.Model.Script(scripted.Do(scripted.Shell(".venv/bin/python -c 'import app'")), scripted.Say("Done."))
+	r.Ask("-c", "--auto", "go")
+
+	r.Contains(r.Model.Last().Results()[1], "ran confined", "Permission denied")
+	rig.Equal(r, "a new file exists", r.Exists("new"), false)
+	r.Contains(r.Processes()[keeper], releasedFx)
+
+	r.Succeed("terminal", "stop", terminal.ID)
+	checkStopped(r)
 }
 
 func TestTheModelReachesATerminalUnderTheReleasedKeeper(t *testing.T) {

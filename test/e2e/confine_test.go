@@ -87,6 +87,11 @@ func TestEveryWayToAnInlineProgramIsConfinedOrReviewed(t *testing.T) {
 		"an insert":   {prompt: "/insert", reviewed: true},
 		"the sandbox": {settings: `"sandbox": "os"`, replies: []reply{do(shell(importApp))}},
 		"a subagent":  {replies: []reply{do(delegate), do(shell(importApp)), say("seen")}},
+		"a hook's variables": {
+			settings: hooksMember(hookOn("SessionStart", "", `echo export A=1 > "$CLAUDE_ENV_FILE"`)),
+			replies:  []reply{do(shell(importApp))},
+			reviewed: true,
+		},
 		"a hook that adds it": {
 			settings: rewriteTo(`python -c "import app"`),
 			replies:  []reply{do(shell("ls"))},
@@ -130,4 +135,19 @@ func TestAProgramStaysConfinedAcrossAKill(t *testing.T) {
 
 	r.Contains(r.Model.Last().Results()[0], "`# unconfined`", "Permission denied")
 	rig.Equal(r, "a new file exists", r.Exists("new"), false)
+}
+
+func TestAProgramInAWorktreeReadsOnlyThatAndIsStoppedCleanly(t *testing.T) {
+	r := withApp(t, "cat copied ~/project/copied; sleep 600")
+	r.Write("copied", "in the copy\n")
+	r.GitInit()
+
+	delegate := isolated(tool("subagent", "action", "run", "task", "look"))
+	r.Model.Script(do(delegate), do(waitFor(shell(importApp), "denied")), say("seen"), say("done"))
+
+	r.Ask("go")
+
+	r.Contains(r.Model.Requests()[2].Results()[0], "in the copy", "project/copied: Permission denied")
+	rig.Equal(r, "reviews", len(r.Model.Reviews()), 0)
+	r.Lacks(r.Bash("ls $TMPDIR"), "confined")
 }
