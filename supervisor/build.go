@@ -32,6 +32,8 @@ type builder struct {
 	loader  *loader
 	// loaded is the settings as they were when the conversation was opened.
 	loaded *settings.Loaded
+	// past is what the conversation's records say. That of a new conversation is empty.
+	past *past
 	// resumed is the choice of model that a resumed conversation goes on with, or nil.
 	resumed *record.ModelSelected
 
@@ -112,7 +114,7 @@ func newBuilder(options Options) *builder {
 			UnsampledOutput: options.UnsampledOutput,
 		},
 	}
-	return &builder{options: options, env: env, deps: deps, resources: &resources{}}
+	return &builder{options: options, env: env, deps: deps, past: new(past), resources: &resources{}}
 }
 
 func (b *builder) addHostTools() (err error) {
@@ -195,21 +197,17 @@ func (b *builder) openHostJournal() error {
 	b.resources.onRelease(store.Close)
 
 	records, err := store.Load()
-	b.deps.Journal = rewind.NewJournal(store, records)
-	b.resumeFrom(records)
+	b.resumeFrom(store, pastOf(records))
 	return err
 }
 
-// resumeFrom has the conversation start from its records. It keeps its choice of model and its
+// resumeFrom has the conversation start from its past. It keeps its choice of model and its
 // addition to the system prompt, unless the options name others.
-func (b *builder) resumeFrom(records []record.Record) {
-	b.initial.History = records
-
-	for _, r := range records {
-		if selected, ok := r.Body.(*record.ModelSelected); ok && r.Agent == record.MainAgent {
-			b.resumed = selected
-		}
-	}
+func (b *builder) resumeFrom(store rewind.Store, past *past) {
+	b.past = past
+	b.deps.Journal = rewind.ResumeJournal(store, past.rewinds)
+	b.initial.Past = past.conversation
+	b.resumed = past.conversation.Selected
 
 	// The conversation saves its choice of model again only if that differs from Selected.
 	b.initial.Selected = b.resumed

@@ -13,7 +13,6 @@ import (
 
 	"github.com/fx/fx/actors/hooks"
 	"github.com/fx/fx/messages/config"
-	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
 )
 
@@ -42,7 +41,7 @@ func (b *builder) addHooks(keeperDir string) {
 		Secrets:        b.initial.Config.Secrets,
 		Interactive:    b.options.Questions,
 	}
-	b.deps.UserHooks = hooks.NewRunner(deps, found, record.Visible(b.initial.History))
+	b.deps.UserHooks = hooks.NewRunner(deps, found, b.past.hooks)
 }
 
 func (b *builder) reportHooks(found config.Hooks) {

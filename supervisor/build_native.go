@@ -81,31 +81,32 @@ func (b *builder) openSavedJournal() error {
 		return nil
 	}
 
-	saved, records, err := b.catalog().Open(b.id)
+	found := new(past)
+	saved, err := b.catalog().Resume(b.id, found)
 	if err != nil {
 		return err
 	}
-	b.useJournal(saved, records)
+	b.useJournal(saved)
 
-	records, err = b.finishOwnRewind(records)
+	found, err = b.finishOwnRewind(saved, found)
 	if err != nil {
 		return err
 	}
-	b.resumeFrom(records)
+	b.resumeFrom(saved, found)
 
 	if b.resumed != nil {
 		b.noteMove(b.resumed.Workspace)
-		if imported := record.FreshImport(records); imported != nil {
+		if imported := found.conversation.FreshImport; imported != nil {
 			b.adoptImport(imported)
 		}
 	}
 	return nil
 }
 
-func (b *builder) useJournal(saved *journal.Journal, records []record.Record) {
-	b.deps.Journal = rewind.NewJournal(saved, records)
+// useJournal has the conversation keep its blobs beside a journal, and close that in the end.
+func (b *builder) useJournal(saved catalog.Writer) {
 	b.deps.Blobs = journal.BlobsOf(b.catalog().Dir(b.id))
-	b.resources.onRelease(saved.Close)
+	b.resources.onRelease(func(ctx context.Context) error { return saved.Close(ctx, new(past)) })
 }
 
 // noteMove tells the user if a conversation is resumed in another folder than it was in.
@@ -169,7 +170,9 @@ func (b *builder) addMachine() error {
 					"set HOME or FX_HOME, or use --no-save",
 			}
 		}
-		b.useJournal(b.catalog().Create(b.id), nil)
+		created := b.catalog().Begin(b.id)
+		b.useJournal(created)
+		b.deps.Journal = rewind.NewJournal(created, nil)
 	}
 
 	// A workspace that a test has supplied needs no keeper.
@@ -216,7 +219,7 @@ func (b *builder) addKeeper() {
 
 	// A resumed conversation may have commands that were left running when their keeper was killed.
 	// Reap ends those.
-	if len(b.initial.History) > 0 {
+	if b.past.conversation.Count > 0 {
 		client.Reap()
 	}
 

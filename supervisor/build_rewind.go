@@ -10,7 +10,6 @@ import (
 	"github.com/fx/fx/actors/rewind"
 	"github.com/fx/fx/actors/workspace/local/recorder"
 	"github.com/fx/fx/messages"
-	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/pty"
 	"github.com/fx/fx/supervisor/rewinds"
 )
@@ -31,7 +30,7 @@ func (b *builder) addRecorder() {
 		options.Dir = b.catalog().Dir(b.id)
 	}
 
-	changes := recorder.New(options, b.initial.History)
+	changes := recorder.New(options, b.past.commands)
 	deps.Workspace.Recorder = changes
 	b.resources.onRelease(func(context.Context) error {
 		changes.Close()
@@ -40,21 +39,23 @@ func (b *builder) addRecorder() {
 }
 
 // finishOwnRewind finishes a rewind of this conversation that a kill has interrupted, and returns the
-// records as they are afterwards.
-func (b *builder) finishOwnRewind(records []record.Record) ([]record.Record, error) {
-	plan := rewind.Interrupted(records)
+// past as it is afterwards.
+func (b *builder) finishOwnRewind(store rewind.Store, before *past) (*past, error) {
+	plan := before.rewinds.Interrupted
 	if plan == nil {
-		return records, nil
+		return before, nil
 	}
 
-	rewinder := rewind.Rewinder{Workspace: b.deps.Workspace, Journal: b.deps.Journal, Blobs: b.deps.Blobs}
+	journal := rewind.ResumeJournal(store, before.rewinds)
+	rewinder := rewind.Rewinder{Workspace: b.deps.Workspace, Journal: journal, Blobs: b.deps.Blobs}
 	report, err := rewinder.Finish(context.Background(), plan)
 	if err != nil {
 		return nil, err
 	}
-
 	b.resources.notify("", rewinds.FinishedNotice(b.id, report))
-	return b.deps.Journal.LoadAll()
+
+	records, err := journal.LoadAll()
+	return pastOf(records), err
 }
 
 // finishOtherRewinds does the same for the workspace's other conversations, so that no agent starts

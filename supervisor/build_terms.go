@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/fx/fx/actors/answer"
-	"github.com/fx/fx/actors/conversation"
 	"github.com/fx/fx/actors/mcp"
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/reviewer/policy"
@@ -104,7 +103,7 @@ func isDomainPattern(pattern string) bool {
 // restoreUnfinished sets up what an unfinished turn was begun with, as far as that must be there before any
 // command or server starts. The conversation restores the other terms when the turn is taken up.
 func (b *builder) restoreUnfinished() error {
-	saved := conversation.UnfinishedLimits(b.initial.History)
+	saved := b.past.conversation.UnfinishedLimits()
 	if saved.Terms != nil {
 		b.restoreSandbox(saved.Terms.Sandbox)
 	}

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/fx/fx/actors/conversation"
@@ -20,11 +21,20 @@ type controls struct {
 	owner *Conversation
 }
 
-func (c controls) Past() []record.Record {
-	if past := c.owner.past.Swap(nil); past != nil {
-		return *past
+func (c controls) Recent() *view.Recent {
+	return cmp.Or(c.owner.recent.Swap(nil), &view.Recent{})
+}
+
+func (c controls) Past() ([]record.Record, error) {
+	if c.owner.openedWith == 0 {
+		return nil, nil
 	}
-	return nil
+
+	records, err := c.owner.deps.Journal.LoadAll()
+	if err != nil {
+		return nil, err
+	}
+	return record.Visible(records[:c.owner.openedWith]), nil
 }
 
 func (c controls) RecordsOf(subagent string) ([]record.Record, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/fx/fx/actors/conversation"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/view"
 	"github.com/fx/fx/supervisor/internal/eventqueue"
 	"github.com/fx/fx/supervisor/providers"
 )
@@ -41,8 +42,10 @@ type Conversation struct {
 	asker    *asker
 	approver *hostApprover
 
-	// past has the records of a resumed conversation, until a front end takes them or sends a command.
-	past atomic.Pointer[[]record.Record]
+	// openedWith is how many records the conversation had when it was opened. recent has the last of them, until
+	// a front end takes it or sends a command.
+	openedWith record.Seq
+	recent     atomic.Pointer[view.Recent]
 
 	// closing is closed when the shutdown begins.
 	closing   chan struct{}
@@ -71,8 +74,9 @@ func Open(options Options) (*Conversation, error) {
 	if !options.ephemeral() {
 		c.id = b.id
 	}
-	if history := record.Visible(b.initial.History); len(history) > 0 {
-		c.past.Store(&history)
+	c.openedWith = b.past.conversation.Count
+	if c.openedWith > 0 {
+		c.recent.Store(b.past.recent())
 	}
 	c.publishNotices()
 
@@ -132,7 +136,7 @@ func (c *Conversation) sendBy(send func(messages.Command) error, command message
 		return err
 	}
 
-	c.past.Store(nil)
+	c.recent.Store(nil)
 	if isPrompt {
 		c.resources.connectEarly(c.actor.Setup().Connection.URL)
 	}

@@ -132,6 +132,8 @@ func newScenario(t *testing.T) *scenario {
 			}
 		}
 
+		s.checkCheckpoints()
+
 		s.model.Close()
 		for _, problem := range s.model.Problems() {
 			t.Errorf("the model refused: %s", problem)
@@ -143,6 +145,18 @@ func newScenario(t *testing.T) *scenario {
 		}
 	})
 	return s
+}
+
+// checkCheckpoints checks that the conversation could be resumed from a checkpoint.
+func (s *scenario) checkCheckpoints() {
+	store, err := memoryjournal.Restore(s.journal)
+	if err != nil {
+		return // The scenario has damaged its journal on purpose.
+	}
+
+	records, err := store.Load()
+	s.must(err)
+	supervisor.CheckCheckpoints(s.T, records, uint64(len(records)))
 }
 
 // eachProtocol runs a scenario once for each wire protocol.

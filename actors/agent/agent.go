@@ -383,23 +383,16 @@ func (a *agent) startLoading() {
 	a.phase = &loading{task: task}
 
 	a.self.Go(func(context.Context) message {
-		records := takeRecords(deps)
-
-		result := loaded{task: task, state: state.Fold(deps.Name, records)}
-		if len(records) > 0 {
-			result.last = records[len(records)-1].Seq
-		}
-		return result
+		folded, last := loadState(deps)
+		return loaded{task: task, state: folded, last: last}
 	})
 }
 
-// takeRecords returns the records that the parent has read already, if any, and lets go of them so
-// that they do not stay in memory. Otherwise it reads the journal.
-func takeRecords(deps Deps) []record.Record {
+// loadState returns the agent's state, and the last record that it covers. It reads the journal unless the
+// parent has given it the state.
+func loadState(deps Deps) (*state.State, record.Seq) {
 	if deps.History != nil {
-		records := deps.History.Records
-		deps.History.Records = nil
-		return records
+		return deps.History.take()
 	}
 
 	records, err := deps.Journal.Load()
@@ -407,7 +400,12 @@ func takeRecords(deps Deps) []record.Record {
 		// An agent cannot go on without its past, so its supervisor has to decide.
 		panic(err)
 	}
-	return records
+
+	var last record.Seq
+	if len(records) > 0 {
+		last = records[len(records)-1].Seq
+	}
+	return state.Fold(deps.Name, records), last
 }
 
 func (*loading) label() string           { return "loading" }

@@ -53,10 +53,6 @@ type Deps struct {
 	OnIdle func(heard record.Seq)
 }
 
-// History is all the records that a journal had when it was opened. The agent takes them out,
-// so that they do not stay in memory.
-type History struct{ Records []record.Record }
-
 // Child is what only a subagent has.
 type Child struct {
 	// Instructions follow the base prompt.

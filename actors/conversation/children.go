@@ -80,16 +80,11 @@ func (a *actor) startAgents() {
 	})
 }
 
-// takeHistory gives the first agent the records that were read when the journal was opened. Any
-// later agent reads the journal itself, so they need not stay in memory.
+// takeHistory gives the first agent the state that the conversation was opened with. Any later agent reads
+// the journal itself.
 func (a *actor) takeHistory() *agent.History {
-	if a.state.historyTaken {
-		return nil
-	}
-
-	history := &agent.History{Records: a.state.history}
+	history := a.state.history
 	a.state.history = nil
-	a.state.historyTaken = true
 	return history
 }
 

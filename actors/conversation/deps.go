@@ -139,9 +139,9 @@ type Loader interface {
 // Initial is where a conversation starts from.
 type Initial struct {
 	Config Config
-	// History is all the records of a conversation that is resumed, also those that a rewind has cut out.
-	History []record.Record
-	// Selected is the last ModelSelected record in History. Another is saved only when it would
+	// Past is that of a conversation that is resumed. The conversation takes it over.
+	Past Past
+	// Selected is the last ModelSelected record. Another is saved only when it would
 	// differ from this one. Selected is nil for a new conversation and for one that has just been
 	// imported, which always save a ModelSelected ahead of their next record.
 	Selected *record.ModelSelected

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fx/fx/actors/mcp"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/record"
@@ -29,74 +28,78 @@ type pendingWork struct {
 	usdSpent float64
 }
 
-func findPendingWork(records []record.Record) *pendingWork {
-	var (
-		pending    pendingWork
-		selected   *record.ModelSelected
-		unfinished bool
-	)
-
-	for _, r := range records {
-		isMain := r.Agent == record.MainAgent
-
-		switch body := r.Body.(type) {
-		case *record.ModelSelected:
-			selected = body
-
-		case *record.Prompt:
-			// Finish also starts the turn of a prompt that a kill has left waiting.
-			unfinished = unfinished || isMain
-
-			// A prompt that a call has sent carries that call's Operation id. Any other comes from the
-			// user.
-			if !isMain && body.Operation == "" && !slices.Contains(pending.subagents, r.Agent) {
-				pending.subagents = append(pending.subagents, r.Agent)
-			}
-
-		case *record.TurnResumed:
-			unfinished = unfinished || isMain
-
-		// A turn is suspended when it reaches its cap, and finishing it allows as many tokens again.
-		case *record.TurnStarted, *record.Suspended:
-			if isMain {
-				unfinished = true
-				pending.tokensSpent = 0
-				pending.usdSpent = 0
-			}
-
-		case *record.TurnEnded:
-			pending.subagents = slices.DeleteFunc(pending.subagents, func(id string) bool { return id == r.Agent })
-			if isMain {
-				// Finish also takes up a cancelled turn, which must keep its limits.
-				unfinished = body.Outcome != messages.Completed
-				pending.tokensSpent = 0
-				pending.usdSpent = 0
-			}
-
-		case *record.Reply:
-			pending.charge(body.Usage, body.EstimatedTokens)
-		case *record.Compacted:
-			pending.charge(body.Usage, body.EstimatedTokens)
-		case *record.CostCharged:
-			pending.usdSpent += body.USD
-		case *record.UsageCharged:
-			pending.charge(body.Usage, body.EstimatedTokens)
-		}
+func findPendingWork(visible []record.Record) *pendingWork {
+	var log workLog
+	for _, r := range visible {
+		log.apply(r)
 	}
+	return log.pending()
+}
 
-	if unfinished || len(pending.subagents) > 0 {
-		pending.limits = selected
+// workLog follows what a conversation's visible records leave unfinished.
+type workLog struct {
+	// work lacks its limits, which are those of selected.
+	work     pendingWork
+	selected *record.ModelSelected
+	// unfinished says that the main agent has work left.
+	unfinished bool
+}
+
+func (l *workLog) pending() *pendingWork {
+	pending := l.work
+	if l.unfinished || len(pending.subagents) > 0 {
+		pending.limits = l.selected
 	}
 	return &pending
 }
 
-// UnfinishedLimits returns the record that has the limits of the work which a conversation's records leave
-// unfinished. It is zero if there is no such work.
-func UnfinishedLimits(records []record.Record) record.ModelSelected {
-	if limits := findPendingWork(record.Visible(records)).limits; limits != nil {
-		return *limits
+func (l *workLog) apply(r record.Record) {
+	work := &l.work
+	isMain := r.Agent == record.MainAgent
+
+	switch body := r.Body.(type) {
+	case *record.ModelSelected:
+		l.selected = body
+
+	case *record.Prompt:
+		// Finish also starts the turn of a prompt that a kill has left waiting.
+		l.unfinished = l.unfinished || isMain
+
+		// A prompt that a call has sent carries that call's Operation id. Any other comes from the
+		// user.
+		if !isMain && body.Operation == "" && !slices.Contains(work.subagents, r.Agent) {
+			work.subagents = append(work.subagents, r.Agent)
+		}
+
+	case *record.TurnResumed:
+		l.unfinished = l.unfinished || isMain
+
+	// A turn is suspended when it reaches its cap, and finishing it allows as many tokens again.
+	case *record.TurnStarted, *record.Suspended:
+		if isMain {
+			l.unfinished = true
+			work.tokensSpent = 0
+			work.usdSpent = 0
+		}
+
+	case *record.TurnEnded:
+		work.subagents = slices.DeleteFunc(work.subagents, func(id string) bool { return id == r.Agent })
+		if isMain {
+			// Finish also takes up a cancelled turn, which must keep its limits.
+			l.unfinished = body.Outcome != messages.Completed
+			work.tokensSpent = 0
+			work.usdSpent = 0
+		}
+
+	case *record.Reply:
+		work.charge(body.Usage, body.EstimatedTokens)
+	case *record.Compacted:
+		work.charge(body.Usage, body.EstimatedTokens)
+	case *record.CostCharged:
+		work.usdSpent += body.USD
+	case *record.UsageCharged:
+		work.charge(body.Usage, body.EstimatedTokens)
 	}
-	return record.ModelSelected{}
 }
 
 // charge counts one request. The estimate covers only what the provider did not report.
@@ -107,17 +110,6 @@ func (p *pendingWork) charge(reported messages.Usage, estimated int64) {
 	}
 	if reported.Output != nil {
 		p.tokensSpent += *reported.Output
-	}
-}
-
-// reserveToolNames keeps the names that MCP tools had, since the model's history uses them.
-func reserveToolNames(names *mcp.Names, records []record.Record) {
-	for _, r := range records {
-		if result, ok := r.Body.(*record.Result); ok {
-			for _, selected := range result.Selected {
-				names.Reserve(selected)
-			}
-		}
 	}
 }
 

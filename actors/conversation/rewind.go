@@ -69,7 +69,7 @@ func (a *actor) restartAgents(report *view.RewindReport) {
 	// process, it goes on only if the user says so.
 	if report != nil && len(report.Past) > 0 {
 		a.state.resumedAfter = report.Past[len(report.Past)-1].Seq
-		a.state.takeUpPending(report.Past)
+		a.state.takeUpPending(findPendingWork(report.Past))
 	}
 
 	a.children.agent.Stop()

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fx/fx/actors/agent"
 	"github.com/fx/fx/actors/model"
 	"github.com/fx/fx/actors/reviewer"
 	"github.com/fx/fx/messages"
@@ -25,9 +26,8 @@ type state struct {
 	rules      []record.Remembered
 	nextRuleID int
 
-	// history is the records of a resumed conversation, until the first agent takes them.
-	history      []record.Record
-	historyTaken bool
+	// history is the state that the conversation was opened with, until the first agent takes it.
+	history *agent.History
 	// resumedAfter is the last record from before this process, or from before the latest rewind that cut
 	// turns out. Work that is open at that point goes on only if the user asks.
 	resumedAfter record.Seq
@@ -71,30 +71,32 @@ type state struct {
 }
 
 func newState(deps *Deps, initial Initial) *state {
-	visible := record.Visible(initial.History)
+	past := initial.Past
 
 	s := &state{
 		config:       initial.Config,
 		terms:        deps.Options.Terms,
-		history:      visible,
-		resumedAfter: record.Seq(len(initial.History)),
+		history:      new(past.agent),
+		resumedAfter: past.Count,
 		selected:     initial.Selected,
-		hasRecords:   len(initial.History) > 0,
-		needsTitle:   deps.Options.Titles && view.StatusOf(record.MainAgent, initial.History).Title == "",
+		hasRecords:   past.Count > 0,
+		needsTitle:   deps.Options.Titles && past.Recent.Status().Title == "",
 	}
-	s.rules, s.nextRuleID = record.RememberedRules(initial.History)
+	s.rules, s.nextRuleID = record.RememberedRules(past.ruleChanges)
+	s.takeUpPending(past.work.pending())
 
-	s.takeUpPending(visible)
-	reserveToolNames(&deps.Servers.Names, initial.History)
+	for _, had := range past.toolNames {
+		tool := record.Tool{Name: had.name}
+		deps.Servers.Names.Reserve(record.Selected{Tool: tool, Server: had.server, Remote: had.remote})
+	}
 
 	s.publishSetup(deps)
 	return s
 }
 
-// takeUpPending notes what some records leave unfinished. Such a turn goes on counting its tokens from
-// what it had spent.
-func (s *state) takeUpPending(visible []record.Record) {
-	s.pending = findPendingWork(visible)
+// takeUpPending notes what is left unfinished. Such a turn goes on counting its tokens from what it had spent.
+func (s *state) takeUpPending(pending *pendingWork) {
+	s.pending = pending
 	s.meter.Reset()
 	s.meter.Add(messages.Usage{}, s.pending.tokensSpent)
 	s.meter.AddCost(s.pending.usdSpent)

@@ -90,32 +90,6 @@ type attempt struct {
 	ended *record.HookEnded
 }
 
-func (l *ledger) restore(history []record.Record) {
-	l.attempts = map[string]*attempt{}
-	l.results = map[messages.CallID]*record.Result{}
-	byOperation := map[string]*attempt{}
-
-	for _, r := range history {
-		switch body := r.Body.(type) {
-		case *record.HookStarted:
-			started := &attempt{operation: body.Operation, intended: time.UnixMilli(r.TimeMS)}
-			l.attempts[body.Key] = started
-			byOperation[body.Operation] = started
-			if body.Result != nil {
-				l.results[body.Result.Call] = body.Result
-			}
-
-		case *record.Result:
-			delete(l.results, body.Call)
-
-		case *record.HookEnded:
-			if started := byOperation[body.Operation]; started != nil {
-				started.ended = body
-			}
-		}
-	}
-}
-
 // claim returns the latest attempt at a job. If that is void, which is nil or one that never ran, it makes
 // a new one for the caller to start.
 func (l *ledger) claim(key string, void *attempt) (latest *attempt, isNew bool) {

@@ -82,11 +82,15 @@ type Runner struct {
 	transcribed  *record.Seq
 }
 
-// NewRunner returns a runner for a conversation that has some records so far. It does no work.
-func NewRunner(deps Deps, hooks config.Hooks, history []record.Record) *Runner {
+// NewRunner returns a runner for a conversation whose past it takes over. It does no work.
+func NewRunner(deps Deps, hooks config.Hooks, past Past) *Runner {
 	r := &Runner{deps: deps}
 	r.Use(hooks)
-	r.ledger.restore(history)
+
+	past.prepare()
+	r.ledger.attempts = past.attempts
+	r.ledger.results = past.results
+
 	r.background.ctx, r.background.cancel = context.WithCancelCause(context.Background())
 	return r
 }

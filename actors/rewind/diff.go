@@ -71,21 +71,12 @@ func Turns(records []record.Record) []view.TurnFiles {
 // record that says so. They are those of the event that was published then, whatever has been undone since.
 func ChangedAtEnds(records []record.Record) map[record.Seq][]string {
 	changed := map[record.Seq][]string{}
-	h := newHistory()
+	var h *history
 
 	for _, r := range record.Visible(records) {
-		if startsTurn(r) {
-			root := h.root
-			h = newHistory()
-			h.root = root
-		}
-		h.apply(r)
-
-		switch r.Body.(type) {
-		case *record.TurnEnded, *record.Suspended:
-			if r.Agent == record.MainAgent {
-				changed[r.Seq] = changedFiles(h.filter((*step).stands), h.root)
-			}
+		h = followTurn(h, r)
+		if endsTurn(r) {
+			changed[r.Seq] = h.standingChanges()
 		}
 	}
 	return changed

@@ -35,15 +35,14 @@ type Journal struct {
 
 // NewJournal wraps a store that holds the given records so far.
 func NewJournal(store Store, records []record.Record) *Journal {
-	j := &Journal{store: store}
-	for _, r := range records {
-		if record.CutOf(r) != nil {
-			j.cuts = append(j.cuts, r)
-		}
-	}
+	var past Past
+	past.Add(records, record.Visible(records))
+	return ResumeJournal(store, past)
+}
 
-	j.followLastTurn(record.Visible(records))
-	return j
+// ResumeJournal wraps a store whose records so far have the given sum, which it takes over.
+func ResumeJournal(store Store, past Past) *Journal {
+	return &Journal{store: store, cuts: past.cuts, turn: cmp.Or(past.turn, newHistory())}
 }
 
 // followLastTurn starts to follow the last turn of the visible records.
@@ -59,11 +58,6 @@ func (j *Journal) followLastTurn(visible []record.Record) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.turn = historyOf(visible[start:])
-}
-
-func startsTurn(r record.Record) bool {
-	_, isStart := r.Body.(*record.TurnStarted)
-	return isStart && r.Agent == record.MainAgent
 }
 
 // Append numbers records and queues them, without blocking. It returns the last one.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/tool"
@@ -80,16 +79,23 @@ func (r Rewinder) Run(ctx context.Context, request view.RewindRequest) (*view.Re
 
 // Interrupted returns the plan of a request that has been started and not finished, or nil.
 func Interrupted(records []record.Record) *record.RewindStarted {
-	for _, r := range slices.Backward(records) {
-		switch body := r.Body.(type) {
-		case *record.RewindStarted:
-			return body
-		// A plan from before a Copied record is that of the conversation from which this one was forked.
-		case *record.Rewound, *record.TurnStarted, *record.Copied:
-			return nil
-		}
+	var plan *record.RewindStarted
+	for _, r := range records {
+		plan = interruptedAfter(plan, r)
 	}
-	return nil
+	return plan
+}
+
+// interruptedAfter returns the plan that is not finished after one more record.
+func interruptedAfter(plan *record.RewindStarted, r record.Record) *record.RewindStarted {
+	switch body := r.Body.(type) {
+	case *record.RewindStarted:
+		return body
+	// A plan from before a Copied record is that of the conversation from which this one was forked.
+	case *record.Rewound, *record.TurnStarted, *record.Copied:
+		return nil
+	}
+	return plan
 }
 
 // Finish carries out the rest of an interrupted plan.

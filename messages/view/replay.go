@@ -28,39 +28,45 @@ func (UserCommand) Type() string { return "user_command" }
 // reported; [StatusOf] has them. Nor is FilesChanged.
 func Replay(agent string, records []record.Record, describe Describer) iter.Seq2[record.Record, messages.Event] {
 	return func(yield func(record.Record, messages.Event) bool) {
-		r := replay{describe: describe, results: map[messages.CallID]*record.Result{}}
-		var last record.Record
-
-		flush := func() bool {
-			for _, event := range r.events {
-				if !yield(last, event) {
-					return false
-				}
-			}
-			r.events = r.events[:0]
-			return true
-		}
-
-		for _, saved := range record.Visible(records) {
-			if saved.Agent != agent {
-				continue
-			}
-
-			last = saved
-			r.apply(saved)
-			if !flush() {
-				return
-			}
-		}
-
-		r.breakOff()
-		flush()
+		r := newReplay()
+		r.describe = describe
+		r.run(agent, record.Visible(records), yield)
 	}
+}
+
+func (r *replay) run(agent string, visible []record.Record, yield func(record.Record, messages.Event) bool) {
+	var last record.Record
+
+	flush := func() bool {
+		for _, event := range r.events {
+			if !yield(last, event) {
+				return false
+			}
+		}
+		r.events = r.events[:0]
+		return true
+	}
+
+	for _, saved := range visible {
+		if saved.Agent != agent {
+			continue
+		}
+
+		last = saved
+		r.apply(saved)
+		if !flush() {
+			return
+		}
+	}
+
+	r.breakOff()
+	flush()
 }
 
 // replay is what Replay remembers from one record to the next. Its terminals are the background commands so
 // far, which describe needs for a call that names one by its id.
 type replay struct {
+	// describe is nil if nobody wants the events of calls.
 	describe Describer
 	// events are those of the record that was applied last.
 	events []messages.Event
@@ -78,6 +84,8 @@ type replay struct {
 	calls   []record.Call
 	results map[messages.CallID]*record.Result
 }
+
+func newReplay() replay { return replay{results: map[messages.CallID]*record.Result{}} }
 
 func (r *replay) emit(events ...messages.Event) { r.events = append(r.events, events...) }
 
@@ -138,7 +146,7 @@ func (r *replay) applyReply(seq record.Seq, reply *record.Reply) {
 	}
 
 	for i, part := range reply.Parts {
-		if part.Search != nil {
+		if part.Search != nil && r.describe != nil {
 			// A search's live id is not saved, so it gets one from its place in the journal.
 			id := messages.CallID(fmt.Sprintf("search-%d-%d", seq, i))
 			r.emit(SearchEvents(r.turn, id, part.Search, r.describe))
@@ -208,6 +216,12 @@ func (r *replay) emitPartial() {
 }
 
 func (r *replay) emitCall(call record.Call) {
+	result := r.results[call.ID]
+	delete(r.results, call.ID)
+	if r.describe == nil {
+		return
+	}
+
 	arguments, _ := wire.ArgumentsObject(call.Arguments) // The result reports bad arguments.
 	summary := r.describe(call.Name, arguments, r.terminals)
 
@@ -219,8 +233,7 @@ func (r *replay) emitCall(call record.Call) {
 		Action:    summary.Action,
 		Subject:   summary.Subject,
 	})
-	if result := r.results[call.ID]; result != nil {
-		delete(r.results, call.ID)
+	if result != nil {
 		r.emit(ToolFinished(r.turn, call.Name, result))
 	}
 }

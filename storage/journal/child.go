@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -71,7 +72,7 @@ func ReaderMain(args []string, out io.Writer) error {
 	frames := bufio.NewWriterSize(out, 64<<10)
 	defer func() { _ = frames.Flush() }()
 
-	for value, err := range storedValues(db) {
+	for value, err := range storedValues(db, 0, math.MaxUint64) {
 		if err != nil {
 			return err
 		}
@@ -137,7 +138,7 @@ func readInChild(path string, readOnly bool, stage func() error, blobs blobFolde
 	}
 	_, _ = stdin.Write([]byte{0}) // If the child has died, its exit status says so.
 
-	decoder := newDecoder(blobs)
+	decoder := newDecoder(blobs, 1)
 	readFrames(bufio.NewReaderSize(stdout, 256<<10), decoder.add)
 	records, err := decoder.finish()
 

@@ -3,12 +3,15 @@ package journal
 // This file writes and reads the Badger database of a conversation that this process has open.
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
@@ -217,43 +220,47 @@ func (d *database) commit(records []record.Record) (int, error) {
 	return n, nil
 }
 
-// readThrough returns the records from 1 to last, which must all be committed.
-func (d *database) readThrough(last record.Seq) ([]record.Record, error) {
-	decoder := newDecoder(d.blobs)
+// readRange returns the records from first to last, which must all be committed.
+func (d *database) readRange(first, last record.Seq) (records []record.Record, err error) {
+	defer reportFaultAsDamage(debug.SetPanicOnFault(true), &err)
+
+	decoder := newDecoder(d.blobs, first)
 	var readErr error
-	for value, err := range storedValues(d.badger) {
-		if decoder.count == last {
-			break
-		}
+	for value, err := range storedValues(d.badger, first, last) {
 		if err != nil {
-			readErr = err
+			readErr = fmt.Errorf("%w: %w", ErrDamaged, err)
 			break
 		}
 		decoder.add(value)
 	}
 
-	records, err := decoder.finish()
-	if err := errors.Join(readErr, err); err != nil {
+	records, err = decoder.finish()
+	if err := cmp.Or(err, readErr); err != nil {
 		return nil, err
 	}
-	return records, checkCount(records, last)
+	if next := first + record.Seq(len(records)); next <= last {
+		return nil, damaged(next, "is missing")
+	}
+	return records, nil
 }
 
 // readEach returns the committed records that have the given numbers.
-func (d *database) readEach(seqs []record.Seq) ([]record.Record, error) {
+func (d *database) readEach(seqs []record.Seq) (records []record.Record, err error) {
+	defer reportFaultAsDamage(debug.SetPanicOnFault(true), &err)
+
 	txn := d.badger.NewTransaction(false)
 	defer txn.Discard()
 
-	records := make([]record.Record, len(seqs))
+	records = make([]record.Record, len(seqs))
 	var value []byte
 	for i, seq := range seqs {
 		item, err := txn.Get(key(seq))
 		if err != nil {
-			return nil, fmt.Errorf("record %d: %w", seq, err)
+			return nil, damaged(seq, "cannot be found: "+err.Error())
 		}
 		value, err = item.ValueCopy(value)
 		if err != nil {
-			return nil, fmt.Errorf("record %d: %w", seq, err)
+			return nil, damaged(seq, "cannot be read: "+err.Error())
 		}
 		records[i], err = decode(seq, value, d.blobs)
 		if err != nil {
@@ -263,20 +270,43 @@ func (d *database) readEach(seqs []record.Seq) ([]record.Record, error) {
 	return records, nil
 }
 
-// storedValues yields the values of a snapshot of db in order, and stops after an error.
-// Each slice is valid until the next.
+// reportFaultAsDamage is deferred by a read. Badger panics on some damaged blocks, and faults on a file that has
+// been cut short. panickedOnFault is the goroutine's setting from before the read.
+func reportFaultAsDamage(panickedOnFault bool, err *error) {
+	debug.SetPanicOnFault(panickedOnFault)
+
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: its database cannot be read (%.200q)", ErrDamaged, fmt.Sprint(cause))
+	}
+}
+
+// storedValues yields the values of a snapshot of db in order, from the record first to last. It stops after
+// an error. Each slice is valid until the next.
 //
 // The values are copies. While Badger lends one out it holds a lock on the value log, for
 // which a commit that fills the log would wait.
-func storedValues(db *badger.DB) iter.Seq2[[]byte, error] {
+func storedValues(db *badger.DB, first, last record.Seq) iter.Seq2[[]byte, error] {
+	from := key(first)
+	through := key(last)
+
+	// With a prefix, Badger looks only at the tables that have such keys.
+	prefix := from
+	for !bytes.HasPrefix(through, prefix) {
+		prefix = prefix[:len(prefix)-1]
+	}
+
 	return func(yield func([]byte, error) bool) {
 		txn := db.NewTransaction(false)
 		defer txn.Discard()
-		iterator := txn.NewIterator(badger.IteratorOptions{})
+		iterator := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 		defer iterator.Close()
 
 		var buffer []byte
-		for iterator.Rewind(); iterator.Valid(); iterator.Next() {
+		for iterator.Seek(from); iterator.Valid(); iterator.Next() {
+			if bytes.Compare(iterator.Item().Key(), through) > 0 {
+				return
+			}
+
 			value, err := iterator.Item().ValueCopy(buffer)
 			if !yield(value, err) || err != nil {
 				return

@@ -12,12 +12,13 @@ import (
 // batchBytes is about how much one goroutine decodes.
 const batchBytes = 256 << 10
 
-// decoder decodes the values that should be records 1, 2, 3 and so on. Decoding is most of
+// decoder decodes the values of records that should follow each other. Decoding is most of
 // the cost of a resume, so it works on several batches in parallel.
 type decoder struct {
 	// blobs has the records that were too large for the database, whose values only name them.
 	blobs blobFolder
-	// count is how many values have been added.
+	// first is the number of the first record, and count is how many values have been added.
+	first record.Seq
 	count record.Seq
 	// filling is the batch that takes the next value, or nil. The others are in started.
 	filling *batch
@@ -39,20 +40,20 @@ type batch struct {
 	err     error
 }
 
-func newDecoder(blobs blobFolder) *decoder {
+func newDecoder(blobs blobFolder, first record.Seq) *decoder {
 	freeBuffers := make(chan []byte, runtime.GOMAXPROCS(0)+1)
 	for range cap(freeBuffers) {
 		freeBuffers <- nil // A buffer is allocated only when a batch first appends to it.
 	}
-	return &decoder{blobs: blobs, freeBuffers: freeBuffers}
+	return &decoder{blobs: blobs, first: first, freeBuffers: freeBuffers}
 }
 
 // add copies the next value. It blocks while all buffers are in use.
 func (d *decoder) add(value []byte) {
-	d.count++
 	if d.filling == nil {
-		d.filling = &batch{first: d.count, buffer: <-d.freeBuffers}
+		d.filling = &batch{first: d.first + d.count, buffer: <-d.freeBuffers}
 	}
+	d.count++
 
 	b := d.filling
 	b.buffer = append(b.buffer, value...)

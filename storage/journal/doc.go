@@ -10,8 +10,9 @@
 //	j.Append(record.MainAgent, intent)
 //	j.Flush(func(err error) { ... })
 //
-// [Read] returns the records of a conversation that this process has not opened. [Salvage] returns
-// what is left of a damaged one, and [Write] stores a copy or an import in one go.
+// [Resume] is Open without the records. [Read] returns the records of a conversation that this process
+// has not opened. [Salvage] returns what is left of a damaged one, and [Write] stores a copy or an import
+// in one go.
 //
 // # Numbering
 //
@@ -49,6 +50,19 @@
 //
 // A damaged file can also make Badger panic or delete data. A database that this process did not
 // open is therefore read by a child process, which cannot change it. See [ReaderFlag].
+//
+// # Checkpoints
+//
+// The engine needs only what a [Fold] makes of the records. For a long conversation that has been
+// compacted, [Journal.Close] saves that in the file "checkpoint", and [Resume] restores it and reads no
+// record. The file is a cache, and these rules keep it from changing any result:
+//
+//   - It is made only from records that were read from the disk and passed their checksums. So Close
+//     reads back what this process has appended.
+//   - It holds every field of the fold, by reflection, and only the build of fx that wrote it reads it.
+//   - It covers all of the records, and counts only while every file that holds them is unchanged. After a
+//     kill, or another program's append, Resume reads and checks everything.
+//   - Load reads the records themselves. If it finds damage, it removes the checkpoint.
 //
 // # Formats
 //

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -45,6 +46,12 @@ type Journal struct {
 	readers sync.WaitGroup
 	// lock is the locked folder. It belongs to the writer, and is nil until the folder exists.
 	lock *disk.FolderLock
+	// base is what Resume has made of the records, if they are worth a checkpoint. unread says that it came from
+	// the checkpoint's file, so that initial is empty. Neither changes once the writer runs.
+	base   *checkpoint
+	unread bool
+	// foundDamage says that a load has failed on a damaged record.
+	foundDamage atomic.Bool
 
 	// mu guards the rest. It is never held while the disk is used.
 	mu sync.Mutex
@@ -53,14 +60,14 @@ type Journal struct {
 	// initial has the committed records for as long as db is nil. After that the
 	// journal holds no history in memory.
 	initial []record.Record
-	// The records up to committed are on disk, and queue has those that follow.
-	committed record.Seq
-	queue     []record.Record
-	// bySubagent has the numbers of each subagent's committed records.
-	bySubagent map[string][]record.Seq
+	// index counts the records that are on disk, and queue has those that follow.
+	index index
+	queue []record.Record
 	// callbacks wait for the writer's next attempt to commit.
 	callbacks []func(error)
 	closed    bool
+	// folds are those that Close was given.
+	folds []Fold
 }
 
 // Create returns the journal of a new conversation. Nothing touches the disk before the
@@ -87,19 +94,18 @@ func Open(dir string, log *zap.Logger, onCommit func([]record.Record)) (*Journal
 	j := newJournal(dir, log, onCommit)
 	j.lock = lock
 	j.initial = records
-	j.noteCommitted(records)
+	j.index.add(records)
 	go j.runWriter()
 	return j, records, nil
 }
 
 func newJournal(dir string, log *zap.Logger, onCommit func([]record.Record)) *Journal {
 	return &Journal{
-		dir:        dir,
-		log:        log,
-		onCommit:   onCommit,
-		wake:       make(chan struct{}, 1),
-		stopped:    make(chan struct{}),
-		bySubagent: map[string][]record.Seq{},
+		dir:      dir,
+		log:      log,
+		onCommit: onCommit,
+		wake:     make(chan struct{}, 1),
+		stopped:  make(chan struct{}),
 	}
 }
 
@@ -111,7 +117,7 @@ func (j *Journal) Append(agent string, bodies ...record.Body) record.Record {
 	var last record.Record
 	for _, body := range bodies {
 		last = record.Record{
-			Seq:    j.committed + record.Seq(len(j.queue)) + 1,
+			Seq:    j.index.count + record.Seq(len(j.queue)) + 1,
 			TimeMS: time.Now().UnixMilli(),
 			Agent:  agent,
 			Body:   body,
@@ -148,26 +154,46 @@ func (j *Journal) Load() ([]record.Record, error) {
 	j.mu.Lock()
 	db := j.db
 	initial := j.initial
-	committed := j.committed
+	committed := j.index.count
 	queued := j.queue
 	j.mu.Unlock()
 
-	if db == nil {
-		return slices.Concat(initial, queued), nil
-	}
 	// The writer may have committed some of the queued records by now, so the read
 	// must stop at the number that was noted with the queue.
-	records, err := db.readThrough(committed)
+	var records []record.Record
+	var err error
+	switch {
+	case db != nil:
+		records, err = db.readRange(1, committed)
+	case j.unread:
+		records, err = readFirst(j.dir, committed)
+	default:
+		records = slices.Clone(initial)
+	}
+
 	if err != nil {
-		return nil, err
+		return nil, j.noteDamage(err)
 	}
 	return append(records, queued...), nil
+}
+
+// noteDamage makes sure that no checkpoint lets a later resume pass over damage that has been found.
+func (j *Journal) noteDamage(err error) error {
+	if errors.Is(err, ErrDamaged) {
+		j.foundDamage.Store(true)
+		removeCheckpoint(j.dir)
+	}
+	return err
 }
 
 // LoadAgent is Load for the records of one agent. For a subagent, its cost does not grow
 // with the records of the others.
 func (j *Journal) LoadAgent(agent string) ([]record.Record, error) {
-	if agent == record.MainAgent {
+	j.mu.Lock()
+	db := j.db
+	j.mu.Unlock()
+
+	if agent == record.MainAgent || db == nil {
 		records, err := j.Load()
 		return recordsOf(agent, records), err
 	}
@@ -178,18 +204,13 @@ func (j *Journal) LoadAgent(agent string) ([]record.Record, error) {
 	defer j.readers.Done()
 
 	j.mu.Lock()
-	db := j.db
-	initial := j.initial
-	committed := j.bySubagent[agent]
+	committed := j.index.bySubagent[agent]
 	queued := recordsOf(agent, j.queue)
 	j.mu.Unlock()
 
-	if db == nil {
-		return append(recordsOf(agent, initial), queued...), nil
-	}
 	records, err := db.readEach(committed)
 	if err != nil {
-		return nil, err
+		return nil, j.noteDamage(err)
 	}
 	return append(records, queued...), nil
 }
@@ -226,7 +247,9 @@ func (j *Journal) beginRead() error {
 
 // Close commits what is queued, waits for the loads in progress and releases the conversation.
 // It stops waiting when ctx ends, because Badger retries for ever a table that it cannot write.
-func (j *Journal) Close(ctx context.Context) error {
+//
+// The folds are empty ones of the types that [Resume] is given. With them, Close may leave a checkpoint.
+func (j *Journal) Close(ctx context.Context, folds ...Fold) error {
 	saved := make(chan error, 1)
 
 	j.mu.Lock()
@@ -235,6 +258,7 @@ func (j *Journal) Close(ctx context.Context) error {
 		return os.ErrClosed
 	}
 	j.closed = true
+	j.folds = folds
 	j.callbacks = append(j.callbacks, func(err error) { saved <- err })
 	j.wakeWriter()
 	j.mu.Unlock()
@@ -345,23 +369,13 @@ func (j *Journal) commit(batch []record.Record) error {
 		j.onCommit(batch[:n])
 
 		j.mu.Lock()
-		j.noteCommitted(batch[:n])
+		j.index.add(batch[:n])
 		j.queue = slices.Clone(j.queue[n:]) // The copy lets the committed records be freed.
 		j.mu.Unlock()
 
 		batch = batch[n:]
 	}
 	return nil
-}
-
-// noteCommitted counts records as committed. Once the writer runs, it needs j.mu.
-func (j *Journal) noteCommitted(records []record.Record) {
-	j.committed += record.Seq(len(records))
-	for _, r := range records {
-		if r.Agent != record.MainAgent {
-			j.bySubagent[r.Agent] = append(j.bySubagent[r.Agent], r.Seq)
-		}
-	}
 }
 
 // ensureOpen creates and locks the folder and opens the database, unless that has been done.
@@ -379,6 +393,11 @@ func (j *Journal) ensureOpen() error {
 			return err
 		}
 		j.lock = lock
+	}
+
+	// If Badger finds the files damaged after all, the next resume reads them and says so.
+	if j.unread {
+		removeCheckpoint(j.dir)
 	}
 
 	db, err := openDatabase(j.dir, j.log)
@@ -399,9 +418,9 @@ func (j *Journal) release() {
 	j.readers.Wait()
 
 	// Closing writes files, which only the folder's owner may do.
-	if j.db != nil && j.lock.Check() == nil {
+	if j.lock != nil && j.lock.Check() == nil {
 		// A failure here loses nothing, because each commit was synced.
-		if err := j.db.close(); err != nil {
+		if err := j.closeDatabase(); err != nil {
 			j.log.Error("close", zap.Error(err))
 		}
 	}

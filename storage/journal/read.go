@@ -55,6 +55,18 @@ func Read(dir string) ([]record.Record, error) {
 	return records, err
 }
 
+// readFirst is Read for the first records of a conversation, which must all be there.
+func readFirst(dir string, count record.Seq) ([]record.Record, error) {
+	records, err := Read(dir)
+	if err == nil {
+		err = checkCount(records, count)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return records[:count], nil
+}
+
 // fingerprint returns a text that changes whenever a writer changes the conversation.
 func fingerprint(dir string) string {
 	var text strings.Builder

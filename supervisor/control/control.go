@@ -17,9 +17,11 @@ import (
 // Controls belong to one conversation. Any goroutine may call them, and they may block unless they
 // say otherwise. What a call has changed applies to every command that is sent after it returns.
 type Controls interface {
-	// Past returns the records that a resumed conversation was opened with. To save memory, they
-	// are dropped at the first call or the first command, and later calls get nil.
-	Past() []record.Record
+	// Recent returns the end of a resumed conversation. It does not block. To save memory, that is dropped at the
+	// first call or the first command, and later calls get an empty one.
+	Recent() *view.Recent
+	// Past returns the visible records that a resumed conversation was opened with. It may have to read them all.
+	Past() ([]record.Record, error)
 	// Setup returns the configuration that is in effect. It does not block.
 	Setup() view.Setup
 	// Configure reads the settings again and lays a choice over them. Permissions change from the

@@ -137,7 +137,7 @@ func (s Saved) withRewinder(ctx context.Context, id string, work func(rewind.Rew
 		Dir:       dir,
 		// The report of the rewind names the same changes that cannot be taken back.
 		Notify: func(string) {},
-	}, records)
+	}, recorder.PastOf(records))
 	rewinder.Workspace.Recorder = changes
 
 	err = work(rewinder, records)

@@ -131,7 +131,7 @@ func (w *world) start() {
 		Git:       pty.NewGitObjects(nil),
 		Dir:       w.dir,
 		Notify:    func(text string) { w.Errorf("notice: %s", text) },
-	}, records)
+	}, recorder.PastOf(records))
 	w.workspace.Recorder = w.recorder
 }
 

@@ -48,10 +48,19 @@ func IsSkillName(name string) bool { return skills.IsName(name) }
 
 // Replay is [view.Replay] for a conversation that has fx's tools. It adds the FilesChanged events.
 func Replay(agent string, records []record.Record) iter.Seq2[record.Record, messages.Event] {
-	return func(yield func(record.Record, messages.Event) bool) {
-		changed := rewind.ChangedAtEnds(records)
+	return withChanges(view.Replay(agent, records, Describe), rewind.ChangedAtEnds(records))
+}
 
-		for saved, event := range view.Replay(agent, records, Describe) {
+// ReplayRecent yields those events of [Replay] that come from the recent records.
+func ReplayRecent(recent *view.Recent) iter.Seq2[record.Record, messages.Event] {
+	return withChanges(recent.Replay(Describe), recent.Changed)
+}
+
+func withChanges(
+	events iter.Seq2[record.Record, messages.Event], changed map[record.Seq][]string,
+) iter.Seq2[record.Record, messages.Event] {
+	return func(yield func(record.Record, messages.Event) bool) {
+		for saved, event := range events {
 			ended, isEnd := event.(messages.TurnEnded)
 			files := changed[saved.Seq]
 			if isEnd && len(files) > 0 && !yield(saved, messages.FilesChanged{Turn: ended.Turn, Files: files}) {

@@ -6,11 +6,13 @@ package acp
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/supervisor"
 	"github.com/fx/fx/supervisor/remote"
@@ -120,6 +122,16 @@ func (s *session) open(options supervisor.Options, opening message) error {
 	if err != nil {
 		return err
 	}
+
+	// Only session/load replays the records. After session/resume the client is expected to have them already.
+	var past []record.Record
+	if opening.Method == methodLoad {
+		past, err = conversation.Controls().Past()
+		if err != nil {
+			return errors.Join(err, conversation.Close())
+		}
+	}
+
 	if opening.Method == methodNew {
 		s.id = conversation.ID()
 		s.server.sessions.put(s.id, s)
@@ -137,10 +149,7 @@ func (s *session) open(options supervisor.Options, opening message) error {
 	s.calls = newCallReporter(s.client, controls, s.questions)
 	s.config = &sessionConfig{controls: controls}
 
-	// Past returns the saved records, of which a new conversation has none. Only session/load
-	// replays them; after session/resume the client is expected to have them already.
-	past := controls.Past()
-	s.needsTitle = len(past) == 0
+	s.needsTitle = len(controls.Recent().Records) == 0
 	if opening.Method == methodLoad {
 		replay(past, s.client, s.reply, s.calls)
 	}

@@ -62,7 +62,12 @@ func (r *runner) finish(
 		return unopened(err)
 	}
 
-	prompted, last := lastTurn(conversation.Controls().Past())
+	past, err := conversation.Controls().Past()
+	if err != nil {
+		return unopened(errors.Join(err, conversation.Close()))
+	}
+
+	prompted, last := lastTurn(past)
 	switch {
 	case !prompted:
 		return messages.TurnEnded{}, errors.Join(errNeverBegan, conversation.Close())

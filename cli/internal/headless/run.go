@@ -92,7 +92,10 @@ func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (
 
 	var past []record.Record
 	if c.Finish {
-		past = conversation.Controls().Past()
+		past, err = conversation.Controls().Past()
+		if err != nil {
+			return result{}, errors.Join(err, conversation.Close())
+		}
 	}
 
 	// JSON that has yet to be validated is of no use to the reader.

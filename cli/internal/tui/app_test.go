@@ -50,7 +50,15 @@ type fakeControls struct {
 	past []record.Record
 }
 
-func (c fakeControls) Past() []record.Record                           { return c.past }
+func (c fakeControls) Recent() *view.Recent {
+	var recent view.Recent
+	for _, r := range c.past {
+		recent.Add(r)
+	}
+	return &recent
+}
+
+func (c fakeControls) Past() ([]record.Record, error)                  { return c.past, nil }
 func (fakeControls) Setup() view.Setup                                 { return view.Setup{} }
 func (fakeControls) Context() (view.ContextUsage, error)               { return view.ContextUsage{}, errUnavailable }
 func (fakeControls) Commands() []view.Command                          { return nil }

@@ -66,7 +66,7 @@ func commandHandlers() map[string]func(a *App, arguments string) {
 		"sound":      chooseSound,
 
 		"status":   func(a *App, _ string) { a.notice("Status", "fx v"+a.launch.Version, statusLines(a)...) },
-		"stats":    func(a *App, _ string) { a.notice("Stats", "this conversation", statsLines(a.conv)...) },
+		"stats":    showStats,
 		"version":  func(a *App, _ string) { a.notice("Version", a.launch.Version) },
 		"trace":    saveTrace,
 		"feedback": giveFeedback,

@@ -126,6 +126,10 @@ func rename(a *App, title string) {
 
 // pickFork is /fork. It lists the openings, which are the prompts that began each turn.
 func pickFork(a *App, _ string) {
+	a.withWholeTranscript("Fork", func() { pickOpening(a) })
+}
+
+func pickOpening(a *App) {
 	var items []item
 	for _, opening := range slices.Backward(a.conv.view.Openings()) {
 		items = append(items, item{
@@ -213,6 +217,14 @@ func (m startCompaction) handle(a *App) {
 
 // copyReply is /copy.
 func copyReply(a *App, _ string) {
+	if a.conv.view.LastReply() != "" {
+		copyLastReply(a)
+		return
+	}
+	a.withWholeTranscript("Copy", func() { copyLastReply(a) })
+}
+
+func copyLastReply(a *App) {
 	reply := a.conv.view.LastReply()
 	if reply == "" {
 		a.warn("Copy", "there is no reply yet")

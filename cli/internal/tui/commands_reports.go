@@ -54,6 +54,11 @@ func statusLines(a *App) table {
 	return t
 }
 
+// showStats is /stats.
+func showStats(a *App, _ string) {
+	a.withWholeTranscript("Stats", func() { a.notice("Stats", "this conversation", statsLines(a.conv)...) })
+}
+
 // statsLines returns the body of /stats.
 func statsLines(c *conversation) table {
 	counts := c.view.Counts()

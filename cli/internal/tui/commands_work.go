@@ -29,12 +29,21 @@ const (
 // edits that the file tools have made in this conversation.
 func showDiff(a *App, base string) {
 	edits := a.conv.view.Edits()
+	readEarlier := a.conv.earlierReader()
 
 	a.inBackground("Diff", func() (message, error) {
 		var changes transcript.Changes
 		err := errUnavailable
 		if a.services.Changes != nil {
 			changes.Patch, changes.Untracked, err = a.services.Changes(a.runner.ctx, base)
+		}
+
+		if err != nil && base == "" {
+			earlier, err := readEarlier()
+			if err != nil {
+				return nil, err
+			}
+			edits = earlier.Edits() + edits
 		}
 
 		since := "the last commit"

@@ -9,7 +9,6 @@ import (
 	"github.com/fx/fx/cli/internal/tui/transcript"
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/config"
-	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/view"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/supervisor/control"
@@ -125,9 +124,9 @@ func (c *conversation) load(handle Conversation) {
 	c.skills = c.controls.Skills(rescan).Skills
 	c.commands = c.controls.Commands()
 
-	past := c.controls.Past()
-	c.view.Replay(record.MainAgent, past)
-	c.tracker = tracker.Resume(view.StatusOf(record.MainAgent, past))
+	recent := c.controls.Recent()
+	c.view.ReplayRecent(recent)
+	c.tracker = tracker.Resume(recent.Status())
 }
 
 // close ends the conversation by calling end, which is its Close, or Leave to keep its shell commands
@@ -201,7 +200,7 @@ func (m conversationOpened) handle(a *App) {
 
 	// The pager may have been opened meanwhile, on the conversation before.
 	if a.pager != nil {
-		a.openPager(a.conv.view)
+		a.openTranscript()
 	}
 
 	switch {

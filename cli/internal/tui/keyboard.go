@@ -95,7 +95,7 @@ func (a *App) press(key keys.Key, at time.Time) {
 		}
 
 	case key.Name == "ctrl+o":
-		a.openPager(a.conv.view)
+		a.openTranscript()
 	case key.Name == "ctrl+l":
 		a.screen.painter.ScrollAway(a.takeFinishedRows())
 

@@ -32,7 +32,7 @@ type history struct {
 	marks []mark
 	size  int
 
-	// wireIDs are the ids of calls that the provider has seen.
+	// wireIDs are the ids of calls that the provider has seen since the last compaction, or that stayed then.
 	wireIDs map[string]bool
 	// now is the mark of the record that is being applied.
 	now mark
@@ -200,6 +200,27 @@ func (h *history) replaceStart(keep record.Seq, texts []string) {
 	for i, message := range all {
 		if marks[i].seq >= keep {
 			h.addMarked(message, marks[i])
+		}
+	}
+	h.forgetOldIDs()
+}
+
+// forgetOldIDs keeps only the ids that the messages have, since an id must be unique only within a request.
+func (h *history) forgetOldIDs() {
+	h.wireIDs = map[string]bool{}
+
+	for _, message := range h.messages {
+		if message.Reply == nil {
+			continue
+		}
+
+		for _, call := range message.Reply.Calls {
+			h.wireIDs[call.WireID] = true
+		}
+		for _, part := range message.Reply.Parts {
+			if part.Search != nil {
+				h.wireIDs[part.Search.WireID] = true
+			}
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 // NewForecast returns a recorder that is only good for Covers. It gives the answers that a saved conversation
 // would get, and stores nothing.
 func NewForecast(w *workspace.Workspace, git Git) *Recorder {
-	r := New(Options{Workspace: w, Git: git}, nil)
+	r := New(Options{Workspace: w, Git: git}, Past{})
 	r.isForecast = true
 	return r
 }
@@ -127,10 +127,4 @@ func (r *Recorder) coversSource(change workspace.PlannedChange) bool {
 		return r.coversPath(change.Source)
 	}
 	return err == nil && info.Size() <= r.limits.fileBytes
-}
-
-// hasGapForRoom reports whether a record says that some version could not be stored.
-func hasGapForRoom(body record.Body) bool {
-	changed, ok := body.(*record.FilesChanged)
-	return ok && slices.ContainsFunc(changed.Gaps, func(gap record.Gap) bool { return gap.Cause == record.GapNoRoom })
 }

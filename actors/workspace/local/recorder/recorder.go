@@ -104,20 +104,26 @@ type window struct {
 	suspended bool
 }
 
-// New returns a recorder for a conversation that has the given records so far. It touches no file.
-func New(options Options, records []record.Record) *Recorder {
+// New returns a recorder for a conversation that has some past. It touches no file.
+func New(options Options, past Past) *Recorder {
 	r := &Recorder{
-		options:    options,
-		limits:     defaultLimits,
-		log:        tableLog{dir: options.Dir},
-		unfinished: findUnfinished(records),
-		notified:   map[string]bool{},
-
-		ranOutOfRoom: slices.ContainsFunc(records, func(r record.Record) bool { return hasGapForRoom(r.Body) }),
+		options:      options,
+		limits:       defaultLimits,
+		log:          tableLog{dir: options.Dir},
+		notified:     map[string]bool{},
+		ranOutOfRoom: past.ranOutOfRoom,
+	}
+	if len(past.unfinished) == 0 {
+		return r
 	}
 
-	if len(r.unfinished) > 0 {
-		r.writtenMeanwhile = findWrittenSince(records, r.unfinished[0].Begun)
+	// These windows have only what the records say.
+	for _, command := range past.unfinished {
+		w := &window{ID: command.operation, Command: command.text, Begun: time.UnixMilli(command.begunMS)}
+		r.unfinished = append(r.unfinished, w)
+	}
+	for _, w := range past.writes {
+		r.writtenMeanwhile = append(r.writtenMeanwhile, w.changes...)
 	}
 	return r
 }

@@ -97,7 +97,7 @@ func (f *fixture) start() {
 	if f.recorder != nil {
 		f.recorder.Close()
 	}
-	f.recorder = New(f.options, f.records)
+	f.recorder = New(f.options, PastOf(f.records))
 	f.recorder.limits = f.limits
 }
 

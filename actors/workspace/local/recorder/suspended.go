@@ -13,7 +13,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/process"
 	"github.com/fx/fx/messages/record"
 )
@@ -23,63 +22,6 @@ const (
 	// keeperTimeout is how long it may take to learn a command's status.
 	keeperTimeout = 10 * time.Second
 )
-
-// HasUnfinished reports whether some records lack the changes of a command that fx was waiting for.
-func HasUnfinished(records []record.Record) bool { return len(findUnfinished(records)) > 0 }
-
-// findUnfinished returns a window, with only what the records say, for each command that may change files
-// and that has neither a result nor a last record of its changes.
-func findUnfinished(records []record.Record) []*window {
-	var windows []*window
-	byCall := map[messages.CallID]string{}
-	// Only one check runs at a time.
-	var check string
-
-	drop := func(id string) {
-		windows = slices.DeleteFunc(windows, func(w *window) bool { return w.ID == id })
-	}
-
-	inWorktrees := record.InWorktrees{}
-	for _, r := range records {
-		// What runs in a subagent's worktree does not change the workspace.
-		inWorktrees.Apply(r)
-		if inWorktrees[r.Agent] != "" {
-			continue
-		}
-
-		switch body := r.Body.(type) {
-		case *record.Intent:
-			// A call saves a second intent only if its first attempt had no effect.
-			drop(byCall[body.Call])
-			if body.Command != nil && !body.Command.OnlyReads {
-				byCall[body.Call] = body.Operation
-				w := &window{ID: body.Operation, Command: body.Command.Text, Begun: time.UnixMilli(r.TimeMS)}
-				windows = append(windows, w)
-			}
-
-		case *record.Result:
-			drop(byCall[body.Call])
-			delete(byCall, body.Call)
-		case *record.HookStarted:
-			if body.Recorded {
-				windows = append(windows, &window{ID: body.Operation, Command: body.Command, Begun: time.UnixMilli(r.TimeMS)})
-			}
-		case *record.HookEnded:
-			drop(body.Operation)
-		case *record.CheckStarted:
-			windows = append(windows, &window{ID: body.Operation, Command: body.Command, Begun: time.UnixMilli(r.TimeMS)})
-			check = body.Operation
-		case *record.CheckEnded:
-			drop(check)
-		case *record.FilesChanged:
-			drop(body.Operation)
-		case *record.Copied:
-			// The commands of a fork's source are that conversation's to record.
-			windows = nil
-		}
-	}
-	return windows
-}
 
 // Suspend leaves a window open for later.
 func (r *Recorder) Suspend(id string) {

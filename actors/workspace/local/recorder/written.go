@@ -7,9 +7,7 @@ package recorder
 
 import (
 	"slices"
-	"time"
 
-	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 )
 
@@ -47,47 +45,4 @@ func withoutWritten(differences []difference, written []record.Change) []differe
 			return d.path == change.Path && (isUnread || isMade || isTakenBack)
 		})
 	})
-}
-
-// findWrittenSince returns the changes of the file tools and merges that had not ended by some moment. A kill
-// can fall before such a change has been taken into the saved table.
-func findWrittenSince(records []record.Record, moment time.Time) []record.Change {
-	// A merge belongs to a subagent, which has one at a time, and anything else to a call.
-	type author struct {
-		agent string
-		call  messages.CallID
-	}
-	type effect struct {
-		author  author
-		changes []record.Change
-	}
-	var effects []effect
-
-	for _, r := range records {
-		var ended author
-		switch body := r.Body.(type) {
-		case *record.Intent:
-			effects = append(effects, effect{author{call: body.Call}, body.FileChanges()})
-			continue
-		case *record.MergeStarted:
-			effects = append(effects, effect{author{agent: r.Agent}, body.Written()})
-			continue
-		case *record.Result:
-			ended = author{call: body.Call}
-		case *record.WorktreeClosed:
-			ended = author{agent: r.Agent}
-		default:
-			continue
-		}
-
-		if r.TimeMS < moment.UnixMilli() {
-			effects = slices.DeleteFunc(effects, func(e effect) bool { return e.author == ended })
-		}
-	}
-
-	var written []record.Change
-	for _, e := range effects {
-		written = append(written, e.changes...)
-	}
-	return written
 }

@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ import (
 
 const (
 	// maxReplayedRecords is how much of a resumed conversation goes to the scrollback.
-	maxReplayedRecords = 400
+	maxReplayedRecords = view.RecentRecords
 	// bytesPerToken estimates the tokens of a reply that is still arriving.
 	bytesPerToken = 4
 )
@@ -94,12 +95,58 @@ func (v *View) Retrying() bool { return v.retry != nil }
 // Replay shows the saved records of an agent, as the events that they were. The start of a long
 // conversation goes only to the full transcript.
 func (v *View) Replay(agent string, records []record.Record) {
-	firstShown := firstShownRecord(agent, records)
+	v.replay(agent, records, tools.Replay(agent, records), firstShownRecord(agent, records))
+}
+
+// ReplayRecent is Replay for the main agent, except that the full transcript lacks the start too.
+func (v *View) ReplayRecent(recent *view.Recent) {
+	if earlier := recent.Earlier; earlier != nil {
+		v.lacksBefore = recent.Records[0].Seq
+		v.turn = Progress{ID: earlier.Turn, Started: time.UnixMilli(earlier.StartedMS)}
+		v.turn.add(earlier.Usage)
+		v.turnRunning = earlier.Running
+	}
+	v.replay(record.MainAgent, recent.Records, tools.ReplayRecent(recent), v.lacksBefore)
+}
+
+// LacksBefore returns the first record that the full transcript has, or 0 if it is whole.
+func (v *View) LacksBefore() record.Seq { return v.lacksBefore }
+
+// ReplayBefore fills an empty view with what another one lacks.
+func (v *View) ReplayBefore(first record.Seq, records []record.Record) {
+	earlier := func(yield func(record.Record, messages.Event) bool) {
+		for saved, event := range tools.Replay(record.MainAgent, records) {
+			if saved.Seq >= first || !yield(saved, event) {
+				return
+			}
+		}
+	}
+	v.replay(record.MainAgent, records, earlier, first)
+}
+
+// Prepend gives the full transcript its start, unless it has that. The pager, which may be nil, stays where it is.
+func (v *View) Prepend(earlier *View, pager *Pager) {
+	if v.lacksBefore == 0 {
+		return
+	}
+	v.lacksBefore = 0
+	v.entries = slices.Concat(earlier.entries, v.entries)
+
+	if pager != nil && pager.view == v {
+		pager.top.entry += len(earlier.entries)
+		pager.search.match.entry += len(earlier.entries)
+	}
+}
+
+// replay hides the events of the records before firstShown.
+func (v *View) replay(
+	agent string, records []record.Record, events iter.Seq2[record.Record, messages.Event], firstShown record.Seq,
+) {
 	v.hidden = firstShown > 0
 
 	// Of a subagent's records, only the tokens count here.
 	uncounted := records
-	for saved, event := range tools.Replay(agent, records) {
+	for saved, event := range events {
 		for ; len(uncounted) > 0 && uncounted[0].Seq < saved.Seq; uncounted = uncounted[1:] {
 			reply, isReply := uncounted[0].Body.(*record.Reply)
 			if isReply && agent == record.MainAgent && uncounted[0].Agent != agent {

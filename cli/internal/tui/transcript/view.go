@@ -18,6 +18,7 @@ import (
 	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages"
+	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
 )
 
@@ -59,6 +60,8 @@ type View struct {
 	Answerer string
 
 	entries []*entry
+	// lacksBefore is the record with which entries start, if the earlier ones have not been read.
+	lacksBefore record.Seq
 	// prompts has the entry of each prompt that is shown.
 	prompts map[messages.PromptID]*entry
 

@@ -1,0 +1,42 @@
+package supervisor
+
+import (
+	"github.com/fx/fx/actors/conversation"
+	"github.com/fx/fx/actors/hooks"
+	"github.com/fx/fx/actors/rewind"
+	"github.com/fx/fx/actors/workspace/local/recorder"
+	"github.com/fx/fx/messages/record"
+	"github.com/fx/fx/messages/view"
+)
+
+// past is all that opening a conversation gets to know of its records. It is a journal.Fold, so a long
+// conversation's is restored from a checkpoint, with every field that it leads to, and no record is read.
+// To know something more at the start, add a field to one of the parts and set it in that part's Add.
+type past struct {
+	conversation conversation.Past
+	rewinds      rewind.Past
+	hooks        hooks.Past
+	commands     recorder.Past
+}
+
+func pastOf(records []record.Record) *past {
+	p := new(past)
+	p.Add(records)
+	return p
+}
+
+// Add takes the next records. A cut among them must come with all the records before it.
+func (p *past) Add(records []record.Record) {
+	visible := record.Visible(records)
+
+	p.conversation.Add(records, visible)
+	p.rewinds.Add(records, visible)
+	p.hooks.Add(visible)
+	p.commands.Add(records)
+}
+
+func (p *past) recent() *view.Recent {
+	recent := p.conversation.Recent
+	recent.Changed = p.rewinds.ChangedAtEnds()
+	return &recent
+}
