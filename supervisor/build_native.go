@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/fx/fx/actors/hooks"
 	"github.com/fx/fx/actors/rewind"
@@ -57,7 +58,26 @@ func (b *builder) findWorkspace() error {
 		b.env = worktree.Environ(b.env)
 	}
 	b.deps.Workspace = localWorkspace(paths, b.env)
+
+	// A batch begins each conversation in a worktree that it has just made or reset.
+	if b.options.Pool != nil && b.options.Resume == "" {
+		assumeCleanAtFirst(b.deps.Workspace)
+	}
 	return nil
+}
+
+// assumeCleanAtFirst answers the main agent's question for the status without git. A subagent asks later, when
+// files may have changed.
+func assumeCleanAtFirst(w *workspace.Workspace) {
+	askGit := w.GitStatus
+	var answered atomic.Bool
+
+	w.GitStatus = func(ctx context.Context) (dirty, known bool) {
+		if answered.Swap(true) {
+			return askGit(ctx)
+		}
+		return false, true
+	}
 }
 
 func localWorkspace(paths config.Paths, env storage.Environment) *workspace.Workspace {

@@ -435,6 +435,14 @@ func TestRemovingABatchByForceDiscardsAPausedTask(t *testing.T) {
 	rig.Equal(r, "what is left", r.Bash("git branch --list 'fx/*'; ls ~/.fx/batches"), "")
 }
 
+func TestEachTaskIsToldThatItsWorktreeIsClean(t *testing.T) {
+	r := batchRig(rig.New(t), "$ touch b c.out", "$ git status --short --ignored")
+	r.Write("uncommitted", "")
+
+	rig.Equal(r, "answer", runBatch(r, 0, "--jobs", "1").Tasks[1].Answer, "Done.")
+	r.Contains(r.Model.Last().Said(), "git status at the start: clean")
+}
+
 func TestAWorktreeGoesOnceNoTaskNeedsIt(t *testing.T) {
 	// The first task ends only when the second has a worktree, and the second only when the first one's is gone.
 	r := batchRig(rig.New(t),
