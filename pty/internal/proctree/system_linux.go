@@ -12,6 +12,9 @@ import (
 // clockTick is the unit of times in /proc on every architecture that Go supports.
 const clockTick = 10 * time.Millisecond
 
+// maxStatSize is enough for /proc/PID/stat as far as the start time, whatever the numbers are.
+const maxStatSize = 1024
+
 // These are the indexes of fields in /proc/PID/stat, counted from the one after the name.
 const (
 	stateField     = 0
@@ -50,7 +53,8 @@ func listProcesses() []process {
 
 // inspect returns the process with a pid, or false if there is none.
 func inspect(pid int) (process, bool) {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	var buffer [maxStatSize]byte
+	stat := readStat(pid, buffer[:])
 
 	// The name is in parentheses and may hold anything, parentheses included.
 	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
@@ -71,6 +75,19 @@ func inspect(pid int) (process, bool) {
 		zombie:   fields[stateField][0] == 'Z',
 		stopped:  fields[stateField][0] == 'T',
 	}, true
+}
+
+// readStat returns /proc/PID/stat, or nothing if the process is gone. Ending a command reads this file for
+// each process of the machine, and os.ReadFile would make three times as many system calls.
+func readStat(pid int, buffer []byte) []byte {
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = unix.Close(fd) }()
+
+	n, _ := unix.Read(fd, buffer)
+	return buffer[:max(n, 0)]
 }
 
 // readEnviron returns the environment of a process, with a NUL after each entry. It returns nothing
