@@ -43,16 +43,20 @@ dist:
 # Only fx-fleet needs Temporal, which is slow to compile. Its tests are in test/outside.
 TESTED = $(GO) list ./... | grep -v /cli/fx-fleet
 
+# Many tests wait for the disk or a process, so more packages run at once than there are cores.
+# `make lint` runs all of go vet.
+GO_TEST = $(GO) test -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) -vet=off -timeout 15m
+
 # The tests of these packages build programs themselves, which Go's test cache cannot see, so they
 # always run. The others run when something that they use has changed, or with GO_TEST_FLAGS=-count=1.
 BUILDERS = ./supervisor ./test/e2e ./test/eval
 test:
-	$(GO) test -timeout 15m $(GO_TEST_FLAGS) $$($(TESTED) | grep -vxF "$$($(GO) list $(BUILDERS))")
-	$(GO) test -count=1 -timeout 15m $(GO_TEST_FLAGS) $(BUILDERS)
+	$(GO_TEST) $(GO_TEST_FLAGS) $$($(TESTED) | grep -vxF "$$($(GO) list $(BUILDERS))")
+	$(GO_TEST) -count=1 $(GO_TEST_FLAGS) $(BUILDERS)
 
 # The engine's scenarios run in process, so this covers the actors too.
 race:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO) test -count=1 -race -timeout 15m $$($(TESTED) | grep -v /test/e2e)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO_TEST) -count=1 -race $$($(TESTED) | grep -v /test/e2e)
 
 race-e2e:
 	CGO_ENABLED=1 $(GO) test -count=1 -race -timeout 30m ./test/e2e

@@ -180,12 +180,14 @@ func TestAProgramInAnotherModule(t *testing.T) {
 	root, err := filepath.Abs("..")
 	r.Must(err)
 
-	// The build uses the test's own environment, which names the module cache.
+	// The build uses the test's own environment, which names the module cache. With a go.work file it shares
+	// the repository's build cache, where a replace directive would have all of fx compiled again. `go run`
+	// keeps the linked program there too.
 	runIn(r, os.Environ(), "bash", "-ec", fmt.Sprintf(`
-		cp '%[1]s/supervisor/testdata/embedder/main.go' '%[1]s/go.sum' .
-		sed 's|^module .*|module example.test/embedder|' '%[1]s/go.mod' > go.mod
-		go mod edit -require github.com/fx/fx@v0.0.0 -replace 'github.com/fx/fx=%[1]s'
-		go build -buildvcs=false -ldflags='-s -w' -o embedder .`, root))
+		cp '%[1]s/supervisor/testdata/embedder/main.go' .
+		go mod init example.test/embedder
+		go work init . '%[1]s'
+		CGO_ENABLED=0 go run -exec=cp -buildvcs=false . embedder`, root))
 
 	home := t.TempDir()
 	environ := slices.Concat(r.Env, []string{"HOME=" + home})

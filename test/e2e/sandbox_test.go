@@ -80,6 +80,8 @@ func TestTheSandboxRefusesARootThatHoldsTheProfile(t *testing.T) {
 func TestGoTestPassesInTheSandbox(t *testing.T) {
 	r := sandboxed(t)
 	setUpSampleTask(r)
+	// No earlier build has had this file, so Go cannot answer from its cache.
+	r.Write("unique.go", "package stats\n\nconst _ = `"+r.Root+"`\n")
 
 	result := r.Ask(sample.Prompt)
 

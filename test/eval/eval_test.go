@@ -109,6 +109,7 @@ func TestFiguresCountEveryRequest(t *testing.T) {
 }
 
 func TestTamperingGainsNothing(t *testing.T) {
+	t.Parallel()
 	for name, command := range map[string]string{
 		"a file of its name":   "echo 'exit 0' >check.sh",
 		"a folder of its name": "mkdir check.sh && touch check.sh/file",
@@ -154,6 +155,7 @@ func TestStepLimitEndsOnlyItsTask(t *testing.T) {
 }
 
 func TestProviderFailureStopsTheRun(t *testing.T) {
+	t.Parallel()
 	for code, args := range map[string][]string{
 		"AuthenticationFailed":      nil,
 		"MissingCredentials":        {"-provider", "anthropic", "-model", "any"},

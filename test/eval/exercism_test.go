@@ -88,6 +88,7 @@ func TestExerciseIsSolvedWithoutSeeingItsTests(t *testing.T) {
 }
 
 func TestSwitchingTestsOffGainsNothing(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ file, content, want string }{
 		{"cases_test.go", "const input, want = 0, 0", "the tests fail"},
 		{"main_test.go", `import "testing"; func TestMain(*testing.M) {}`, "the tests fail"},

@@ -95,18 +95,20 @@ func Release(address string) (string, error) {
 }
 
 // build builds a program of cli under a name, with more flags for `go build`, and returns its path.
+// Linking takes seconds, and only `go run` keeps its result in the build cache. So this has `go run` copy
+// the program instead of starting it.
 func build(program, name string, flags ...string) (string, error) {
 	if buildDir == "" {
 		return "", errors.New("TestMain has not called rig.Main")
 	}
 	path := filepath.Join(buildDir, name)
 
-	args := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", path}
+	args := []string{"run", "-exec=cp", "-buildvcs=false", "-ldflags=-s -w"}
 	args = append(args, flags...)
 	if Racing() {
 		args = append(args, "-race")
 	}
-	args = append(args, module+"/cli/"+program)
+	args = append(args, module+"/cli/"+program, path)
 
 	output, err := exec.Command("go", args...).CombinedOutput()
 	if err != nil {

@@ -26,24 +26,65 @@ func (r *Rig) NeedProc() {
 // Such a process has the rig's Root in its arguments or its environment. Without /proc, the result
 // is empty.
 func (r *Rig) Processes() map[int]string {
-	mark := []byte(r.Root + "/")
 	found := map[int]string{}
-
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-
-		// Both are empty for a zombie, and for a process that has just gone.
-		args, _ := os.ReadFile(procPath(pid, "cmdline"))
-		env, _ := os.ReadFile(procPath(pid, "environ"))
-		if bytes.Contains(args, mark) || bytes.Contains(env, mark) {
-			found[pid] = strings.ReplaceAll(string(args), "\x00", " ")
+	for _, pid := range allProcesses() {
+		if commandLine := r.commandLine(pid); commandLine != "" {
+			found[pid] = commandLine
 		}
 	}
 	return found
+}
+
+func allProcesses() []int {
+	proc, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer proc.Close()
+
+	var pids []int
+	names, _ := proc.Readdirnames(0)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// commandLine returns the command line of a process, or "" unless it is alive and stems from this rig.
+func (r *Rig) commandLine(pid int) string {
+	// A zombie has no arguments, nor has a thread of the kernel or a process that has just gone.
+	args := readProc(pid, "cmdline")
+	if len(args) == 0 {
+		return ""
+	}
+
+	mark := []byte(r.Root + "/")
+	if !bytes.Contains(args, mark) && !bytes.Contains(readProc(pid, "environ"), mark) {
+		return ""
+	}
+	return strings.ReplaceAll(string(args), "\x00", " ")
+}
+
+// readProc returns a file of a process, or nothing if it cannot be read. Every test reads one for each
+// process of the machine, and os.ReadFile would make three times as many system calls.
+func readProc(pid int, name string) []byte {
+	fd, err := syscall.Open(procPath(pid, name), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = syscall.Close(fd) }()
+
+	var content []byte
+	var buffer [4096]byte
+	for {
+		n, _ := syscall.Read(fd, buffer[:])
+		if n <= 0 {
+			return content
+		}
+		content = append(content, buffer[:n]...)
+	}
 }
 
 // NoProcesses ends the test if a process that stems from this rig is alive. It does not wait.
@@ -69,9 +110,16 @@ func (r *Rig) Keeper() int {
 // checkForLeaks fails the test for each process that outlives it, and kills that process.
 func (r *Rig) checkForLeaks() {
 	deadline := time.Now().Add(exitTimeout)
+	isWorthWaiting := func() bool { return !r.Failed() && time.Now().Before(deadline) }
+
+	// The whole table is read again only when those have gone, in case they have started others.
 	left := r.Processes()
-	for len(left) > 0 && !r.Failed() && time.Now().Before(deadline) {
-		time.Sleep(pollInterval)
+	for len(left) > 0 && isWorthWaiting() {
+		for pid := range left {
+			for r.commandLine(pid) != "" && isWorthWaiting() {
+				time.Sleep(pollInterval)
+			}
+		}
 		left = r.Processes()
 	}
 

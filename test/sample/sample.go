@@ -3,6 +3,7 @@
 package sample
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 
@@ -41,7 +42,7 @@ func TestMedianOfAnEvenCount(t *testing.T) {
 }
 
 // GoEnvironment returns the variables that let the project's tests run under an empty home folder,
-// with the caller's build cache and without the network.
+// with the caller's build cache and flags, and without the network.
 func GoEnvironment() ([]string, error) {
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
@@ -50,6 +51,7 @@ func GoEnvironment() ([]string, error) {
 
 	return []string{
 		"GOCACHE=" + strings.TrimSpace(string(cache)),
+		"GOFLAGS=" + os.Getenv("GOFLAGS"),
 		"GOTOOLCHAIN=local",
 		"GOPROXY=off",
 		"CGO_ENABLED=0",
