@@ -190,7 +190,7 @@ func TestTheUsersOwnCommandIsShared(t *testing.T) {
 
 	// The command needs no approval, and a prompt waits for its result.
 	w.Say("!"+gate+"; echo $((6*7)); exit 3", "waiting2\n")
-	w.Say("why?", "┋ why?")
+	w.SayMeanwhile("why?", "┋ why?")
 	openGate(r)
 	w.Shows("\n42\n", "exit status 3", "┃ why?", "Reply 1.")
 	r.Contains(r.Model.Last().Said(), "The user ran", "exit_code=3", "42", "why?")

@@ -164,7 +164,6 @@ func TestAnAuthCommandsTokenOutlivesAChangeOfMode(t *testing.T) {
 
 	w := r.Shell()
 	w.Say("one", "first answer")
-	w.Hides("Esc stops it")
 	w.Say("/plan", "plan")
 	w.Say("two", "second answer")
 	w.Quit()

@@ -145,7 +145,6 @@ func TestTheInterfaceOffersCommandsAndServersPrompts(t *testing.T) {
 	w.Say(rig.Tab+"fix parser", "┃ /git:commit fix parser", "First.")
 	r.Contains(r.Model.Last().Said(), "Branch: main")
 
-	w.AwaitIdle()
 	w.Say("/project:diff", "Second.")
 	r.Contains(r.Model.Last().Said(), "Compare the drafts.")
 
@@ -155,7 +154,6 @@ func TestTheInterfaceOffersCommandsAndServersPrompts(t *testing.T) {
 	w.Say(rig.Tab+"the world", "Third.")
 	r.Contains(r.Model.Last().Said(), `{"who":"the world"}`)
 
-	w.AwaitIdle()
 	w.Say("/fails now", "has failed")
 	w.Type(rig.Ctrl('c'))
 	w.Quit()

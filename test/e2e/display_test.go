@@ -325,6 +325,7 @@ func TestCtrlZSuspendsAndKeepsTheLock(t *testing.T) {
 	w.Shows("auto · small")
 	w.Say("hello", "Reply 1.")
 
+	w.AwaitIdle()
 	w.Type("a draft", rig.Ctrl('z'))
 	w.Shows("stopped")
 
@@ -371,7 +372,7 @@ func TestBellsAndHerdrReports(t *testing.T) {
 
 	// The bell rings for an approval, and at the end of the turn.
 	w := r.Shell()
-	r.Until("the pane is named", func() bool { return len(requests) == 4 })
+	r.Until("the pane is named", func() bool { return len(requests) >= 4 })
 	w.Say("private words", "Run this command?")
 	r.Until("the bell rings", func() bool { return w.State().Bells == 1 })
 	w.Type("1")

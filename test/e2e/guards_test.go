@@ -74,6 +74,7 @@ func TestWhatAnUndoCouldNotRestoreIsReviewed(t *testing.T) {
 }
 
 func TestWithoutARecordOfTheFilesNoneIsCovered(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(*rig.Rig) []string{
 		"in a conversation that is not saved": func(*rig.Rig) []string { return []string{"--no-save", "go"} },
 		"in the home folder": func(r *rig.Rig) []string {
@@ -138,6 +139,7 @@ func TestTheSourcesOfDependenciesMayBeRead(t *testing.T) {
 }
 
 func TestTheOldContentOfASecretFileIsNotShown(t *testing.T) {
+	t.Parallel()
 	for name, settings := range map[string]string{"by its name": "", "by a rule": `"permission": {"read": {"*.env": "deny"}}`} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
@@ -213,6 +215,7 @@ func TestAReviewSeesTheScriptThatACommandRuns(t *testing.T) {
 }
 
 func TestAKilledTurnIsFinishedInTheModeThatItBeganIn(t *testing.T) {
+	t.Parallel()
 	for flag, wantsReview := range map[string]bool{"--json": true, "--full-access": false} {
 		t.Run(flag, func(t *testing.T) {
 			r := rig.New(t)
@@ -232,6 +235,7 @@ func TestAKilledTurnIsFinishedInTheModeThatItBeganIn(t *testing.T) {
 }
 
 func TestATurnThatIsResumedInTheInterfaceKeepsItsMode(t *testing.T) {
+	t.Parallel()
 	for name, picksMode := range map[string]bool{"from the settings": false, "picked": true} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)

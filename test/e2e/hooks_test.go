@@ -192,7 +192,6 @@ func TestTheInterfaceReturnsARefusedPromptToTheDraft(t *testing.T) {
 	w.Say("use hunter2", "a hook has refused the prompt: No secrets", "use hunter2")
 	w.Type("\x7f")
 	w.Say("3", "The answer.")
-	w.AwaitIdle()
 	w.Quit()
 
 	r.Contains(r.Model.Last().Said(), "use hunter3")
@@ -354,7 +353,6 @@ func TestTheInterfaceAsksAboutHooks(t *testing.T) {
 	w.Type("2")
 	w.Shows("1 approved")
 	w.Say("go", "First answer.")
-	w.AwaitIdle()
 	w.Say("/hooks", "approved  Stop: touch ran")
 	w.Quit()
 
@@ -362,6 +360,7 @@ func TestTheInterfaceAsksAboutHooks(t *testing.T) {
 }
 
 func TestACancelStopsAHook(t *testing.T) {
+	t.Parallel()
 	for _, event := range []string{"UserPromptSubmit", "PreToolUse", "Stop"} {
 		t.Run(event, func(t *testing.T) {
 			r := rig.New(t)

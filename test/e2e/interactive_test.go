@@ -41,14 +41,13 @@ func TestAWholeTaskInTheInterface(t *testing.T) {
 		w.Shows("Running echo", "waiting2\n", "Working (")
 
 		// A prompt that is typed during the command joins the turn after it.
-		w.Say("and hurry", "┋ and hurry")
+		w.SayMeanwhile("and hurry", "┋ and hurry")
 		openGate(r)
 		w.Shows("┃ and hurry", "All done.")
 		rig.Equal(r, "the steering", lastSaid(r), "and hurry")
 		rig.Equal(r, "the file", r.Read("a.txt"), "one\n2\n")
 
 		// The user cancels the next turn with a plain ESC byte, and compacts.
-		w.AwaitIdle()
 		w.Say("go on", "Half a thought")
 		w.Type("\x1b")
 		w.Shows("cancelled ·")
@@ -89,9 +88,9 @@ func TestAWaitingMessageIsTakenBackOrAppliedByEsc(t *testing.T) {
 	r.Model.Script(do(shell(gate)), say("On it."))
 	w := r.Shell("--full-access", "start the job")
 	w.Shows("waiting2\n")
-	w.Say("first", "┋ first")
+	w.SayMeanwhile("first", "┋ first")
 	// A backslash before Enter starts a new row.
-	w.Say("second\\\rrow two\\\rrow three", "┋ first\n┋ second\n┋ row two…\n")
+	w.SayMeanwhile("second\\\rrow two\\\rrow three", "┋ first\n┋ second\n┋ row two…\n")
 
 	// Up takes the second prompt back. Ctrl+C then clears the draft, and leaves the turn alone.
 	w.Type(rig.Up)
@@ -105,6 +104,7 @@ func TestAWaitingMessageIsTakenBackOrAppliedByEsc(t *testing.T) {
 	w.Shows("cancelled", "┃ first", "On it.")
 	r.Lacks(r.Model.Last().Said(), "second")
 
+	w.AwaitIdle()
 	w.Type(rig.Ctrl('c'))
 	w.Shows("Ctrl+C again exits")
 	w.Type(rig.Ctrl('c'))
@@ -118,7 +118,7 @@ func TestASteerShowsAtOnceWhileNoToolRuns(t *testing.T) {
 	w := r.Shell()
 	w.Say("begin", "Thinking aloud.")
 
-	w.Say("one more thing", "┃ one more thing", "Writing (")
+	w.SayMeanwhile("one more thing", "┃ one more thing", "Writing (")
 	release()
 	w.Shows("Heard you.")
 
@@ -175,7 +175,7 @@ func TestAModeAppliesToLaterCallsOfTheTurn(t *testing.T) {
 	w.Shows("waiting2\n", "full access · small")
 
 	w.Type(rig.ShiftTab)
-	w.Say("/permissions", "Permissions: ask", "ask · small")
+	w.SayMeanwhile("/permissions", "Permissions: ask", "ask · small")
 	openGate(r)
 
 	// Both writes ask. The user allows the first and denies the second.
@@ -240,7 +240,7 @@ func TestOneKeyFinishesATurnAfterAKill(t *testing.T) {
 	r.Model.Script(do(shell("echo ran >> count; "+gate)), say("Finished."))
 	w := r.Shell("--full-access", "do the job")
 	w.Shows("waiting2\n")
-	w.Say("a steer", "┋ a steer")
+	w.SayMeanwhile("a steer", "┋ a steer")
 	awaitSaved(r, "a steer")
 	w.Stop(syscall.SIGKILL)
 

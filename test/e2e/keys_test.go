@@ -39,7 +39,6 @@ func TestAnApprovalOffersARule(t *testing.T) {
 
 		isSaved := strings.Contains(r.Read("~/.fx/settings.json"), "git add *")
 		rig.Equal(r, "the rule is saved", isSaved, key == "5")
-		w.AwaitIdle()
 		w.Say("/permissions reset", "is forgotten")
 		w.Say("/clear", "New conversation")
 		w.Type(rig.Ctrl('l'))
@@ -94,7 +93,6 @@ func TestMentionsAndCommandsInAShortConversation(t *testing.T) {
 	r.Lacks(r.Model.Last().Said(), "three")
 
 	// The interface asks for no summary of so little.
-	w.AwaitIdle()
 	w.Say("/compact", "too short to compact")
 	rig.Equal(r, "summaries", len(r.Model.Summaries()), 0)
 

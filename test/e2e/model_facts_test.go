@@ -58,6 +58,7 @@ func TestBadMetadataIsExplained(t *testing.T) {
 }
 
 func TestUsageHasEveryKnownPrice(t *testing.T) {
+	t.Parallel()
 	tests := []struct {
 		name     string
 		provider string

@@ -110,6 +110,7 @@ func TestAPatchOutlastsAChangeOfModelAndIsUndone(t *testing.T) {
 }
 
 func TestAProviderWithoutCustomToolsGetsAFunction(t *testing.T) {
+	t.Parallel()
 	refusals := []string{"Unsupported Responses tool type: 'custom'", "tools[3].parameters is missing", "Bad request"}
 
 	for _, refusal := range refusals {
@@ -186,6 +187,7 @@ func TestAPatchInAShellCommandIsAnEdit(t *testing.T) {
 }
 
 func TestAPatchThatAKillHasInterrupted(t *testing.T) {
+	t.Parallel()
 	// kill stops fx while it waits for the folder of the third file, whose lock another fx seems to hold.
 	kill := func(r *rig.Rig) {
 		r.Model.Script(do(scripted.Patch(patchOfEveryKind(r)...)), say("Done."))

@@ -71,7 +71,7 @@ func TestOneUnbrokenConversationAcrossProcesses(t *testing.T) {
 	w := r.Shell("--full-access", "do the job")
 	w.Shows("helper: help · Running")
 	r.AwaitFile("log")
-	w.Say("/detach", "Detached", "fx watch")
+	w.SayMeanwhile("/detach", "Detached", "fx watch")
 	rig.Equal(r, "the interface's status", w.Wait().Status, 0)
 
 	// Other processes steer both agents, and watch the turn.
@@ -313,15 +313,16 @@ func TestASubagentsWorkIsHandedOverWhileTheMainAgentIsIdle(t *testing.T) {
 	// The subagent gets more work after the main agent's turn has ended.
 	w := r.Shell("--full-access", "go")
 	w.Shows("did go")
+	w.AwaitIdle()
 	r.Succeed("send", "last", "--agent", "helper", "more")
 	r.AwaitFile("log")
 	w.Shows("helper: more")
 
-	w.Say("/detach", "Detached")
+	w.SayMeanwhile("/detach", "Detached")
 	w.Wait()
 
 	w = r.Shell("-c")
-	w.Shows("helper: ")
+	w.Shows("did go", "helper: ")
 	openGate(r)
 	w.Shows("did more")
 	w.Quit()

@@ -44,6 +44,7 @@ func TestAReviewCoversTheBranchOrTheUncommittedChanges(t *testing.T) {
 }
 
 func TestAReviewIsReadOnlyWhateverTheSettingsSay(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"full-access", "ask"} {
 		t.Run(mode, func(t *testing.T) {
 			r := rig.New(t)

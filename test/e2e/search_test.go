@@ -56,10 +56,22 @@ func TestASearchWithFewDescriptorsIsRightOrFails(t *testing.T) {
 		r.Write(fmt.Sprint(i, "/a"), "needle\n")
 	}
 
-	// Below some limit fx cannot start. Just above it, a search has one descriptor or none.
+	// A run may end at any step, so the replies are not scripted in order.
+	r.Model.Answer(func(q *request) reply {
+		if len(q.Results()) == 0 {
+			return do(tool("grep_files", "pattern", "needle", "mode", "count"))
+		}
+		return say("done")
+	})
+
+	// Below some limit fx cannot start. Just above it, a search has one descriptor or none. That limit
+	// depends on the descriptors that fx inherits, and on what else it has open at that moment.
+	const (
+		wantedSearches = 4
+		maxLimit       = 64
+	)
 	searches := 0
-	for limit := 10; limit <= 18; limit++ {
-		r.Model.Script(do(tool("grep_files", "pattern", "needle", "mode", "count")), say("done"))
+	for limit := 10; searches < wantedSearches && limit <= maxLimit; limit++ {
 		const format = `ulimit -n %d; GOMAXPROCS=16 "$FX" ask go 2>&1 || true`
 		if !strings.Contains(r.Bash(fmt.Sprintf(format, limit)), "done") {
 			continue
@@ -71,7 +83,7 @@ func TestASearchWithFewDescriptorsIsRightOrFails(t *testing.T) {
 			rig.Equal(r, "the result", result, "[grep] count 40 matching lines in 40 files for needle")
 		}
 	}
-	rig.Equal(r, "fx got to search", searches > 0, true)
+	rig.Equal(r, "runs that got to search", searches, wantedSearches)
 }
 
 func TestUndoCoversWhatASubmoduleDoesNotIgnore(t *testing.T) {

@@ -422,7 +422,6 @@ func TestTheInterfaceChangesProvider(t *testing.T) {
 	w.AwaitIdle()
 	w.Type(rig.Enter)
 	w.Shows("chmod 600", "It works.")
-	w.AwaitIdle()
 
 	// After a logout, the sign-in that is left takes over.
 	w.Say("/logout grok", "signed out of grok", "gateway, with")
@@ -439,11 +438,10 @@ func TestTheInterfaceDropsARemovedKeyAndTakesAPastedCode(t *testing.T) {
 	w.Say("/logout", "removed the stored key")
 	w.Say("hello", "no model provider is set up")
 	rig.Equal(r, "requests", len(r.Model.Requests()), 0)
-	w.AwaitIdle()
 
 	w.Say("/provider codex", "client id of")
 	w.Await("state=", "\n")
-	w.Say(browseFromAfar(r, w.Output()), "codex, with gpt-9")
+	w.SayMeanwhile(browseFromAfar(r, w.Output()), "codex, with gpt-9")
 	w.Quit()
 
 	// The pasted address holds the code, so it stays out of the history of prompts.

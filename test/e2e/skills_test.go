@@ -61,7 +61,6 @@ func TestTheInterfaceManagesSkills(t *testing.T) {
 	w.Say(rig.Tab+"now", "┃ try $two now", "Skills loaded: two", "Used.")
 	r.Contains(r.Model.Last().Said(), "Body of ~/source/pack/two")
 
-	w.Hides("Esc stops it")
 	w.Say("/mine please", "Skills loaded: mine")
 	w.Quit()
 }

@@ -65,14 +65,12 @@ func TestConversationsAreClearedForkedAndNamed(t *testing.T) {
 	// The model gives the first conversation its title.
 	w.Say("first", "Reply 1.", "small · "+scripted.Title)
 	w.Say("second", "Reply 2.")
-	w.AwaitIdle()
 
 	// A fork starts before the chosen prompt, which becomes the draft.
 	w.Say("/fork", "❯ second")
 	w.Say("", "Forked", "┃ second\n")
 	w.Say(" try", "┃ second try", "Reply 2.")
 	rig.Equal(r, "the fork's prompts", r.Model.Last().Texts("user"), []string{"first", "second try"})
-	w.AwaitIdle()
 
 	// The user names the third conversation.
 	w.Say("/clear", "New conversation")
@@ -81,7 +79,6 @@ func TestConversationsAreClearedForkedAndNamed(t *testing.T) {
 
 	// With titles off, the fourth is named after its prompt.
 	w.Say("/settings session-titles off", "Session titles: off")
-	w.AwaitIdle()
 	w.Say("/new\rfourth", "┃ fourth", "Reply 1.", "small · fourth")
 	w.Quit()
 
@@ -102,7 +99,6 @@ func TestDiffUndoAndContext(t *testing.T) {
 	w.Say("/diff", "2 files changed", "no repository", "a.txt +1 -1", "new.txt")
 	w.Type(rig.Ctrl('c'))
 	w.Shows("Diff: 2 files changed")
-	w.AwaitIdle()
 
 	w.Say("/undo", "Undo: turn 1", "restored a.txt", "removed new.txt")
 	rig.Equal(r, "the file", r.Read("a.txt"), "one\n")
@@ -152,10 +148,10 @@ func TestAModelAppliesFromTheNextTurn(t *testing.T) {
 	w.Shows("waiting2\n", "full access · one")
 
 	// During a turn, the user can choose a model and its effort, but not a provider. The draft stays.
-	w.Say("/provider", "not available while work is going on")
+	w.SayMeanwhile("/provider", "not available while work is going on")
 	w.Type("a draft", rig.Ctrl('p'))
-	w.Say("two", "acme/two, from the next turn", "auto  current")
-	w.Say("", "Effort: auto", "┃ a draft")
+	w.SayMeanwhile("two", "acme/two, from the next turn", "auto  current")
+	w.SayMeanwhile("", "Effort: auto", "┃ a draft")
 
 	openGate(r)
 	w.Shows("Reply 2.")
@@ -267,7 +263,6 @@ func TestTerminalsAreCountedAttachedAndStopped(t *testing.T) {
 	w.Say("start", "Started.", "3 terminals")
 	openGate(r)
 	w.Shows("2 terminals")
-	w.AwaitIdle()
 	w.Say("/clear", "New conversation", "2 terminals")
 
 	// A typed line appears twice, from the terminal's echo and from cat.

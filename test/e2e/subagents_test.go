@@ -211,7 +211,7 @@ func TestSubagentsInTheInterface(t *testing.T) {
 	w.Type("1")
 	w.Hides("Run this command?")
 	w.Shows("scout: look around · Running echo", "(↑")
-	w.Say("a steer", "┋ a steer")
+	w.SayMeanwhile("a steer", "┋ a steer")
 	r.Write("~/open", "")
 	w.Shows("Asked scout: look around (↑", "did a steer")
 	w.Shows("Delegated count")

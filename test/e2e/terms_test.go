@@ -130,6 +130,7 @@ func TestChecksAreCountedAcrossKills(t *testing.T) {
 }
 
 func TestTheDeadlinePausesWhateverIsRunning(t *testing.T) {
+	t.Parallel()
 	const hang = "echo run >> runs; test -e open || sleep 600"
 
 	for name, c := range map[string]struct {
@@ -303,6 +304,7 @@ func TestOnlyTheNamedToolsRun(t *testing.T) {
 }
 
 func TestDenyBeatsEverything(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"ask", "auto", "full-access"} {
 		t.Run(mode, func(t *testing.T) {
 			r := rig.New(t)

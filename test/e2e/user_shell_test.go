@@ -23,6 +23,7 @@ func useShell(r *rig.Rig, name string) string {
 }
 
 func TestCommandsRunAsInTheUsersTerminal(t *testing.T) {
+	t.Parallel()
 	const startUp = `case $- in *i*) ;; *) return;; esac
 export CLOUD_PROFILE=base
 alias rm='rm -i'
@@ -56,6 +57,7 @@ hello() { _greet "$word"; }
 }
 
 func TestCommandsGetBytesThatAreNotUTF8(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "darwin" {
 		t.Skip("macOS refuses such a name")
 	}

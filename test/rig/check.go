@@ -3,7 +3,9 @@ package rig
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -97,10 +99,21 @@ func (r *Rig) Until(what string, happened func() bool) {
 	deadline := time.Now().Add(waitTimeout)
 	for !happened() {
 		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting until %s", what)
+			r.Fatalf("gave up waiting until %s\n%s", what, r.situation())
 		}
 		time.Sleep(pollInterval)
 	}
+}
+
+// situation says how far things had come when a wait failed. It is short, because it goes before the
+// output, and a log may keep only the first lines of a failure.
+func (r *Rig) situation() string {
+	const maxSaid = 300
+	said := r.Model.Last().Said()
+	said = said[max(len(said)-maxSaid, 0):]
+
+	return fmt.Sprintf("the model has had %d requests, and the last ends with %q\nlive processes: %.100q",
+		len(r.Model.Requests()), said, slices.Sorted(maps.Values(r.Processes())))
 }
 
 // AwaitFile waits until a file exists. A command can create one to show how far it has come.

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -177,7 +178,7 @@ func (p *Process) Await(texts ...string) {
 			return at >= 0
 		})
 		if !found {
-			p.rig.Fatalf("fx never printed %q, but:\n%s", text, p.describeOutput())
+			p.rig.Fatalf("fx never printed %q\n%s\n%s", text, p.situation(), p.describeOutput())
 		}
 		p.awaited = at + len(text)
 	}
@@ -205,8 +206,23 @@ func (p *Process) waitFor(condition func() bool) bool {
 	return true
 }
 
+// situation is that of the rig, after a line on whether the process has ended.
+func (p *Process) situation() string {
+	state := "is still running"
+	if !p.IsRunning() {
+		state = "has ended with " + p.command.ProcessState.String()
+	}
+	return fmt.Sprintf("%.60q %s\n%s", p.command.Args[1:], state, p.rig.situation())
+}
+
+// describeOutput starts with the end of each stream, where the reason for a failure usually is.
 func (p *Process) describeOutput() string {
-	return excerpt(p.stdout.String()) + "\n" + excerpt(p.stderr.String())
+	const maxEnd = 400
+	stdout := p.stdout.String()
+	stderr := p.stderr.String()
+
+	return fmt.Sprintf("standard error ends with %q\nstandard output ends with %q\n%s\n%s",
+		stderr[max(len(stderr)-maxEnd, 0):], stdout[max(len(stdout)-maxEnd, 0):], excerpt(stdout), excerpt(stderr))
 }
 
 // Stop sends a signal and waits for the process to end.
@@ -223,10 +239,12 @@ func (p *Process) Wait() Outcome {
 	select {
 	case <-p.ended:
 	case <-time.After(waitTimeout):
+		situation := p.situation()
+
 		// SIGQUIT makes a Go program print the stack of every goroutine.
 		_ = p.command.Process.Signal(syscall.SIGQUIT)
 		<-p.ended
-		p.rig.Fatalf("fx hangs:\n%s\n%s", excerpt(p.stdout.String()), p.stderr.String())
+		p.rig.Fatalf("fx hangs\n%s\n%s\n%s", situation, excerpt(p.stdout.String()), p.stderr.String())
 	}
 
 	state := p.command.ProcessState

@@ -94,8 +94,16 @@ func (r *Rig) openWindow(p *Process) *Window {
 	return &Window{Process: p, screen: s}
 }
 
-// Say types a line and Enter, and waits until the screen has the texts, in that order.
+// Say waits until the interface is idle, types a line and Enter, and waits until the screen has the texts,
+// in that order. Typed a moment earlier, a prompt would join the last turn, and a command might be refused.
 func (w *Window) Say(line string, texts ...string) {
+	w.rig.Helper()
+	w.AwaitIdle()
+	w.SayMeanwhile(line, texts...)
+}
+
+// SayMeanwhile is Say for a line that is typed while work is going on.
+func (w *Window) SayMeanwhile(line string, texts ...string) {
 	w.rig.Helper()
 	w.Type(line, Enter)
 	w.Shows(texts...)
@@ -104,10 +112,15 @@ func (w *Window) Say(line string, texts ...string) {
 // Shows waits until the screen has the texts, in that order.
 func (w *Window) Shows(texts ...string) {
 	w.rig.Helper()
-	w.until(fmt.Sprintf("the screen shows %q", texts), func() bool {
-		_, missing := firstMissing(w.Screen(), texts)
+	var text string
+	found := w.waitFor(func() bool {
+		var missing bool
+		text, missing = firstMissing(w.Screen(), texts)
 		return !missing
 	})
+	if !found {
+		w.giveUp(fmt.Sprintf("the screen shows %q in its place among %q", text, texts))
+	}
 }
 
 // Hides waits until the screen does not have a text.
@@ -131,7 +144,7 @@ func (w *Window) CursorAt(column int, row string) {
 // after its last words appear, and some commands are refused until then.
 func (w *Window) AwaitIdle() {
 	w.rig.Helper()
-	w.Hides("Esc stops it")
+	w.until("the interface is idle", func() bool { return !strings.Contains(w.Screen(), "Esc stops it") })
 }
 
 // Quit waits until the interface is idle, types /quit, and checks that fx exits with 0.
@@ -150,8 +163,15 @@ func (w *Window) Quit() {
 func (w *Window) until(what string, happened func() bool) {
 	w.rig.Helper()
 	if !w.waitFor(happened) {
-		w.rig.Fatalf("gave up waiting until %s:\n%s", what, excerpt(w.All()))
+		w.giveUp(what)
 	}
+}
+
+// giveUp ends the test. The screen comes first, on one line, and the scrollback last.
+func (w *Window) giveUp(what string) {
+	w.rig.Helper()
+	w.rig.Fatalf("gave up waiting until %s\nthe screen is %q\n%s\n%s",
+		what, strings.TrimSpace(w.Screen()), w.situation(), excerpt(w.All()))
 }
 
 // Resize changes the size of the window as xterm does. Rows are cut and not wrapped again. If the
