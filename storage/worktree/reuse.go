@@ -5,6 +5,7 @@ package worktree
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,6 +53,9 @@ func covers(entry, other string) bool {
 // CommitSince is Commit for work that began at start, which is base with a preparation's changes. The result has
 // only the files that have changed since then, each as it is now.
 func (w *Worktree) CommitSince(ctx context.Context, start, base, branch, message string) (Result, error) {
+	if w.isNew {
+		w.refreshIndex(ctx)
+	}
 	if start == base {
 		return w.Commit(ctx, base, branch, message)
 	}
@@ -75,4 +79,16 @@ func (w *Worktree) CommitSince(ctx context.Context, start, base, branch, message
 		return Result{}, err
 	}
 	return r.commitResult(ctx, tree, base, branch, message)
+}
+
+// refreshIndex only saves time. Git does not trust the times of files that are as new as its index, so after a
+// checkout both the commit and the next Reset would read them all. This reads them once.
+func (w *Worktree) refreshIndex(ctx context.Context) {
+	held, err := lock(ctx, w.GitDir, os.O_RDONLY)
+	if err != nil {
+		return
+	}
+	defer held.Close()
+
+	_ = w.Repository().git().holding(held).do(ctx, "update-index", "-q", "--refresh")
 }

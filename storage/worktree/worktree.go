@@ -35,6 +35,8 @@ type Worktree struct {
 	origin *Repository
 	// marked says that the record has the ready mark, so that the folder may hold somebody's work.
 	marked bool
+	// isNew says that Ensure has just checked out the files.
+	isNew bool
 }
 
 // Workspace returns the worktree's counterpart of the folder in which the repository was found.
@@ -112,7 +114,7 @@ func (r *Repository) intentPath(name string) string {
 }
 
 func (r *Repository) build(ctx context.Context, spec Spec, held *os.File) (*Worktree, error) {
-	tree := &Worktree{origin: r, Record: Record{
+	tree := &Worktree{origin: r, isNew: true, Record: Record{
 		Name:         spec.Name,
 		Dir:          r.Dir(spec.Name),
 		Project:      ProjectFolder(r.profile, r.Root),
