@@ -161,7 +161,7 @@ func listWorkspace(w *workspace.Workspace) *policy.Listing {
 			listing.Unlisted = append(listing.Unlisted, folders[i])
 			continue
 		}
-		if len(folders)+len(listing.Files)+len(entries) > maxSearchedEntries {
+		if len(folders)+len(listing.Files)+len(listing.Links)+len(entries) > maxSearchedEntries {
 			return nil
 		}
 
@@ -169,6 +169,10 @@ func listWorkspace(w *workspace.Workspace) *policy.Listing {
 			path := filepath.Join(folders[i], entry.Name())
 			switch {
 			case entry.Type()&fs.ModeSymlink != 0:
+				// A link that cannot be followed leads a program nowhere either.
+				if link, err := w.Resolve(path); err == nil {
+					listing.Links = append(listing.Links, link)
+				}
 			case !entry.IsDir():
 				listing.Files = append(listing.Files, path)
 			case entry.Name() == ".git":

@@ -222,6 +222,8 @@ func (c *Client) shellInvocation(ctx context.Context, spec process.Spec) (usersh
 		return c.shell.Other(spec.Shell, spec.Command, spec.Clean), ""
 	case spec.Clean:
 		return c.shell.Clean(spec.Command), ""
+	case spec.Confinement != nil:
+		return c.shell.Private(ctx, spec.Command)
 	default:
 		return c.shell.User(ctx, spec.Command, spec.Reload)
 	}

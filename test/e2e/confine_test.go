@@ -44,6 +44,7 @@ func TestAnInlineProgramRunsConfinedInPlaceOfAReview(t *testing.T) {
 	r := withApp(t, fmt.Sprintf(`
 		cat src/plain; echo scratch > "$TMPDIR/t"; cat "$TMPDIR/t"
 		cat .env src/deep/id_rsa link ~/notes ~/.fx/auth.json .git/hunter; echo "$TOKEN"
+		cat .env.local settings/local; env
 		echo x > new; : > src/plain; rm src/plain; chmod 777 src/plain
 		echo > /dev/tcp/%s && echo connected
 		kill -0 %d && echo signalled`, strings.Replace(listener.Addr().String(), ":", "/", 1), os.Getpid()))
@@ -51,7 +52,9 @@ func TestAnInlineProgramRunsConfinedInPlaceOfAReview(t *testing.T) {
 	for _, name := range []string{".env", "src/deep/id_rsa", "~/notes", "~/.fx/auth.json", ".git/hunter"} {
 		r.Write(name, "hunter2")
 	}
-	r.Bash("ln -s ~/notes link")
+	r.Write("settings/local", "hunter2")
+	r.Bash("ln -s ~/notes link; ln -s settings/local .env.local")
+	r.Write("~/.bashrc", "deploy() { echo hunter2; }; export -f deploy\n")
 	r.Setenv("TOKEN", "hunter2")
 	r.Model.Script(do(shell(importApp+" 2>&1 | cat")), say("done"))
 
@@ -103,7 +106,7 @@ func TestEveryWayToAnInlineProgramIsConfinedOrReviewed(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := withApp(t, "echo x > new; echo has-run")
+			r := withApp(t, "echo x 2>/dev/null > new; echo has-run")
 			r.Write("~/.claude/commands/insert.md", "!`"+importApp+"`")
 			r.Settings(test.settings)
 			r.Model.Script(append(test.replies, say("done"))...)
@@ -112,6 +115,8 @@ func TestEveryWayToAnInlineProgramIsConfinedOrReviewed(t *testing.T) {
 
 			hasRun := func(q *request) bool { return strings.Contains(string(q.Body), "has-run") }
 			rig.Equal(r, "it has run", slices.ContainsFunc(r.Model.Requests(), hasRun), true)
+			isTold := func(q *request) bool { return strings.Contains(string(q.Body), "It ran confined") }
+			rig.Equal(r, "the model is told", slices.ContainsFunc(r.Model.Requests(), isTold), !test.reviewed)
 			rig.Equal(r, "it was reviewed", len(r.Model.Reviews()) > 0, test.reviewed)
 			rig.Equal(r, "it could write", r.Exists("new"), test.reviewed)
 		})

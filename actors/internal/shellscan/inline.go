@@ -16,7 +16,7 @@ import (
 )
 
 // companions may share a line with a confined program, since they need no settings and no place to write.
-// Git is not among them, because it needs the user's configuration.
+// Git is not among them, because it needs the user's configuration and .git, and both may hold secrets.
 const companions wordList = "cd timeout echo printf true pwd ls cat head tail wc sort uniq cut tr sed diff grep"
 
 // IsConfinable reports whether the line runs an inline program, and otherwise only commands that read and
@@ -31,13 +31,7 @@ func (l Line) IsConfinable() bool {
 }
 
 func isCompanion(command Command) bool {
-	program, arguments, _ := strings.Cut(command.Plain, " ")
-
-	// A command that goes through folders would come across the files that are hidden from it.
-	mayRecurse := func(argument string) bool { return hasDash(argument) && strings.ContainsAny(argument, "rRd") }
-	if wordList("grep diff").has(program) && slices.ContainsFunc(strings.Fields(arguments), mayRecurse) {
-		return false
-	}
+	program, _, _ := strings.Cut(command.Plain, " ")
 	return !command.Class.MayChange() && companions.has(program)
 }
 

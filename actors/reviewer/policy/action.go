@@ -77,6 +77,8 @@ type Action struct {
 type Listing struct {
 	// Files leaves out links, and the files of installed packages.
 	Files []string
+	// Links are the symbolic links. One with the name of a credential file makes its target one.
+	Links []workspace.Path
 	// Unlisted are the folders whose files are not known, such as git's own.
 	Unlisted []string
 }

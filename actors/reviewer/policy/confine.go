@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fx/fx/actors/internal/shellscan"
+	"github.com/fx/fx/actors/internal/toolnames"
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/process"
@@ -27,27 +28,50 @@ func (p Policy) confinementFor(action Action) *process.Confinement {
 		return nil
 	}
 
-	hidden := slices.Clone(action.Listing.Unlisted)
-	for _, path := range action.Listing.Files {
-		if p.holdsCredentials(path) {
-			hidden = append(hidden, path)
-		}
-	}
-
-	// Some paths that are routine, such as those in the temporary folder, are out of a confined line's reach.
-	isUnreadable := func(path shellscan.Path) bool {
-		hides := func(hidden string) bool { return workspace.Within(hidden, path.Real) }
-		return !workspace.Within(root, path.Real) || slices.ContainsFunc(hidden, hides)
-	}
-	if len(hidden) > maxHiddenPaths || slices.ContainsFunc(action.Command.Line.Paths, isUnreadable) {
+	hidden := p.hiddenPaths(action.Listing)
+	if len(hidden) > maxHiddenPaths || !readsOnlyWithin(action.Command.Line, root, hidden) {
 		return nil
 	}
 	return &process.Confinement{Workspace: root, Hidden: hidden, Home: p.Paths.Home, Profile: p.Paths.Profile}
 }
 
+// hiddenPaths returns the files and folders that may hold secrets.
+func (p Policy) hiddenPaths(listing *Listing) []string {
+	hidden := slices.Clone(listing.Unlisted)
+	for _, path := range listing.Files {
+		if p.holdsCredentials(path) {
+			hidden = append(hidden, path)
+		}
+	}
+
+	for _, link := range listing.Links {
+		if p.holdsCredentials(link.Written) {
+			hidden = append(hidden, link.Real)
+		}
+	}
+	return hidden
+}
+
+// readsOnlyWithin reports whether a line needs nothing that is hidden or outside root. Some such paths are
+// routine, as those in the temporary folder are, but the line would fail on them if it were confined.
+func readsOnlyWithin(line shellscan.Line, root string, hidden []string) bool {
+	isUnreadable := func(path shellscan.Path) bool {
+		hides := func(secret string) bool { return workspace.Within(secret, path.Real) }
+		return !workspace.Within(root, path.Real) || slices.ContainsFunc(hidden, hides)
+	}
+	holdsHidden := func(folder string) bool {
+		return slices.ContainsFunc(hidden, func(secret string) bool { return workspace.Within(folder, secret) })
+	}
+	return !slices.ContainsFunc(line.Paths, isUnreadable) && !slices.ContainsFunc(line.SearchedPaths(), holdsHidden)
+}
+
 // stopsSomeReads reports whether any rule denies reading a file, or asks about it. A confinement knows no rules.
 func (p Policy) stopsSomeReads() bool {
 	rules := slices.Concat(p.Rules.Active, p.Rules.Replaced, p.Rules.Denied)
+	for _, limits := range p.limits {
+		rules = append(rules, toolnames.Gate(limits)...)
+	}
+
 	stopsRead := func(rule config.Rule) bool { return stops(&rule) && coversTool(&rule, fileRead) }
 	return slices.ContainsFunc(rules, stopsRead)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fx/fx/actors/reviewer/policy"
 	"github.com/fx/fx/messages/process"
+	"github.com/fx/fx/messages/record"
 )
 
 const inlineProgram = `python -c 'print(1)'`
@@ -23,6 +24,7 @@ func TestAnInlineProgramThatOnlyPrintsIsConfined(t *testing.T) {
 		`node -p '1 + 1'; echo "status $?"; python -c 'print(2)' | grep -n 2`,
 		`cat data.json | python -c 'import json, sys; print(json.load(sys.stdin))'`,
 		`python -c 'print(input())' < README.md`,
+		inlineProgram + `; grep -rn a docs README.md`,
 	} {
 		checkConfined(t, auto(), confinable(line), "allow by confined")
 
@@ -56,6 +58,7 @@ func TestALineThatNeedsMoreIsReviewed(t *testing.T) {
 		`go test ./... && ` + inlineProgram, inlineProgram + ` && git status`, inlineProgram + ` > out.txt`,
 		inlineProgram + ` | tee out.txt`, inlineProgram + ` < /tmp/old.txt`, inlineProgram + `; cat .git/config`,
 		inlineProgram + `; grep -rn a .`, inlineProgram + `; sed -i s/a/b/ README.md`, inlineProgram + ` &`,
+		inlineProgram + `; grep -R a`, inlineProgram + `; diff -r docs .`,
 	} {
 		if got := auto().Decide(confinable(line)).IfConfined(); got.Step != policy.Review {
 			t.Errorf("%s: got %s, want a review", line, summarize(got))
@@ -81,6 +84,8 @@ func TestConfinementOnlyTakesThePlaceOfAReview(t *testing.T) {
 		{auto("ask read_file docs/*"), action, review},
 		{overGlobal(auto(), "deny read docs/*"), action, review},
 		{deniedForRun, action, review},
+		{auto().Within(record.ToolLimits{Only: []string{"Bash", "Read(docs/*)"}}), action, review},
+		{auto().Within(record.ToolLimits{Only: []string{"Bash", "Read"}}), action, "allow by confined"},
 		{atHome, action, review},
 		{ask(), action, "ask by mode"},
 		{fullAccess(), action, "allow by mode"},

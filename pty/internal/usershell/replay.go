@@ -46,7 +46,7 @@ func (s *snapshot) scriptFor(command string) string {
 	needed := selection{snapshot: s, variables: map[string]string{}, aliases: map[string]string{}}
 	needed.addNamedIn(command)
 
-	functions := s.exportedFunctions
+	functions := s.exportedFunctions + s.exports
 	if needed.everything {
 		needed.variables = maps.Clone(s.variables)
 		needed.aliases = s.aliases

@@ -73,7 +73,16 @@ func (s *Shell) User(ctx context.Context, command string, reload bool) (invocati
 	if reload {
 		s.Reload()
 	}
+	return s.fromSnapshot(ctx, command, true)
+}
 
+// Private is User for a command whose programs must not see the user's functions, which may hold secrets.
+// Bash would put the code of those that are exported in each program's environment.
+func (s *Shell) Private(ctx context.Context, command string) (invocation Invocation, notice string) {
+	return s.fromSnapshot(ctx, command, false)
+}
+
+func (s *Shell) fromSnapshot(ctx context.Context, command string, export bool) (invocation Invocation, notice string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -82,12 +91,17 @@ func (s *Shell) User(ctx context.Context, command string, reload bool) (invocati
 		return s.Clean(command), notice
 	}
 
-	invocation = Invocation{Env: s.snapshot.environ, Script: s.snapshot.scriptFor(command)}
+	given := *s.snapshot
+	if !export {
+		given.exports = ""
+	}
+
+	invocation = Invocation{Env: given.environ, Script: given.scriptFor(command)}
 	if invocation.Script == "" {
 		invocation.Args = s.cleanArgs(command)
 	} else {
 		// The shell's name becomes $0, and the command becomes $1.
-		invocation.Args = s.cleanArgs(s.snapshot.replayCommand(), filepath.Base(s.path), command)
+		invocation.Args = s.cleanArgs(given.replayCommand(), filepath.Base(s.path), command)
 	}
 	return invocation, notice
 }

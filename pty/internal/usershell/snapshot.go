@@ -79,6 +79,8 @@ type snapshot struct {
 	functions  string
 	// exportedFunctions is the code of those that bash passes on to the scripts that it runs.
 	exportedFunctions string
+	// exports is the code that has them passed on.
+	exports string
 }
 
 func newSnapshot(items []item, inherited []string, zsh bool) *snapshot {
@@ -128,7 +130,8 @@ func (s *snapshot) addFunction(function item, functions *strings.Builder) {
 	case kindUnloadedFunction:
 		functions.WriteString("autoload -Uz " + quote(function.name) + "\n")
 	case kindExportedFunction:
-		s.exportedFunctions += function.text + "export -f " + quote(function.name) + "\n"
+		s.exportedFunctions += function.text
+		s.exports += "export -f " + quote(function.name) + "\n"
 	default:
 		functions.WriteString(withoutQuestions(function))
 	}

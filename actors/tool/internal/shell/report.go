@@ -23,15 +23,10 @@ const sandboxNotice = "Commands run in a sandbox. If access was denied here, tha
 // unconfinedComment in a command line asks for a review in place of confinement.
 const unconfinedComment = "# unconfined"
 
-const confinementNotice = "This ran confined in place of a review (no writes, network, environment variables or " +
-	"secret files, and no reads outside the project); if that is why it failed, " +
-	"repeat it with the first line `" + unconfinedComment + "` to have it reviewed and run normally."
-
-// confinementSigns are what programs print, besides denialSigns, when confinement keeps something from them.
-var confinementSigns = []string{
-	"could not be confined", "not implemented", "No module named", "Cannot find module", "Cannot find package",
-	"environ", "process.env", "EAI_AGAIN", "failure in name resolution",
-}
+// confinementNotice comes with every result of a confined command. Its output need not show what it was
+// denied, since a program may swallow an error, or take a missing variable for a default.
+const confinementNotice = "It ran confined: read-only, in the project, without network, secrets or most variables. " +
+	"Only if that broke it, repeat it with the first line `" + unconfinedComment + "`."
 
 // denialSigns are what programs print when the sandbox stops them. "peration" lacks its first
 // letter so that it matches both "Operation" and "operation".
@@ -222,7 +217,7 @@ func (in *invocation) addOutput(
 	r.Screen = unread.screen
 
 	switch {
-	case command.Confined && looksConfined(head+tail):
+	case command.Confined:
 		r.addNotice(confinementNotice)
 	case in.config.Sandboxed && looksDenied(head+tail):
 		r.addNotice(sandboxNotice)
@@ -271,10 +266,4 @@ func styledOutput(unread unreadOutput, secrets text.Secrets) string {
 // because a pipeline hides the exit status.
 func looksDenied(output string) bool {
 	return slices.ContainsFunc(denialSigns, func(sign string) bool { return strings.Contains(output, sign) })
-}
-
-// looksConfined is looksDenied for a confined command.
-func looksConfined(output string) bool {
-	isPrinted := func(sign string) bool { return strings.Contains(output, sign) }
-	return looksDenied(output) || slices.ContainsFunc(confinementSigns, isPrinted)
 }
