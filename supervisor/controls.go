@@ -37,6 +37,8 @@ func (c controls) Past() ([]record.Record, error) {
 	return record.Visible(records[:c.owner.openedWith]), nil
 }
 
+func (c controls) Records() ([]record.Record, error) { return c.owner.deps.Journal.Load() }
+
 func (c controls) RecordsOf(subagent string) ([]record.Record, error) {
 	return c.owner.deps.Journal.LoadAgent(subagent)
 }

@@ -22,6 +22,8 @@ type Controls interface {
 	Recent() *view.Recent
 	// Past returns the visible records that a resumed conversation was opened with. It may have to read them all.
 	Past() ([]record.Record, error)
+	// Records is like Past, but also has those that were added since.
+	Records() ([]record.Record, error)
 	// Setup returns the configuration that is in effect. It does not block.
 	Setup() view.Setup
 	// Configure reads the settings again and lays a choice over them. Permissions change from the

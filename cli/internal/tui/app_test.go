@@ -58,7 +58,7 @@ func (c fakeControls) Recent() *view.Recent {
 	return &recent
 }
 
-func (c fakeControls) Past() ([]record.Record, error)                  { return c.past, nil }
+func (c fakeControls) Records() ([]record.Record, error)               { return c.past, nil }
 func (fakeControls) Setup() view.Setup                                 { return view.Setup{} }
 func (fakeControls) Context() (view.ContextUsage, error)               { return view.ContextUsage{}, errUnavailable }
 func (fakeControls) Commands() []view.Command                          { return nil }

@@ -1,7 +1,7 @@
 package tui
 
-// A resumed conversation's transcript starts with only its recent records. This file reads the earlier ones
-// when the user asks for something that needs them.
+// A transcript lacks its start after a resume, and after a compaction in a long conversation. This file reads
+// that start when the user asks for something that needs it.
 
 import (
 	"github.com/fx/fx/cli/internal/tui/transcript"
@@ -11,51 +11,58 @@ import (
 func (c *conversation) earlierReader() func() (*transcript.View, error) {
 	controls := c.controls
 	look := c.view.Look
-	first := c.view.LacksBefore()
+	start := c.view.Start()
 
 	return func() (*transcript.View, error) {
 		earlier := &transcript.View{Look: look}
-		if first == 0 {
+		if start.IsWhole() {
 			return earlier, nil
 		}
 
-		past, err := controls.Past()
-		earlier.ReplayBefore(first, past)
+		records, err := controls.Records()
+		earlier.ReplayBefore(start, records)
 		return earlier, err
 	}
 }
 
 // withWholeTranscript calls then once the transcript has its start. An error is shown under the topic.
 func (a *App) withWholeTranscript(topic string, then func()) {
-	if a.conv.view.LacksBefore() == 0 {
+	v := a.conv.view
+	if v.Start().IsWhole() {
 		then()
 		return
 	}
 
-	into := a.conv.view
+	result := earlierRead{into: v, start: v.Start(), topic: topic, then: then}
 	read := a.conv.earlierReader()
 	a.inOrder(topic, func() (message, error) {
-		earlier, err := read()
-		return earlierRead{into: into, earlier: earlier, err: err, topic: topic, then: then}, nil
+		result.earlier, result.err = read()
+		return result, nil
 	})
 }
 
 type earlierRead struct {
-	into    *transcript.View
+	// earlier has what comes before start, which is where into began.
 	earlier *transcript.View
+	start   transcript.Start
+	into    *transcript.View
 	err     error
-	topic   string
-	then    func()
+
+	topic string
+	then  func()
 }
 
 func (m earlierRead) handle(a *App) {
 	switch {
-	// The user has moved on to another conversation, or has rewound this one.
 	case m.into != a.conv.view:
+		// The user has moved on to another conversation, or has rewound this one.
 	case m.err != nil:
 		// The pager would hide the warning, and show the transcript as if it were whole.
 		a.pager = nil
 		a.warn(m.topic, m.err.Error())
+	case m.into.Start() != m.start:
+		// Another read or a compaction has come first.
+		a.withWholeTranscript(m.topic, m.then)
 	default:
 		m.into.Prepend(m.earlier, a.pager)
 		m.then()

@@ -81,7 +81,12 @@ func (m eventArrived) handle(a *App) {
 		c.dialogs.DropCall(planOfferID)
 	case messages.TurnEnded:
 		onTurnEnded(a, event)
-	case messages.Replied, messages.Compacted:
+	case messages.Replied:
+		refreshStatus(a)
+	case messages.Compacted:
+		if a.pager == nil {
+			c.view.DropStart()
+		}
 		refreshStatus(a)
 
 	case messages.ApprovalNeeded:

@@ -101,41 +101,12 @@ func (v *View) Replay(agent string, records []record.Record) {
 // ReplayRecent is Replay for the main agent, except that the full transcript lacks the start too.
 func (v *View) ReplayRecent(recent *view.Recent) {
 	if earlier := recent.Earlier; earlier != nil {
-		v.lacksBefore = recent.Records[0].Seq
+		v.start = Start{seq: recent.Records[0].Seq}
 		v.turn = Progress{ID: earlier.Turn, Started: time.UnixMilli(earlier.StartedMS)}
 		v.turn.add(earlier.Usage)
 		v.turnRunning = earlier.Running
 	}
-	v.replay(record.MainAgent, recent.Records, tools.ReplayRecent(recent), v.lacksBefore)
-}
-
-// LacksBefore returns the first record that the full transcript has, or 0 if it is whole.
-func (v *View) LacksBefore() record.Seq { return v.lacksBefore }
-
-// ReplayBefore fills an empty view with what another one lacks.
-func (v *View) ReplayBefore(first record.Seq, records []record.Record) {
-	earlier := func(yield func(record.Record, messages.Event) bool) {
-		for saved, event := range tools.Replay(record.MainAgent, records) {
-			if saved.Seq >= first || !yield(saved, event) {
-				return
-			}
-		}
-	}
-	v.replay(record.MainAgent, records, earlier, first)
-}
-
-// Prepend gives the full transcript its start, unless it has that. The pager, which may be nil, stays where it is.
-func (v *View) Prepend(earlier *View, pager *Pager) {
-	if v.lacksBefore == 0 {
-		return
-	}
-	v.lacksBefore = 0
-	v.entries = slices.Concat(earlier.entries, v.entries)
-
-	if pager != nil && pager.view == v {
-		pager.top.entry += len(earlier.entries)
-		pager.search.match.entry += len(earlier.entries)
-	}
+	v.replay(record.MainAgent, recent.Records, tools.ReplayRecent(recent), v.start.seq)
 }
 
 // replay hides the events of the records before firstShown.

@@ -18,7 +18,6 @@ import (
 	"github.com/fx/fx/cli/internal/present/style"
 	"github.com/fx/fx/cli/internal/tui/widget"
 	"github.com/fx/fx/messages"
-	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
 )
 
@@ -60,8 +59,8 @@ type View struct {
 	Answerer string
 
 	entries []*entry
-	// lacksBefore is the record with which entries start, if the earlier ones have not been read.
-	lacksBefore record.Seq
+	// start is set if the earlier entries are not in memory; see earlier.go.
+	start Start
 	// prompts has the entry of each prompt that is shown.
 	prompts map[messages.PromptID]*entry
 

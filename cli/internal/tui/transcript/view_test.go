@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
+	"github.com/fx/fx/messages/view"
 )
 
 func viewOf(events ...messages.Event) *View {
@@ -116,6 +118,53 @@ func TestTheStartOfALongReplayIsOnlyInThePager(t *testing.T) {
 
 	rows, _ := v.Pager(10).Rows(v.Look, 10)
 	expectRows(t, rows[2:3], "┃ old")
+}
+
+func TestATranscriptGetsBackTheStartThatItLacks(t *testing.T) {
+	var bodies []record.Body
+	for turn := range messages.TurnID(minKeptEntries) {
+		bodies = append(bodies,
+			&record.Prompt{Text: fmt.Sprint("request ", turn)},
+			&record.TurnStarted{Turn: turn + 1, Through: record.Seq(len(bodies) + 1)},
+			&record.Reply{Calls: []record.Call{{ID: "c", Name: "read_file"}}, Finish: record.FinishCalls},
+			&record.Result{Call: "c"},
+			&record.Reply{Parts: []record.Part{{Text: "done"}}, Usage: messages.Usage{Output: new(int64(7))}},
+			&record.TurnEnded{Outcome: messages.Completed},
+		)
+	}
+	records := recordsOf(bodies...)
+
+	whole := viewOf()
+	whole.Replay(record.MainAgent, records)
+
+	// The recent records start in the middle of a turn.
+	var recent view.Recent
+	for _, r := range records {
+		recent.Add(r)
+	}
+	resumed := viewOf()
+	resumed.ReplayRecent(&recent)
+	expectRows(t, resumed.TakeFinished(), whole.TakeFinished()...)
+
+	compacted := viewOf()
+	compacted.Replay(record.MainAgent, records)
+	compacted.DropStart()
+
+	for _, v := range []*View{resumed, compacted} {
+		if len(v.entries) > minKeptEntries || len(v.prompts) > minKeptEntries/4 {
+			t.Errorf("%d entries and %d prompts are in memory", len(v.entries), len(v.prompts))
+		}
+		pager := v.Pager(10)
+		page, _ := pager.Rows(v.Look, 10)
+
+		earlier := viewOf()
+		earlier.ReplayBefore(v.Start(), records)
+		v.Prepend(earlier, pager)
+
+		expectRows(t, v.Recent(len(records)), whole.Recent(len(records))...)
+		pageAfter, _ := pager.Rows(v.Look, 10)
+		expectRows(t, pageAfter, page...)
+	}
 }
 
 func TestADiffLosesItsNumbersAfterACut(t *testing.T) {
