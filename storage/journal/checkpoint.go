@@ -29,7 +29,7 @@ const (
 	minCheckpointRecords = 500
 	// checkpointTimeout is how long a close may read. If that is not enough, the next resume reads all
 	// records, and its close has only that run's left to read.
-	checkpointTimeout = 5 * time.Second
+	checkpointTimeout = 8 * time.Second
 
 	// A close reads pageRecords at a time, and releases their memory after each releaseRecords. The keys of
 	// a page differ only in their last byte, so Badger can pass over the tables that have none of them.

@@ -127,6 +127,32 @@ func TestAConversationWithLargeRecordsGoesOn(t *testing.T) {
 	rig.Equal(r, "whether the dialogue is whole", isWhole, true)
 }
 
+// The release knows nothing of checkpoints, so it leaves one behind that lacks its records.
+func TestTheReleaseAndTodaysFxTakeTurnsInALongConversation(t *testing.T) {
+	r := rig.New(t)
+	r.Write("notes.txt", "a note\n")
+	r.Model.Summarise(func(*scripted.Request) scripted.Reply { return scripted.Say("THE SUMMARY") })
+
+	upgrade := useRelease(r)
+	for range 20 {
+		r.Model.Script(scripted.Do(slices.Repeat([]scripted.Call{scripted.Read("notes.txt")}, 25)...))
+	}
+	r.Model.Script(scripted.Say("one"), scripted.Say("two"), scripted.Say("three"), scripted.Say("four"))
+	id := r.Ask("first").SessionID
+	r.Succeed("session", "compact", id)
+
+	upgrade()
+	r.Ask("-c", "second")
+	rig.Equal(r, "there is a checkpoint", r.Exists("~/.fx/conversations/"+id+"/checkpoint"), true)
+
+	useRelease(r)
+	r.Ask("-c", "third")
+
+	upgrade()
+	r.Ask("-c", "fourth")
+	r.Contains(r.Model.Last().Said(), "THE SUMMARY", "second", "two", "third", "three", "fourth")
+}
+
 func TestASavedConversationGoesOn(t *testing.T) {
 	rig.EachProtocol(t, func(r *rig.Rig) {
 		upgrade := useRelease(r)
