@@ -72,6 +72,13 @@ func (c *Command) detach(options supervisor.Options, prompt messages.Prompt) (re
 	return result{Model: started.Model, SessionID: started.ID}, err
 }
 
+const (
+	// A run of more than maxCallsOfShortRun calls does not notice the time of one garbage collection.
+	maxCallsOfShortRun = 400
+	// closingGCPercent has the first collection come at 16 MB.
+	closingGCPercent = 400
+)
+
 // converse does the work in this process. With --finish, the prompt is empty. If a signal arrives,
 // converse does not return.
 func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (result, error) {
@@ -129,10 +136,12 @@ func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (
 		fmt.Fprint(os.Stderr, "\a")
 	}
 
-	// This turns the garbage collector off. Closing the conversation's database allocates about 5
-	// MB, which would start a collection just before the process ends. Skipping that takes a
-	// one-step run from 29 ms to 27 ms (7%), and adds no peak memory.
-	debug.SetGCPercent(-1)
+	// This puts the next garbage collection off. Closing the conversation's database allocates about 5
+	// MB, which would start one just before the process ends. Skipping that takes a one-step run from
+	// 29 ms to 27 ms (7%). The collector stays on, since the close may read many records for a checkpoint.
+	if len(tally.positions) <= maxCallsOfShortRun {
+		debug.SetGCPercent(closingGCPercent)
+	}
 
 	// Closing produces the last events, which tell the user about commands that keep running.
 	closeErr := conversation.Close()
