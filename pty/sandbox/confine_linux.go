@@ -78,6 +78,8 @@ func ConfineMain(args []string) error {
 }
 
 // superviseInner returns only if it fails.
+//
+//nolint:forbidigo // This process is the command, and passes its streams on to the program.
 func superviseInner(args []string) error {
 	// The keeper signals each process of a command. This one stays to clean up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)

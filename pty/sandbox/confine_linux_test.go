@@ -18,6 +18,7 @@ import (
 // probeFlag makes the test binary the confined program.
 const probeFlag = "--probe"
 
+//nolint:forbidigo // The child answers on its standard output.
 func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) > 1 && os.Args[1] == ConfineFlag:
@@ -32,6 +33,8 @@ func TestMain(m *testing.M) {
 
 // probe prints each system call whose outcome is wrong. It aims them at the file "kept", and at the process
 // that has started it, which is not confined.
+//
+//nolint:forbidigo // The child answers on its standard output.
 func probe() {
 	errorOf := func(_ int, err error) error { return err }
 	raw := func(call, first uintptr) error {

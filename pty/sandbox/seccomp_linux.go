@@ -7,7 +7,7 @@ package sandbox
 
 import (
 	"slices"
-	"unsafe"
+	"unsafe" //nolint:depguard // Package unix has no wrapper for seccomp.
 
 	"golang.org/x/sys/unix"
 )

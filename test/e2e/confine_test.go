@@ -39,7 +39,7 @@ func TestAnInlineProgramRunsConfinedInPlaceOfAReview(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	t.Cleanup(func() { _ = listener.Close() })
 
 	r := withApp(t, fmt.Sprintf(`
 		cat src/plain; echo scratch > "$TMPDIR/t"; cat "$TMPDIR/t"
