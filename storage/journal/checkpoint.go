@@ -190,12 +190,14 @@ func checkpointStart() ([]byte, error) {
 	return snapshot.Append(nil, &program)
 }
 
+func checkpointSum(content []byte) uint32 { return crc32.Checksum(content[crc32.Size:], castagnoli) }
+
 func readCheckpoint(dir string) (*checkpoint, error) {
 	content, err := os.ReadFile(filepath.Join(dir, checkpointName))
 	if err != nil {
 		return nil, err
 	}
-	if len(content) < crc32.Size || binary.BigEndian.Uint32(content) != crc32.Checksum(content[crc32.Size:], castagnoli) {
+	if len(content) < crc32.Size || binary.BigEndian.Uint32(content) != checkpointSum(content) {
 		return nil, errors.New("the checkpoint fails its checksum")
 	}
 
@@ -225,7 +227,7 @@ func (c *checkpoint) write(dir string) error {
 	}
 
 	content = append(content, c.folds...)
-	binary.BigEndian.PutUint32(content, crc32.Checksum(content[crc32.Size:], castagnoli))
+	binary.BigEndian.PutUint32(content, checkpointSum(content))
 	return disk.Replace(filepath.Join(dir, checkpointName), content, disk.Unsynced)
 }
 

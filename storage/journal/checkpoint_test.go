@@ -132,10 +132,12 @@ func TestACheckpointThatIsOfNoUseIsRebuilt(t *testing.T) {
 		"corrupt": change(func(b []byte) []byte { return append(b[:len(b)-1], b[len(b)-1]+1) }),
 		"from another build": change(func(b []byte) []byte {
 			b[crc32.Size+1]++
-			binary.BigEndian.PutUint32(b, crc32.Checksum(b[crc32.Size:], castagnoli))
+			binary.BigEndian.PutUint32(b, checkpointSum(b))
 			return b
 		}),
-		"from another conversation": func() { must(t, os.Rename(filepath.Join(checkpointed(t), checkpointName), path)) },
+		"from another conversation": func() {
+			must(t, os.Rename(filepath.Join(checkpointed(t), checkpointName), path))
+		},
 		"older than the records of a writer that knows no checkpoints": func() {
 			j, _ := open(t, dir)
 			j.Append(record.MainAgent, prompt("later"))
@@ -203,17 +205,41 @@ func TestNoCheckpointHidesDamage(t *testing.T) {
 	}
 }
 
-// A failing disk changes a file and not its stamp.
+// hideChanges makes the damage so far look like that of a failing disk, which changes a file and not its stamp.
+func hideChanges(t *testing.T, dir string) {
+	t.Helper()
+	saved, err := readCheckpoint(dir)
+	must(t, err)
+	saved.head.seal, err = sealOf(dir)
+	must(t, err)
+	must(t, saved.write(dir))
+}
+
+func TestADamagedIndexThatLeavesNoStampFailsTheFirstSave(t *testing.T) {
+	dir := checkpointed(t)
+	tables, err := filepath.Glob(filepath.Join(dir, "db/*.sst"))
+	must(t, err)
+	rewrite(t, tables[0], func(table []byte) []byte {
+		table[len(table)-40]++
+		return table
+	})
+	hideChanges(t, dir)
+
+	j := resume(t, dir, true)
+	j.Append(record.MainAgent, prompt("next"))
+	if err := j.Close(t.Context(), new(visibleSeqs)); err == nil {
+		t.Error("the record was saved")
+	}
+
+	_, err = Resume(dir, zap.NewNop(), ignoreCommit, new(visibleSeqs))
+	wantError(t, err, ErrDamaged)
+}
+
 func TestDamageThatLeavesNoStampIsFoundByTheFirstRead(t *testing.T) {
 	for _, isOpen := range []bool{false, true} {
 		dir := checkpointed(t)
 		damage(t, dir, "db/*.sst", "the first")
-
-		saved, err := readCheckpoint(dir)
-		must(t, err)
-		saved.head.seal, err = sealOf(dir)
-		must(t, err)
-		must(t, saved.write(dir))
+		hideChanges(t, dir)
 
 		j, err := Resume(dir, zap.NewNop(), ignoreCommit, new(visibleSeqs))
 		must(t, err)

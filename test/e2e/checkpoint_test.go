@@ -63,7 +63,8 @@ func saveCompacted(r *rig.Rig, count int, text string) (dir string) {
 	var records []record.Record
 	add := func(body record.Body) record.Seq {
 		seq := record.Seq(len(records) + 1)
-		records = append(records, record.Record{Seq: seq, TimeMS: int64(seq) * 1000, Agent: record.MainAgent, Body: body})
+		timeMS := int64(seq) * 1000
+		records = append(records, record.Record{Seq: seq, TimeMS: timeMS, Agent: record.MainAgent, Body: body})
 		return seq
 	}
 
@@ -81,7 +82,8 @@ func saveCompacted(r *rig.Rig, count int, text string) (dir string) {
 		for range stepsPerTurn {
 			id := fmt.Sprint("call", len(records))
 			call := record.Call{ID: messages.CallID(id), WireID: id, Name: "read_file", Arguments: `{"path":"a"}`}
-			add(&record.Reply{Parts: []record.Part{{Text: text}}, Calls: []record.Call{call}, Finish: record.FinishCalls})
+			parts := []record.Part{{Text: text}}
+			add(&record.Reply{Parts: parts, Calls: []record.Call{call}, Finish: record.FinishCalls})
 			add(&record.Result{Call: call.ID, Output: text})
 		}
 
@@ -128,6 +130,26 @@ func TestACheckpointGivesTheRequestThatAllRecordsDo(t *testing.T) {
 	r.Contains(r.Succeed("ask", "--resume", "long", "--finish"), "answer")
 	r.Contains(r.Succeed("session", "long"), "request 1.", "request 14.")
 	r.Contains(r.Succeed("sessions"), "14 turns")
+}
+
+func TestARewindReachesBehindACheckpoint(t *testing.T) {
+	r := rig.New(t)
+	checkpointed(r)
+	r.Model.Script(do(write("made.txt", "new\n")), say("written"))
+	r.Ask("--resume", "long", "--full-access", "request 14.")
+
+	// The checkpoint knows what the last turn has changed.
+	r.Contains(r.Succeed("ask", "--resume", "long", "--finish", "--json"), `"changed_files":["made.txt"]`)
+
+	r.Succeed("session", "rewind", "long", "--to", "2")
+	rig.Equal(r, "the file exists", r.Exists("made.txt"), false)
+
+	// The first of these reads all records, and the second the checkpoint that it leaves.
+	for range 2 {
+		r.Ask("--resume", "long", "go on")
+		r.Contains(r.Model.Last().Said(), "answer 1.", "answer 2.", "go on")
+		r.Lacks(r.Model.Last().Said(), "the summary", "request 3.")
+	}
 }
 
 func TestDamageBeforeACheckpointIsRefused(t *testing.T) {
