@@ -91,28 +91,35 @@ func Racing() bool {
 func Release(address string) (string, error) {
 	const upgrade = module + "/cli/internal/cmd/upgrade"
 	ldflags := fmt.Sprintf("-ldflags=-s -w -X %[1]s.channel=stable -X %[1]s.address=%s", upgrade, address)
-	return build("fx", "fx-release", ldflags)
+
+	// The address differs each time, so the build cache would keep this program in vain.
+	path := filepath.Join(buildDir, "fx-release")
+	return path, runGo("build", ldflags, "-o", path, module+"/cli/fx")
 }
 
 // build builds a program of cli under a name, with more flags for `go build`, and returns its path.
 // Linking takes seconds, and only `go run` keeps its result in the build cache. So this has `go run` copy
 // the program instead of starting it.
 func build(program, name string, flags ...string) (string, error) {
-	if buildDir == "" {
-		return "", errors.New("TestMain has not called rig.Main")
-	}
 	path := filepath.Join(buildDir, name)
+	args := slices.Concat([]string{"-exec=cp", "-ldflags=-s -w"}, flags, []string{module + "/cli/" + program, path})
+	return path, runGo("run", args...)
+}
 
-	args := []string{"run", "-exec=cp", "-buildvcs=false", "-ldflags=-s -w"}
-	args = append(args, flags...)
+// runGo runs `go build` or `go run` to put a program in buildDir.
+func runGo(verb string, args ...string) error {
+	if buildDir == "" {
+		return errors.New("TestMain has not called rig.Main")
+	}
+
+	command := exec.Command("go", verb, "-buildvcs=false")
 	if Racing() {
-		args = append(args, "-race")
+		command.Args = append(command.Args, "-race")
 	}
-	args = append(args, module+"/cli/"+program, path)
+	command.Args = append(command.Args, args...)
 
-	output, err := exec.Command("go", args...).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("cannot build %s: %w\n%s", program, err, output)
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s has failed: %w\n%s", command, err, output)
 	}
-	return path, nil
+	return nil
 }
