@@ -43,9 +43,9 @@ dist:
 # Only fx-fleet needs Temporal, which is slow to compile. Its tests are in test/outside.
 TESTED = $(GO) list ./... | grep -v /cli/fx-fleet
 
-# Many tests wait for the disk or a process, so more packages run at once than there are cores.
-# `make lint` runs all of go vet.
-GO_TEST = $(GO) test -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) -vet=off -timeout 15m
+# Many tests wait for the disk or a process, so more packages run at once than there are cores. GOGC speeds
+# up the linker, and does not reach an fx that a test starts. `make lint` runs all of go vet.
+GO_TEST = GOGC=400 $(GO) test -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) -vet=off -timeout 15m
 
 # The tests of these packages build programs themselves, which Go's test cache cannot see, so they
 # always run. The others run when something that they use has changed, or with GO_TEST_FLAGS=-count=1.
