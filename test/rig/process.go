@@ -212,7 +212,7 @@ func (p *Process) situation() string {
 	if !p.IsRunning() {
 		state = "has ended with " + p.command.ProcessState.String()
 	}
-	return fmt.Sprintf("%.60q %s\n%s", p.command.Args[1:], state, p.rig.situation())
+	return fmt.Sprintf("%.60q %s\n%s", p.command.Args, state, p.rig.situation())
 }
 
 // describeOutput starts with the end of each stream, where the reason for a failure usually is.
