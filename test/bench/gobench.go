@@ -3,78 +3,157 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
-// goBenchmarks lists the benchmarks that stand beside the tests of fx's features, with the values of
-// go test's flags -bench and -benchtime.
-var goBenchmarks = []struct {
-	pkg     string
-	pattern string
-	time    string
-}{
-	{"./test/e2e", "Keystroke|Mention", "300x"},
-	{"./test/e2e", "Listing|Resuming|Children|TerminalExchange", "5x"},
-	{"./test/e2e", "TerminalIdle|TerminalsBusy", "1x"},
-	{"./test/e2e", "FirstRequest", "20x"},
-	{"./test/e2e", "TenTimes|Recording", "3x"},
-	{"./test/e2e", "BatchOf1000|BatchJobs", "1x"},
-	{"./supervisor", "500Conversations", "3x"},
-	{"./actors/internal/shellscan", "Analyse", "1s"},
+// A goBenchmark stands beside the tests of one of fx's features. It is a workload of the same name.
+type goBenchmark struct {
+	name string
+	// time is the value of go test's flag -benchtime.
+	time string
 }
 
-// measureGoBenchmarks runs goBenchmarks on the build of fx that is being measured, and returns their
-// figures by name, for the table of results that rows describes.
-func measureGoBenchmarks(s *stage) (sample, error) {
-	figures := sample{}
+var goBenchmarks = []goBenchmark{
+	{"KeystrokeDuringAStream", "300x"},
+	{"KeystrokeAfter5000Messages", "300x"},
+	{"MentionAmong100000Files", "300x"},
+	{"Listing", "5x"},
+	{"Resuming", "5x"},
+	{"TenTimes", "3x"},
+	{"Analyse", "1s"},
+	{"TerminalExchange", "5x"},
+	{"TerminalIdle", "1x"},
+	{"TerminalsBusy", "1x"},
+	{"FirstRequest", "20x"},
+	{"16SlowChildren", "5x"},
+	{"200Children", "5x"},
+	{"500Conversations", "3x"},
+	{"Recording", "3x"},
+	{"BatchOf1000", "1x"},
+	{"BatchJobs", "1x"},
+}
+
+func goWorkloads() []workload {
+	var all []workload
 	for _, b := range goBenchmarks {
-		command := exec.Command("go", "test", b.pkg, "-run=^$", "-bench="+b.pattern, "-benchtime="+b.time)
-		command.Dir = s.agent.checkout
-		command.Env = append(os.Environ(), "FX_TEST_BINARY="+s.agent.program[0])
-		output, err := command.CombinedOutput()
-		if err != nil {
-			return nil, fmt.Errorf("%w\n%s", err, output)
-		}
+		all = append(all, workload{name: b.name, once: true, fxOnly: true, shared: b.isShared, measure: b.measure})
+	}
+	return all
+}
 
-		parsed, err := parseGoBenchmarks(string(output))
-		must(err)
-		maps.Copy(figures, parsed)
+// isShared reports whether the other checkout, if there is one, has the benchmark too.
+func (b goBenchmark) isShared(agents []agent) bool {
+	return !slices.ContainsFunc(agents[1:], func(a agent) bool { return !a.isPeer() && b.find(a.checkout) == "" })
+}
+
+// find returns the folder of the package that has the benchmark in a checkout, or "".
+func (b goBenchmark) find(checkout string) string {
+	declaration := "func Benchmark" + b.name + "("
+	grep := exec.Command("git", "grep", "--untracked", "-lF", declaration, "--", "*_test.go")
+	grep.Dir = checkout
+	files, err := grep.Output()
+	if err != nil {
+		return ""
 	}
 
-	// BenchmarkTenTimes reports a ratio for each kind of input, and the table shows the worst.
-	var ratios []float64
-	for name, value := range figures {
-		if strings.HasSuffix(name, " times") {
-			ratios = append(ratios, value)
-		}
+	file, _, _ := strings.Cut(string(files), "\n")
+	return filepath.Join(checkout, filepath.Dir(file))
+}
+
+// measure runs the benchmark of the agent's checkout on that build of fx.
+func (b goBenchmark) measure(s *stage) (sample, error) {
+	dir := b.find(s.agent.checkout)
+	if dir == "" {
+		return nil, fmt.Errorf("no test file has Benchmark%s", b.name)
 	}
-	if len(ratios) > 0 {
-		figures["TenTimes worst"] = slices.Max(ratios)
+	binary, err := testBinary(dir)
+	if err != nil {
+		return nil, err
 	}
 
-	// A benchmark that was renamed or moved would otherwise drop out of the table unnoticed.
-	for _, r := range rows {
-		name, isGoBenchmark := strings.CutPrefix(r.figure, "go.")
-		_, measured := figures[name]
-		if isGoBenchmark && !measured && s.agent.name == fxName {
-			return nil, fmt.Errorf("no benchmark reports %s", name)
-		}
+	// The flag -test.timeout does not apply to benchmarks.
+	ctx, cancel := context.WithTimeout(context.Background(), s.limit)
+	defer cancel()
+
+	flags := []string{"-test.run=^$", "-test.bench=^Benchmark" + b.name + "$", "-test.benchtime=" + b.time}
+	command := exec.CommandContext(ctx, binary, flags...)
+	command.Dir = dir
+	command.Env = append(os.Environ(), "FX_TEST_BINARY="+s.agent.program[0])
+	command.WaitDelay = time.Second
+	output, err := command.CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, output)
+	}
+
+	figures, err := parseGoBenchmarks(string(output))
+	if err != nil {
+		return nil, err
+	}
+	addWorstRatio(figures)
+
+	if s.agent.name == fxName {
+		return figures, b.checkRows(figures)
 	}
 	return figures, nil
 }
 
-// benchmarkLine captures a benchmark's name without the number of CPUs, and its pairs of value and unit.
-var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+(.*)$`)
+// checkRows keeps a figure that was renamed from dropping out of its table unnoticed.
+func (b goBenchmark) checkRows(figures sample) error {
+	for _, t := range topics {
+		for _, r := range t.rows {
+			name, isOurs := strings.CutPrefix(r.figure, b.name+".")
+			if _, ok := figures[name]; isOurs && !ok {
+				return fmt.Errorf("it does not report %q, but %v", name, slices.Sorted(maps.Keys(figures)))
+			}
+		}
+	}
+	return nil
+}
 
-// parseGoBenchmarks reads the output of go test. It names a figure by its benchmark and its unit, as in
-// "Listing/1000 ms", and turns the time of an operation into milliseconds.
+// addWorstRatio is for BenchmarkTenTimes, which reports a ratio for each kind of input.
+func addWorstRatio(figures sample) {
+	for name, value := range maps.Clone(figures) {
+		if strings.HasSuffix(name, " times") {
+			figures["worst"] = max(figures["worst"], value)
+		}
+	}
+}
+
+// testBinaries has the test binaries that have been built, by the folder of their package.
+var testBinaries = map[string]string{}
+
+// testBinary builds a package's tests, once for all of its benchmarks.
+func testBinary(dir string) (string, error) {
+	if binary, ok := testBinaries[dir]; ok {
+		return binary, nil
+	}
+
+	binary := fmt.Sprintf("%s/%d.test", scratchDir, len(testBinaries))
+	build := exec.Command("go", "test", "-c", "-vet=off", "-o", binary)
+	build.Dir = dir
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("cannot build the tests in %s: %w\n%s", dir, err, output)
+	}
+
+	testBinaries[dir] = binary
+	return binary, nil
+}
+
+// benchmarkLine captures the name of a sub-benchmark, if there is one, and the pairs of value and unit.
+var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark\w+/?(\S*?)(?:-\d+)?\s+\d+\s+(.*)$`)
+
+// parseGoBenchmarks reads the output of go test. It names a figure by its sub-benchmark and its unit, as in
+// "1000 ms", and turns the time of an operation into milliseconds.
 func parseGoBenchmarks(output string) (sample, error) {
 	figures := sample{}
 	for _, match := range benchmarkLine.FindAllStringSubmatch(output, -1) {
@@ -92,7 +171,7 @@ func parseGoBenchmarks(output string) (sample, error) {
 				value /= 1e6
 				unit = "ms"
 			}
-			figures[name+" "+unit] = value
+			figures[strings.TrimSpace(name+" "+unit)] = value
 		}
 	}
 	return figures, nil

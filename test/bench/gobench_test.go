@@ -11,12 +11,14 @@ func TestParseGoBenchmarks(t *testing.T) {
 	const output = `goos: linux
 BenchmarkListing/1000-8                  5   21500000 ns/op
 BenchmarkTerminalsBusy/full-screen       1    1000000 ns/op   92.5 MB
+BenchmarkAnalyse-2                     900     140000 ns/op
 PASS
 `
 	want := sample{
-		"Listing/1000 ms":              21.5,
-		"TerminalsBusy/full-screen ms": 1,
-		"TerminalsBusy/full-screen MB": 92.5,
+		"ms":             0.14,
+		"1000 ms":        21.5,
+		"full-screen ms": 1,
+		"full-screen MB": 92.5,
 	}
 
 	got, err := parseGoBenchmarks(output)

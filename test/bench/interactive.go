@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,7 +22,7 @@ const (
 	// idleTime is how long an idle agent's CPU use is measured.
 	idleTime = 5 * time.Second
 
-	screenTimeout = time.Minute
+	screenTimeout = 30 * time.Second
 	pollInterval  = 2 * time.Millisecond
 
 	screenColumns = 120
@@ -64,9 +65,14 @@ func measureInteractive(s *stage) (sample, error) {
 	time.Sleep(idleTime)
 	idleCPU := max(0, totalCPU(processes)-cpuBefore) // The total falls if a process ends meanwhile.
 
+	arrivals := tape.Stop().Arrivals
+	if len(arrivals) == 0 {
+		return nil, errors.New("it made no request")
+	}
+
 	return sample{
 		"typing": milliseconds(untilTyping),
-		"enter":  milliseconds(tape.Stop().Arrivals[0].Sub(entered)),
+		"enter":  milliseconds(arrivals[0].Sub(entered)),
 		"cpu":    100 * float64(idleCPU) / float64(idleTime),
 		"memory": totalMemoryMB("VmRSS", processes),
 	}, nil

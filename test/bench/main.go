@@ -4,8 +4,9 @@
 // docs/performance.md has the method and the results.
 //
 // A workload (workloads.go) runs an agent (agents.go) on its stage (stage.go), checks that the work was
-// done, and returns a sample. The medians of the samples are the figures that the rows of the table
-// (rows.go) show and compare with their targets.
+// done, and returns a sample. The medians of the samples (series.go) are the figures that the rows of the
+// tables (rows.go) show and compare with their targets. Most workloads measure time and memory. The coding
+// tasks (tasks.go) count what their requests would cost (prompt.go).
 package main
 
 import (
@@ -17,36 +18,35 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// slowSampleTime is the time beyond which an agent's sample is not repeated.
-const slowSampleTime = time.Minute
-
 // scratchDir holds every stage. Nothing is removed before the end, because ext4 is slow to create files
 // after many removals.
 var scratchDir string
 
-// A sample has the figures of one run of a workload, by name.
-type sample map[string]float64
-
-// results has the median of each figure, by agent and then by "workload.figure".
-type results map[string]sample
-
 func main() {
 	only := flag.String("only", "", "run the workloads that match this regular expression")
+	peers := flag.String("peers", "", "run the peers whose names match this regular expression")
 	alone := flag.Bool("alone", false, "leave out the peers")
 	against := flag.String("against", "", "compare with the fx that is built in this checkout, in place of the peers")
 	runs := flag.Int("runs", 0, "take this many samples of each workload")
-	write := flag.Bool("write", false, "put the table and the chart in docs/")
+	prompts := flag.String("prompts", "", "save the prompts of the coding tasks in this folder")
+	write := flag.Bool("write", false, "put the tables and the chart in docs/")
 	flag.Parse()
 	log.SetFlags(0)
 
-	chosen, err := regexp.Compile(*only)
+	chosenWorkloads, err := regexp.Compile(*only)
 	must(err)
+	chosenPeers, err := regexp.Compile(*peers)
+	must(err)
+	if *write && (*alone || *against != "" || *peers != "") {
+		log.Fatal("-write needs the figures of all peers; leave out -alone, -against and -peers")
+	}
 	setUp()
 
 	agents := []agent{fxAgent(fxName, ".")}
@@ -54,36 +54,45 @@ func main() {
 	case *against != "":
 		agents = append(agents, fxAgent("Other fx", *against))
 	case !*alone:
-		agents = append(agents, installedPeers()...)
+		isLeftOut := func(peer agent) bool { return !chosenPeers.MatchString(peer.name) }
+		agents = append(agents, slices.DeleteFunc(installedPeers(), isLeftOut)...)
 	}
 
-	medians := results{}
-	for _, a := range agents {
-		medians[a.name] = sample{}
-	}
-
-	failed := false
+	start := time.Now()
+	measured := newResults(agents)
+	var failures []string
 	for _, w := range workloads {
-		if !chosen.MatchString(w.name) {
+		if !chosenWorkloads.MatchString(w.name) {
 			continue
 		}
 		if *runs > 0 {
 			w.runs = *runs
 		}
-		for _, s := range w.compare(agents) {
-			s.addMedians(medians[s.stage.agent.name], w.name)
-			failed = failed || s.failed
+
+		log.Printf("%s, at %v", w.name, time.Since(start).Round(time.Second))
+		for _, s := range w.compare(agents, *prompts) {
+			measured.add(s.stage.agent.name, w.name, s.outcome())
+			if s.gap == failed {
+				failures = append(failures, s.stage.agent.name+" in "+w.name)
+			}
+		}
+
+		// The page is written after each workload, so a run that is cut short keeps its finished tables.
+		if *write {
+			must(publish(measured))
+		}
+	}
+
+	for _, t := range topics {
+		if table := formatTable(t.rows, measured); table != "" {
+			fmt.Printf("\n## %s\n\n%s", t.name, table)
 		}
 	}
 	must(os.RemoveAll(scratchDir))
 
-	table := formatTable(agents, rows, medians)
-	fmt.Print(table)
-	if failed {
-		log.Fatal("an agent did not do the work")
-	}
-	if *write {
-		must(publish(table, drawChart(agents, rows, medians)))
+	log.Printf("The run took %v.", time.Since(start).Round(time.Second))
+	if len(failures) > 0 {
+		log.Fatalf("These failed, and their cells say so: %s.", strings.Join(failures, ", "))
 	}
 }
 
@@ -103,79 +112,6 @@ func setUp() {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	go func() { must(fmt.Errorf("stopped: %v", <-signals)) }()
-}
-
-// A series is one agent's samples of one workload.
-type series struct {
-	stage   *stage
-	samples []sample
-	// Either of these ends the series early. One that has failed has no samples.
-	failed bool
-	slow   bool
-}
-
-// compare returns a series for each agent that the workload applies to. The agents take turns, so that
-// a change in the machine's load affects them all.
-func (w workload) compare(agents []agent) []*series {
-	if w.fxOnly {
-		agents = slices.DeleteFunc(slices.Clone(agents), func(a agent) bool { return a.checkout == "" })
-	}
-
-	var all []*series
-	for _, a := range agents {
-		all = append(all, &series{stage: newStage(a)})
-	}
-
-	for round := range w.runs {
-		for _, s := range all {
-			if s.failed || s.slow {
-				continue
-			}
-			log.Printf("%s: %s, %d of %d", w.name, s.stage.agent.name, round+1, w.runs)
-			s.takeSample(w)
-		}
-	}
-	return all
-}
-
-func (s *series) takeSample(w workload) {
-	if len(s.samples) == 0 {
-		// An agent's first run creates its databases and caches. If it fails, so will the sample.
-		_, _ = s.stage.turn(finalAnswer)
-	}
-
-	start := time.Now()
-	figures, err := w.measure(s.stage)
-	if err != nil {
-		log.Printf("%s: %s FAILED: %v", w.name, s.stage.agent.name, err)
-		s.failed = true
-		s.samples = nil
-		return
-	}
-
-	s.samples = append(s.samples, figures)
-	s.slow = time.Since(start) > slowSampleTime
-}
-
-// addMedians stores the median of each of the series' figures under "workload.figure".
-func (s *series) addMedians(medians sample, workload string) {
-	if len(s.samples) == 0 {
-		return
-	}
-
-	for name := range s.samples[0] {
-		var values []float64
-		for _, figures := range s.samples {
-			values = append(values, figures[name])
-		}
-		medians[workload+"."+name] = median(values)
-	}
-}
-
-// median returns the middle value, or the upper of the two in the middle.
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return sorted[len(sorted)/2]
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,7 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const runTimeout = 10 * time.Minute
+// errOverLimit ends a run that took longer than its workload allows.
+var errOverLimit = errors.New("it was stopped at the time limit")
 
 // A process is a measured program that runs as the benchmark's only child.
 type process struct {
@@ -57,9 +59,9 @@ func startProcess(command *exec.Cmd) process {
 	return process{pid: childrenOf(os.Getpid())[0], start: time.Now()}
 }
 
-// wait waits for the program, and then kills whatever it has left behind.
-func (p process) wait() (cost, error) {
-	timer := time.AfterFunc(runTimeout, func() { _ = syscall.Kill(p.pid, syscall.SIGKILL) })
+// wait waits for the program up to a time limit, and then kills whatever it has left behind.
+func (p process) wait(limit time.Duration) (cost, error) {
+	timer := time.AfterFunc(limit, func() { _ = syscall.Kill(p.pid, syscall.SIGKILL) })
 	defer timer.Stop()
 
 	status, usage := reap(p.pid)
@@ -70,6 +72,9 @@ func (p process) wait() (cost, error) {
 		wall:   wall,
 		cpu:    cpuTime(usage) + leftoverCPU,
 		peakMB: kibToMB(float64(usage.Maxrss)),
+	}
+	if status != 0 && wall >= limit {
+		return c, errOverLimit
 	}
 	if status != 0 {
 		return c, fmt.Errorf("it ended with wait status %#x", uint32(status))

@@ -4,11 +4,13 @@ package main
 
 import (
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +19,12 @@ import (
 
 // finalAnswer is the model's last reply in most turns.
 var finalAnswer = scripted.Say("Accomplished.")
+
+// On a tape, the model's window is so large that no agent compacts.
+const (
+	tapeWindowTokens = 10_000_000
+	tapeOutputTokens = 128_000
+)
 
 // A stage is where one agent runs one workload: a home folder, a git repository and a port for the model.
 type stage struct {
@@ -27,12 +35,16 @@ type stage struct {
 	// port is 0 until the first tape, a model server with prepared replies, has chosen one. Later tapes
 	// reuse it, so the settings stay valid.
 	port int
+	// limit is the time after which a run is stopped.
+	limit time.Duration
+	// promptsDir, if set, is where the prompts of a task are saved.
+	promptsDir string
 }
 
-func newStage(a agent) *stage {
+func newStage(a agent, limit time.Duration) *stage {
 	root, err := os.MkdirTemp(scratchDir, "")
 	must(err)
-	s := &stage{agent: a, root: root, workspace: root + "/work"}
+	s := &stage{agent: a, root: root, workspace: root + "/work", limit: limit}
 
 	// The workspace is left empty, because Crush starts with a question in one that has files.
 	writeFile(root+"/tmp/.keep", "")
@@ -75,13 +87,38 @@ func (s *stage) play(replies ...scripted.Reply) *scripted.Tape {
 	if s.port == 0 {
 		address := netip.MustParseAddrPort(strings.TrimPrefix(tape.URL, "http://"))
 		s.port = int(address.Port())
-
-		variables := strings.NewReplacer("$URL", tape.URL+"/v1", "$WORK", s.workspace)
-		for name, content := range s.agent.files {
-			writeFile(s.root+"/home/"+name, variables.Replace(content))
-		}
+		s.configure(tapeWindowTokens, tapeOutputTokens)
 	}
 	return tape
+}
+
+// listen opens a new port for a model, and writes the agent's settings.
+func (s *stage) listen(windowTokens, outputTokens int) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(err)
+
+	s.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
+	s.configure(windowTokens, outputTokens)
+	return listener
+}
+
+// configure writes the agent's settings, for a model on the stage's port.
+func (s *stage) configure(windowTokens, outputTokens int) {
+	origin := "http://127.0.0.1:" + strconv.Itoa(s.port)
+	variables := strings.NewReplacer(
+		"$URL", origin+"/v1",
+		"$ORIGIN", origin,
+		"$WORK", s.workspace,
+		"$WINDOW", strconv.Itoa(windowTokens),
+		"$OUTPUT", strconv.Itoa(outputTokens),
+	)
+
+	for name, content := range s.agent.files {
+		writeFile(s.root+"/home/"+name, variables.Replace(content))
+	}
+	for name, target := range s.agent.links {
+		must(os.Symlink(target, s.root+"/home/"+name))
+	}
 }
 
 // A run is a program that has ended.
@@ -104,7 +141,7 @@ func (s *stage) execute(argv ...string) (run, error) {
 	command.Stdout = output
 	command.Stderr = output
 	process := startProcess(command)
-	cost, runErr := process.wait()
+	cost, runErr := process.wait(s.limit)
 
 	printed, err := os.ReadFile(output.Name())
 	must(err)
@@ -122,8 +159,10 @@ func (s *stage) turn(replies ...scripted.Reply) (run, error) {
 	helpersMB := 0.0
 	tape := s.play(replies...)
 	tape.AtEnd = func() {
-		helpers := descendantsOf(os.Getpid())[1:] // The first is the agent itself.
-		helpersMB = totalMemoryMB("VmHWM", helpers)
+		// The first process is the agent itself, unless it has just been stopped.
+		if processes := descendantsOf(os.Getpid()); len(processes) > 0 {
+			helpersMB = totalMemoryMB("VmHWM", processes[1:])
+		}
 	}
 
 	r, err := s.execute(s.headlessArgv()...)

@@ -23,26 +23,38 @@ type workload struct {
 	name string
 	// runs is the number of samples to take.
 	runs int
+	// limit is the time after which a peer's run is stopped.
+	limit time.Duration
+	// once is set if the workload takes one sample whatever -runs says, on a stage where nothing has run.
+	once bool
 	// fxOnly leaves out the other agents that fx is compared with.
 	fxOnly bool
+	// shared, if set, reports whether every build of fx among the agents can run the workload.
+	shared func([]agent) bool
 	// measure runs the agent once on its stage, which is its folders and its scripted model, and returns a
 	// sample: the figures of that run, by name. It returns an error if the agent did not do the work.
 	measure func(*stage) (sample, error)
 }
 
-var workloads = []workload{
-	{name: "version", runs: 21, measure: measureVersion},
-	{name: "turn", runs: 11, measure: measureTurn},
-	{name: "shell", runs: 3, measure: measureShellSteps},
-	{name: "read", runs: 3, measure: measureReadSteps},
-	{name: "stream", runs: 3, measure: measureStream},
-	{name: "flood", runs: 3, measure: measureFlood},
-	{name: "interactive", runs: 3, measure: measureInteractive},
-	{name: "long", runs: 3, fxOnly: true, measure: measureLongTurn},
-	{name: "search", runs: 5, fxOnly: true, measure: measureSearch},
-	{name: "parallel", runs: 3, fxOnly: true, measure: measureParallelRuns},
-	{name: "go", runs: 1, fxOnly: true, measure: measureGoBenchmarks},
-}
+var workloads = slices.Concat(
+	[]workload{
+		{name: "fix", once: true, limit: time.Minute, measure: fixTask.measure},
+		{name: "rename", once: true, limit: time.Minute, measure: renameTask.measure},
+		{name: "feature", once: true, limit: time.Minute, measure: featureTask.measure},
+		{name: "review", once: true, limit: 2 * time.Minute, measure: reviewTask.measure},
+		{name: "version", runs: 21, limit: 30 * time.Second, measure: measureVersion},
+		{name: "turn", runs: 11, limit: 30 * time.Second, measure: measureTurn},
+		{name: "shell", runs: 3, limit: time.Minute, measure: measureShellSteps},
+		{name: "read", runs: 3, limit: time.Minute, measure: measureReadSteps},
+		{name: "stream", runs: 3, limit: 20 * time.Second, measure: measureStream},
+		{name: "flood", runs: 3, limit: 20 * time.Second, measure: measureFlood},
+		{name: "interactive", runs: 3, limit: 30 * time.Second, measure: measureInteractive},
+		{name: "long", runs: 3, fxOnly: true, measure: measureLongTurn},
+		{name: "search", runs: 5, fxOnly: true, measure: measureSearch},
+		{name: "parallel", runs: 3, fxOnly: true, measure: measureParallelRuns},
+	},
+	goWorkloads(),
+)
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
@@ -84,7 +96,7 @@ func measureShellSteps(s *stage) (sample, error) {
 	var calls []scripted.Call
 	for step := range 200 {
 		// The quotes keep the mark out of the call itself.
-		calls = append(calls, s.agent.shellCall(fmt.Sprintf("echo mark''%05d", step)))
+		calls = append(calls, s.agent.tools(s.workspace).shell(fmt.Sprintf("echo mark''%05d", step)))
 	}
 
 	r, err := s.runSteps(calls)
@@ -143,7 +155,7 @@ func (s *stage) readFiles(count int, filling string) (run, error) {
 	for step := range count {
 		path := fmt.Sprintf("%s/%d.txt", s.workspace, step)
 		writeFile(path, mark(step)+"\n"+filling)
-		calls = append(calls, s.agent.readCall(path))
+		calls = append(calls, s.agent.tools(s.workspace).read(path, 0, 0))
 	}
 	return s.runSteps(calls)
 }
@@ -182,7 +194,7 @@ func measureFlood(s *stage) (sample, error) {
 	proof := s.root + "/flooded"
 	command := "yes " + line + " | head -c 200000000 && touch " + proof
 
-	r, err := s.turn(scripted.Do(s.agent.shellCall(command)), finalAnswer)
+	r, err := s.turn(scripted.Do(s.agent.tools(s.workspace).shell(command)), finalAnswer)
 	if err != nil {
 		return nil, err
 	}

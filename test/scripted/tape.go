@@ -3,12 +3,10 @@ package scripted
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
 	"slices"
 	"strings"
@@ -89,13 +87,10 @@ func (t *Tape) Stop() Played {
 
 // encodeResponse makes an HTTP chunk of each event, as a server does that flushes after each.
 func encodeResponse(path string, reply Reply) []byte {
-	recorder := httptest.NewRecorder()
-	reply.send(context.Background(), recorder, protocols[path], tapeInputTokens)
-
 	var response bytes.Buffer
 	response.WriteString("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n")
 	chunks := httputil.NewChunkedWriter(&response)
-	for event := range strings.SplitAfterSeq(recorder.Body.String(), "\n\n") {
+	for event := range strings.SplitAfterSeq(string(Encode(path, reply, tapeInputTokens)), "\n\n") {
 		_, _ = io.WriteString(chunks, event)
 	}
 	response.WriteString("0\r\n\r\n")
@@ -135,7 +130,7 @@ func (t *Tape) serve(conn net.Conn) {
 		switch {
 		case request.URL.Path != t.path:
 			response = []byte("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
-		case offersTools(body.Bytes()):
+		case t.offersTools(body.Bytes()):
 			response = t.advance(arrived, &body, firstOnConnection)
 			firstOnConnection = false
 		default:
@@ -148,8 +143,11 @@ func (t *Tape) serve(conn net.Conn) {
 	}
 }
 
-// offersTools looks for a tool's schema as OpenAI's two protocols name it, without parsing the body.
-func offersTools(body []byte) bool {
+// offersTools looks for a tool's schema as the tape's protocol names it, without parsing the body.
+func (t *Tape) offersTools(body []byte) bool {
+	if t.path == AnthropicPath {
+		return bytes.Contains(body, []byte(`"input_schema":`))
+	}
 	return bytes.Contains(body, []byte(`"parameters":`))
 }
 
