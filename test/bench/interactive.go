@@ -22,7 +22,7 @@ const (
 	// idleTime is how long an idle agent's CPU use is measured.
 	idleTime = 5 * time.Second
 
-	screenTimeout = 30 * time.Second
+	screenTimeout = time.Minute
 	pollInterval  = 2 * time.Millisecond
 
 	screenColumns = 120
@@ -117,13 +117,15 @@ func (t *terminal) press(keys string) {
 
 // waitFor types the keys, if there are any, again and again until the screen shows a text.
 func (t *terminal) waitFor(text, keys string) error {
-	deadline := time.Now().Add(screenTimeout)
+	start := time.Now()
 	for !strings.Contains(t.screen.Render(), text) {
-		if time.Now().After(deadline) {
+		if time.Since(start) > screenTimeout {
 			return fmt.Errorf("it never showed %q:\n%s", text, t.screen.Render())
 		}
 		t.press(keys)
-		time.Sleep(pollInterval)
+
+		// The pauses grow with the wait, so that an agent that starts slowly has no thousands of keys to read.
+		time.Sleep(max(pollInterval, time.Since(start)/50))
 	}
 	return nil
 }

@@ -36,12 +36,15 @@ type workload struct {
 	measure func(*stage) (sample, error)
 }
 
+// taskLimit is generous, because the tasks count bytes and not time.
+const taskLimit = 3 * time.Minute
+
 var workloads = slices.Concat(
 	[]workload{
-		{name: "fix", once: true, limit: time.Minute, measure: fixTask.measure},
-		{name: "rename", once: true, limit: time.Minute, measure: renameTask.measure},
-		{name: "feature", once: true, limit: time.Minute, measure: featureTask.measure},
-		{name: "review", once: true, limit: 2 * time.Minute, measure: reviewTask.measure},
+		{name: "fix", once: true, limit: taskLimit, measure: fixTask.measure},
+		{name: "rename", once: true, limit: taskLimit, measure: renameTask.measure},
+		{name: "feature", once: true, limit: taskLimit, measure: featureTask.measure},
+		{name: "review", once: true, limit: taskLimit, measure: reviewTask.measure},
 		{name: "version", runs: 21, limit: 30 * time.Second, measure: measureVersion},
 		{name: "turn", runs: 11, limit: 30 * time.Second, measure: measureTurn},
 		{name: "shell", runs: 3, limit: time.Minute, measure: measureShellSteps},
