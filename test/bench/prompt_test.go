@@ -26,11 +26,13 @@ func TestAPromptHasTheToolsThenTheSystemPromptThenTheMessages(t *testing.T) {
 				{"content": "Be brief.", "role": "system"},
 				{"role": "user", "content": [{"type": "text", "text": "Go."}]},
 				{"role": "assistant", "content": null, "tool_calls": [
-					{"id": "c1", "type": "function", "function": {"name": "ls", "arguments": "{\"p\": \"<&>\", \"a\": 1}"}}
+					{"id": "c1", "type": "function",
+						"function": {"name": "ls", "arguments": "{\"p\": \"<&>\", \"a\": 1}"}}
 				]},
 				{"role": "tool", "tool_call_id": "c1", "content": "a.txt"}
 			], "model": "small", "tools": [{"type": "function", "function": {
-				"name": "ls", "strict": false, "parameters": {"type": "object", "required": ["p"]}, "description": "Lists."
+				"name": "ls", "strict": false,
+				"parameters": {"type": "object", "required": ["p"]}, "description": "Lists."
 			}}]}`,
 			tool + "system\nBe brief.\nuser\nGo.\nassistant\n" + arguments + "ls\ntool\na.txt\n",
 		},
@@ -40,14 +42,17 @@ func TestAPromptHasTheToolsThenTheSystemPromptThenTheMessages(t *testing.T) {
 				{"type": "function_call", "call_id": "c1", "name": "ls", "arguments": "{\"a\":1,\"p\":\"<&>\"}"},
 				{"type": "function_call_output", "call_id": "c1", "output": "a.txt"}
 			], "instructions": "Be brief.", "prompt_cache_key": "k", "tools": [
-				{"type": "function", "name": "ls", "description": "Lists.", "parameters": {"type": "object", "required": ["p"]}}
+				{"type": "function", "name": "ls", "description": "Lists.",
+					"parameters": {"type": "object", "required": ["p"]}}
 			]}`,
 			tool + "Be brief.\nuser\nGo.\n" + arguments + "ls\na.txt\n",
 		},
 		"Messages": {
 			`{"messages": [
 				{"role": "user", "content": "Go."},
-				{"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "ls", "input": {"p": "\u003c&>", "a": 1}}]},
+				{"role": "assistant", "content": [
+					{"type": "tool_use", "id": "c1", "name": "ls", "input": {"p": "\u003c&>", "a": 1}}
+				]},
 				{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": "a.txt"}]}
 			], "system": [{"type": "text", "text": "Be brief."}], "metadata": {"user_id": "u"}, "tools": [
 				{"name": "ls", "description": "Lists.", "input_schema": {"type": "object", "required": ["p"]}}

@@ -126,8 +126,9 @@ func publish(measured results) error {
 
 	var compared []row
 	for _, t := range topics {
-		compared = append(compared, slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return r.share == 0 })...)
+		compared = append(compared, t.rows...)
 	}
+	compared = slices.DeleteFunc(compared, func(r row) bool { return r.share == 0 })
 	if !haveAllRun(compared, measured) {
 		return nil
 	}

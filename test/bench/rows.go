@@ -111,6 +111,22 @@ var topics = []topic{
 	{name: "saved conversations", rows: []row{
 		{label: "Listing a page of 1,000 conversations", figure: "Listing.1000 ms", unit: "ms"},
 		{label: "&emsp;of 10,000", figure: "Listing.10000 ms", unit: "ms", limit: atMost(50)},
+		{label: "&emsp;of 10,000, the first time", figure: "Listing.10000 first-ms", unit: "ms"},
+		{label: "Resuming 10,000 records, compacted", figure: "ResumingCompacted.10000 ms", unit: "ms"},
+		{
+			label:  "&emsp;100,000",
+			figure: "ResumingCompacted.100000 ms",
+			unit:   "ms",
+			limit:  times(1.5, "ResumingCompacted.10000 ms"),
+		},
+		{label: "&emsp;100,000, without a checkpoint", figure: "ResumingCompacted.100000 first-ms", unit: "ms"},
+		{label: "Memory with 10,000 records, compacted", figure: "ResumingCompacted.10000 peak-MB", unit: "MB"},
+		{
+			label:  "&emsp;100,000",
+			figure: "ResumingCompacted.100000 peak-MB",
+			unit:   "MB",
+			limit:  times(1.5, "ResumingCompacted.10000 peak-MB"),
+		},
 		{
 			label:  "Resuming 10,000 records, never compacted",
 			figure: "Resuming.10000 ms",

@@ -28,5 +28,5 @@
 // # Other servers
 //
 // A [Tape] is a faster model for benchmarks, an [Issuer] is an OAuth server, and [MCP] is an MCP
-// server that can misbehave.
+// server that can misbehave. [Encode] gives the bytes of a reply to a server of your own.
 package scripted
