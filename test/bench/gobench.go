@@ -30,7 +30,7 @@ var goBenchmarks = []goBenchmark{
 	{"Listing", "5x"},
 	{"ResumingCompacted", "10x"},
 	{"Resuming", "3x"},
-	{"TenTimes", "3x"},
+	{"TenTimes", "2x"},
 	{"Analyse", "1s"},
 	{"TerminalExchange", "5x"},
 	{"TerminalIdle", "1x"},

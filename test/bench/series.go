@@ -8,12 +8,13 @@ import (
 	"log"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 )
 
 const (
 	// peerBudget is the time after which a peer takes no further sample of a workload.
-	peerBudget = 10 * time.Second
+	peerBudget = 5 * time.Second
 	// fxLimit only ends a build of fx that hangs.
 	fxLimit = 4 * time.Minute
 )
@@ -34,8 +35,7 @@ type series struct {
 	gap string
 }
 
-// compare returns a series for each agent that the workload applies to. The agents take turns, so that
-// a change in the machine's load affects them all.
+// compare returns a series for each agent that the workload applies to.
 func (w workload) compare(agents []agent, promptsDir string) []*series {
 	if w.shared != nil && !w.shared(agents) {
 		log.Print("  skipped, because only one of the checkouts has it")
@@ -58,22 +58,42 @@ func (w workload) compare(agents []agent, promptsDir string) []*series {
 		all = append(all, &series{stage: s})
 	}
 
-	if w.once {
-		w.runs = 1
-	}
-	for range w.runs {
-		for _, s := range all {
-			isOverBudget := s.stage.agent.isPeer() && s.spent > peerBudget
-			if s.gap == "" && !isOverBudget {
-				s.takeSample(w)
-			}
-		}
+	if w.untimed {
+		w.sampleSideBySide(all)
+	} else {
+		w.sampleInTurns(all)
 	}
 
 	for _, s := range all {
 		log.Printf("  %s, %.1f s, runs %d: %v", s.stage.agent.name, s.spent.Seconds(), len(s.samples), s.outcome())
 	}
 	return all
+}
+
+// sampleInTurns has the agents take turns, so that a change in the machine's load affects them all.
+func (w workload) sampleInTurns(all []*series) {
+	if w.once {
+		w.runs = 1
+	}
+
+	for range w.runs {
+		for _, s := range all {
+			isOverBudget := s.stage.agent.isPeer() && s.spent > peerBudget
+			if s.gap == "" && !isOverBudget {
+				s.takeSample(w)
+				killDescendants()
+			}
+		}
+	}
+}
+
+func (w workload) sampleSideBySide(all []*series) {
+	var group sync.WaitGroup
+	for _, s := range all {
+		group.Go(func() { s.takeSample(w) })
+	}
+	group.Wait()
+	killDescendants()
 }
 
 func (s *series) takeSample(w workload) {
@@ -85,13 +105,12 @@ func (s *series) takeSample(w workload) {
 	start := time.Now()
 	figures, err := w.measure(s.stage)
 	s.spent += time.Since(start)
-	killDescendants()
 
 	switch {
 	case errors.Is(err, errOverLimit) && s.stage.agent.isPeer():
 		s.gap = fmt.Sprintf("over %.0f s", s.stage.limit.Seconds())
 	case err != nil:
-		log.Printf("  %s FAILED: %v", s.stage.agent.name, err)
+		log.Printf("  %s FAILED: %.6000v", s.stage.agent.name, err)
 		s.gap = failed
 	default:
 		s.samples = append(s.samples, figures)

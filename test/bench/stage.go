@@ -153,6 +153,31 @@ func (s *stage) execute(argv ...string) (run, error) {
 	return r, nil
 }
 
+// executeUntimed runs a program to its end. Unlike execute, it may be called on several stages at once.
+func (s *stage) executeUntimed(argv ...string) error {
+	output, err := os.Create(s.root + "/output")
+	must(err)
+	defer output.Close()
+
+	command := s.command(argv...)
+	command.Stdout = output
+	command.Stderr = output
+	if err := command.Start(); err != nil {
+		return err
+	}
+
+	timer := time.AfterFunc(s.limit, func() { _ = command.Process.Kill() })
+	runErr := command.Wait()
+	if !timer.Stop() {
+		return errOverLimit
+	}
+	if runErr != nil {
+		printed, _ := os.ReadFile(output.Name()) // The output only adds detail to the error.
+		return fmt.Errorf("%w: %s", runErr, lastBytes(string(printed), 500))
+	}
+	return nil
+}
+
 // turn runs a headless turn. The agent must ask for each reply once, and print the end of the last.
 // The run's memory includes the peaks of the helper processes that are alive at its last request.
 func (s *stage) turn(replies ...scripted.Reply) (run, error) {

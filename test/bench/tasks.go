@@ -162,7 +162,7 @@ func (t task) measure(s *stage) (sample, error) {
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
-	_, err = s.execute(slices.Concat(s.agent.program, s.agent.headlessArgs, []string{t.prompt})...)
+	err = s.executeUntimed(slices.Concat(s.agent.program, s.agent.headlessArgs, []string{t.prompt})...)
 	if s.promptsDir != "" {
 		model.savePrompts(s.promptsDir)
 	}

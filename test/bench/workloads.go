@@ -27,6 +27,8 @@ type workload struct {
 	limit time.Duration
 	// once is set if the workload takes one sample whatever -runs says, on a stage where nothing has run.
 	once bool
+	// untimed is set if the workload only counts, so that the agents can run side by side.
+	untimed bool
 	// fxOnly leaves out the other agents that fx is compared with.
 	fxOnly bool
 	// shared, if set, reports whether every build of fx among the agents can run the workload.
@@ -37,22 +39,22 @@ type workload struct {
 }
 
 // taskLimit is generous, because the tasks count bytes and not time.
-const taskLimit = 3 * time.Minute
+const taskLimit = 4 * time.Minute
 
 var workloads = slices.Concat(
 	[]workload{
-		{name: "fix", once: true, limit: taskLimit, measure: fixTask.measure},
-		{name: "rename", once: true, limit: taskLimit, measure: renameTask.measure},
-		{name: "feature", once: true, limit: taskLimit, measure: featureTask.measure},
-		{name: "review", once: true, limit: taskLimit, measure: reviewTask.measure},
+		{name: "fix", once: true, untimed: true, limit: taskLimit, measure: fixTask.measure},
+		{name: "rename", once: true, untimed: true, limit: taskLimit, measure: renameTask.measure},
+		{name: "feature", once: true, untimed: true, limit: taskLimit, measure: featureTask.measure},
+		{name: "review", once: true, untimed: true, limit: taskLimit, measure: reviewTask.measure},
 		{name: "version", runs: 21, limit: 30 * time.Second, measure: measureVersion},
 		{name: "turn", runs: 11, limit: 30 * time.Second, measure: measureTurn},
-		{name: "shell", runs: 3, limit: time.Minute, measure: measureShellSteps},
-		{name: "read", runs: 3, limit: time.Minute, measure: measureReadSteps},
+		{name: "shell", runs: 3, limit: 40 * time.Second, measure: measureShellSteps},
+		{name: "read", runs: 3, limit: 40 * time.Second, measure: measureReadSteps},
 		{name: "stream", runs: 3, limit: 20 * time.Second, measure: measureStream},
 		{name: "flood", runs: 3, limit: 20 * time.Second, measure: measureFlood},
-		{name: "interactive", runs: 3, limit: 30 * time.Second, measure: measureInteractive},
-		{name: "long", runs: 3, fxOnly: true, measure: measureLongTurn},
+		{name: "interactive", runs: 2, limit: 30 * time.Second, measure: measureInteractive},
+		{name: "long", runs: 2, fxOnly: true, measure: measureLongTurn},
 		{name: "search", runs: 5, fxOnly: true, measure: measureSearch},
 		{name: "parallel", runs: 3, fxOnly: true, measure: measureParallelRuns},
 	},
