@@ -3,8 +3,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -59,16 +61,31 @@ func (b goBenchmark) isShared(agents []agent) bool {
 
 // find returns the folder of the package that has the benchmark in a checkout, or "".
 func (b goBenchmark) find(checkout string) string {
-	declaration := "func Benchmark" + b.name + "("
-	grep := exec.Command("git", "grep", "--untracked", "-lF", declaration, "--", "*_test.go")
-	grep.Dir = checkout
-	files, err := grep.Output()
-	if err != nil {
-		return ""
-	}
+	declaration := []byte("\nfunc Benchmark" + b.name + "(")
 
-	file, _, _ := strings.Cut(string(files), "\n")
-	return filepath.Join(checkout, filepath.Dir(file))
+	dir := ""
+	must(filepath.WalkDir(checkout, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+
+		// Hidden folders and node_modules are large, and may hold other checkouts.
+		isForeign := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"
+		if entry.IsDir() && isForeign && path != checkout {
+			return fs.SkipDir
+		}
+		if !strings.HasSuffix(path, "_test.go") {
+			return nil
+		}
+
+		source, err := os.ReadFile(path)
+		if bytes.Contains(source, declaration) {
+			dir = filepath.Dir(path)
+			return fs.SkipAll
+		}
+		return err
+	}))
+	return dir
 }
 
 // measure runs the benchmark of the agent's checkout on that build of fx.
