@@ -126,6 +126,7 @@ func (b *builder) openSavedJournal() error {
 // useJournal has the conversation keep its blobs beside a journal, and close that in the end.
 func (b *builder) useJournal(saved catalog.Writer) {
 	b.deps.Blobs = journal.BlobsOf(b.catalog().Dir(b.id))
+	b.resources.limitCheckpoint = saved.LimitCheckpoint
 	b.resources.onRelease(func(ctx context.Context) error { return saved.Close(ctx, new(past)) })
 }
 

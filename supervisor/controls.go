@@ -39,6 +39,10 @@ func (c controls) Past() ([]record.Record, error) {
 
 func (c controls) Records() ([]record.Record, error) { return c.owner.deps.Journal.Load() }
 
+func (c controls) PastTerms() control.PastTerms { return c.owner.pastTerms }
+
+func (c controls) Hurry() { c.owner.resources.hurry() }
+
 func (c controls) RecordsOf(subagent string) ([]record.Record, error) {
 	return c.owner.deps.Journal.LoadAgent(subagent)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/view"
+	"github.com/fx/fx/supervisor/control"
 	"github.com/fx/fx/supervisor/internal/eventqueue"
 	"github.com/fx/fx/supervisor/providers"
 )
@@ -46,6 +47,7 @@ type Conversation struct {
 	// a front end takes it or sends a command.
 	openedWith record.Seq
 	recent     atomic.Pointer[view.Recent]
+	pastTerms  control.PastTerms
 
 	// closing is closed when the shutdown begins.
 	closing   chan struct{}
@@ -75,6 +77,7 @@ func Open(options Options) (*Conversation, error) {
 		c.id = b.id
 	}
 	c.openedWith = b.past.conversation.Count
+	c.pastTerms = b.past.terms.last()
 	if c.openedWith > 0 {
 		c.recent.Store(b.past.recent())
 	}
@@ -193,6 +196,11 @@ func (c *Conversation) shutDown(mode closeMode) error {
 		endWork = c.actor.CatchUp
 	}
 	c.resources.keepCommands = mode != closeAll
+
+	// The user is moving to another conversation, or another process is waiting for this one.
+	if mode != closeAll {
+		c.resources.hurry()
+	}
 
 	endHooks := func(ctx context.Context) error {
 		c.deps.UserHooks.Close(ctx, mode == keepTurn)

@@ -9,11 +9,13 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/fx/fx/messages"
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/view"
 	"github.com/fx/fx/storage/journal/snapshot"
+	"github.com/fx/fx/supervisor/control"
 	"github.com/fx/fx/supervisor/tools"
 )
 
@@ -116,6 +118,27 @@ func TestACheckpointKnowsAllThatTheRecordsSay(t *testing.T) {
 			// A kill can end a journal anywhere.
 			CheckCheckpoints(t, j.records[:len(j.records)-j.random.IntN(10)], seed)
 		})
+	}
+}
+
+func TestThePastKnowsTheTermsOfTheLastTurn(t *testing.T) {
+	strict := &record.ModelSelected{Terms: &messages.Terms{OutputSchema: "{}", TimeLimitMS: 2000}}
+	var log termsLog
+
+	for _, step := range []struct {
+		body record.Body
+		want control.PastTerms
+	}{
+		{strict, control.PastTerms{HasSchema: true, TimeLimit: 2 * time.Second}},
+		{&record.AnswerValidated{}, control.PastTerms{HasSchema: true, TimeLimit: 2 * time.Second}},
+		{&record.ModelSelected{}, control.PastTerms{HasSchema: true}},
+		{&record.TurnStarted{}, control.PastTerms{}},
+	} {
+		log.add([]record.Record{{Agent: record.MainAgent, Body: step.body}})
+
+		if got := log.last(); got != step.want {
+			t.Errorf("after %s: got %+v, want %+v", step.body.Kind(), got, step.want)
+		}
 	}
 }
 

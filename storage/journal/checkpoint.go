@@ -5,7 +5,6 @@ package journal
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -27,8 +26,8 @@ const (
 	checkpointName = "checkpoint"
 	// minCheckpointRecords is the length below which reading all records is about as quick.
 	minCheckpointRecords = 500
-	// checkpointTimeout is how long a close may read. If that is not enough, the next resume reads all
-	// records, and its close has only that run's left to read.
+	// checkpointTimeout is how long a close may read, unless [Journal.LimitCheckpoint] says otherwise. If that is
+	// not enough, the next resume reads all records, and its close has only that run's left to read.
 	checkpointTimeout = 8 * time.Second
 
 	// A close reads pageRecords at a time, and releases their memory after each releaseRecords. The keys of
@@ -47,8 +46,8 @@ type Fold interface {
 
 // checkpoint is what some folds have made of the first records of a journal.
 //
-// Its file has a CRC-32C of all that follows, and then the snapshots of the program's stamp, of head and of
-// each fold.
+// Its file has a CRC-32C of all that follows, and then the snapshots of the build that wrote it, of head
+// and of each fold.
 type checkpoint struct {
 	head  checkpointHead
 	folds string
@@ -183,7 +182,7 @@ func (c *checkpoint) restore(folds []Fold) error {
 
 // checkpointStart returns what a checkpoint's file has between its checksum and its head.
 func checkpointStart() ([]byte, error) {
-	program, err := programStamp()
+	program, err := thisBuild()
 	if err != nil {
 		return nil, err
 	}
@@ -236,6 +235,14 @@ func removeCheckpoint(dir string) {
 	_ = os.Remove(filepath.Join(dir, checkpointName))
 }
 
+// removeCheckpointIfDamaged takes the error of a read. Without its checkpoint a damaged conversation cannot be
+// resumed, so no more work is saved behind the damage, where a recovery would not reach it.
+func removeCheckpointIfDamaged(dir string, err error) {
+	if errors.Is(err, ErrDamaged) {
+		removeCheckpoint(dir)
+	}
+}
+
 // closeDatabase is the writer's last step. It leaves a checkpoint if Close was given folds, and if the
 // conversation has use for one.
 func (j *Journal) closeDatabase() error {
@@ -276,47 +283,65 @@ func (j *Journal) closeDatabase() error {
 	return next.write(j.dir)
 }
 
+// LimitCheckpoint sets how long Close may read records for a checkpoint. It also applies to a Close that is
+// under way, and does not block.
+func (j *Journal) LimitCheckpoint(timeout time.Duration) { j.readBackTimeout.Store(int64(timeout)) }
+
 // readBack brings empty folds up to date from the database, and so also checks what this process has written.
 func (j *Journal) readBack(folds []Fold) error {
-	ctx, cancel := context.WithTimeout(context.Background(), checkpointTimeout)
-	defer cancel()
+	started := time.Now()
 
-	// Badger rewrites some files of a database that was killed, so all of its records are read again.
-	base := j.base
-	hasBase := base != nil && base.head.seal.isOfClosedDatabase()
-	if hasBase && !base.head.seal.keepsItsRecords(j.dir) {
-		return errors.New("files of the database were changed while it was open")
+	done, err := j.restoreBase(folds)
+	if err != nil {
+		return err
 	}
 
-	// A cut hides earlier records, which the folds cannot take back.
-	var done record.Seq
-	if hasBase && base.head.index.count >= j.index.lastCut {
-		if err := base.restore(folds); err != nil {
-			return err
+	var unfolded []record.Record
+	for done < j.index.count {
+		if time.Since(started) >= time.Duration(j.readBackTimeout.Load()) {
+			return errors.New("there is no time to make a checkpoint")
 		}
-		done = base.head.index.count
-	}
 
-	for done < j.index.count && ctx.Err() == nil {
-		pageEnd := (done + 1) | (pageRecords - 1)
-		last := min(max(pageEnd, j.index.lastCut), j.index.count)
-
-		records, err := j.db.readRange(done+1, last)
+		pageEnd := min((done+1)|(pageRecords-1), j.index.count)
+		page, err := j.db.readRange(done+1, pageEnd)
 		if err != nil {
 			return err
 		}
-		if err := addTo(folds, records); err != nil {
-			return err
-		}
 
-		done = last
+		done = pageEnd
 		if (done+1)%releaseRecords == 0 {
 			releasePages(j.db.path)
 		}
-	}
 
-	if done < j.index.count {
-		return ctx.Err()
+		// The folds must get the last cut together with all that it may hide.
+		unfolded = append(unfolded, page...)
+		if done < j.index.lastCut {
+			continue
+		}
+		if err := addTo(folds, unfolded); err != nil {
+			return err
+		}
+		unfolded = nil
 	}
 	return nil
+}
+
+// restoreBase sets empty folds to what Resume has made of the records, if that still holds. It returns the number
+// of records that the folds then cover.
+func (j *Journal) restoreBase(folds []Fold) (record.Seq, error) {
+	base := j.base
+
+	switch {
+	case base == nil:
+		return 0, nil
+	case !base.head.seal.isOfClosedDatabase():
+		// Badger rewrites some files of a database that was killed, so all of its records are read again.
+		return 0, nil
+	case !base.head.seal.keepsItsRecords(j.dir):
+		return 0, errors.New("files of the database were changed while it was open")
+	case j.index.lastCut > base.head.index.count:
+		// A cut hides earlier records, which the folds cannot take back.
+		return 0, nil
+	}
+	return base.head.index.count, base.restore(folds)
 }

@@ -160,6 +160,20 @@ func TestACheckpointFollowsACut(t *testing.T) {
 	resume(t, j.dir, true)
 }
 
+func TestACloseWithoutTimeForACheckpointLosesNoRecord(t *testing.T) {
+	j := resume(t, checkpointed(t), true)
+	last := j.Append(record.MainAgent, prompt("next"))
+	j.LimitCheckpoint(0)
+	closeWithCheckpoint(t, j)
+
+	j = resume(t, j.dir, false)
+	if j.index.count != last.Seq {
+		t.Errorf("got %d records, want %d", j.index.count, last.Seq)
+	}
+	closeWithCheckpoint(t, j)
+	resume(t, j.dir, true)
+}
+
 func TestTheRunAfterAKillLeavesACheckpoint(t *testing.T) {
 	j := resume(t, checkpointed(t), true)
 	j.Append(record.MainAgent, prompt("before the kill"))
@@ -252,5 +266,29 @@ func TestDamageThatLeavesNoStampIsFoundByTheFirstRead(t *testing.T) {
 
 		_, err = Resume(dir, zap.NewNop(), ignoreCommit, new(visibleSeqs))
 		wantError(t, err, ErrDamaged)
+	}
+}
+
+func TestDamageThatAnotherReaderHasFoundEndsACheckpoint(t *testing.T) {
+	for name, read := range map[string]func(dir string) error{
+		"Read": func(dir string) error {
+			_, err := Read(dir)
+			return err
+		},
+		"Open": func(dir string) error {
+			_, _, err := Open(dir, zap.NewNop(), ignoreCommit)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := checkpointed(t)
+			damage(t, dir, "db/*.sst", "the first")
+			hideChanges(t, dir)
+			wantError(t, read(dir), ErrDamaged)
+
+			_, err := Resume(dir, zap.NewNop(), ignoreCommit, new(visibleSeqs))
+			wantError(t, err, ErrDamaged)
+		})
 	}
 }

@@ -62,7 +62,7 @@
 //   - It holds every field of the fold, by reflection, and only the build of fx that wrote it reads it.
 //   - It covers all of the records, and counts only while every file that holds them is unchanged. After a
 //     kill, or another program's append, Resume reads and checks everything.
-//   - Load reads the records themselves. If it finds damage, it removes the checkpoint.
+//   - Load, Open and Read use the records themselves. If they find damage, they remove the checkpoint.
 //
 // # Formats
 //

@@ -52,6 +52,8 @@ type Journal struct {
 	unread bool
 	// foundDamage says that a load has failed on a damaged record.
 	foundDamage atomic.Bool
+	// readBackTimeout is the time.Duration for which Close may read records.
+	readBackTimeout atomic.Int64
 
 	// mu guards the rest. It is never held while the disk is used.
 	mu sync.Mutex
@@ -87,6 +89,7 @@ func Open(dir string, log *zap.Logger, onCommit func([]record.Record)) (*Journal
 	}
 	records, err := readOnce(dir)
 	if err != nil {
+		removeCheckpointIfDamaged(dir, err)
 		_ = lock.Close()
 		return nil, nil, err
 	}
@@ -100,13 +103,15 @@ func Open(dir string, log *zap.Logger, onCommit func([]record.Record)) (*Journal
 }
 
 func newJournal(dir string, log *zap.Logger, onCommit func([]record.Record)) *Journal {
-	return &Journal{
+	j := &Journal{
 		dir:      dir,
 		log:      log,
 		onCommit: onCommit,
 		wake:     make(chan struct{}, 1),
 		stopped:  make(chan struct{}),
 	}
+	j.LimitCheckpoint(checkpointTimeout)
+	return j
 }
 
 // Append numbers records and queues them, and returns the last. It does not block.

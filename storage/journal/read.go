@@ -29,7 +29,8 @@ const maxReadAttempts = 5
 var errNoRoom = errors.New("there is no room to check it")
 
 // Read returns the records of the conversation in dir, even while another process writes it.
-// It takes no lock and changes nothing. With ErrDamaged it returns the records before the damage.
+// It takes no lock. With ErrDamaged it returns the records before the damage, and removes the
+// checkpoint. It changes nothing else.
 func Read(dir string) ([]record.Record, error) {
 	var records []record.Record
 	var err error
@@ -43,6 +44,7 @@ func Read(dir string) ([]record.Record, error) {
 			break
 		}
 	}
+	removeCheckpointIfDamaged(dir, err)
 
 	// People want to see what is saved when the disk is full, and Salvage, which picks the records out of
 	// the raw files, needs no room.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -48,18 +49,32 @@ func stampOf(dir, name string) (stamp, error) {
 // processStarted tells the program that is running from one that was installed in its place since.
 var processStarted = time.Now()
 
-// programStamp identifies this build of fx.
-func programStamp() (stamp, error) {
+// build tells one build of fx from another.
+type build struct {
+	file stamp
+	// version is needed on macOS, where the program's path may be a link that has since been pointed at another.
+	version string
+}
+
+func thisBuild() (build, error) {
 	path, err := os.Executable()
 	if err != nil {
-		return stamp{}, err
+		return build{}, err
 	}
 
-	program, err := stampOf("", path)
-	if program.changedNS > processStarted.UnixNano() {
-		return stamp{}, errors.New("fx has been replaced since it started")
+	file, err := stampOf("", path)
+	if err != nil {
+		return build{}, err
 	}
-	return program, err
+	if file.changedNS > processStarted.UnixNano() {
+		return build{}, errors.New("fx has been replaced since it started")
+	}
+
+	running := build{file: file}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		running.version = info.Main.Version
+	}
+	return running, nil
 }
 
 // seal describes the files that hold a conversation's records, at one moment.

@@ -4,6 +4,7 @@ package control
 
 import (
 	"context"
+	"time"
 
 	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/model"
@@ -24,6 +25,8 @@ type Controls interface {
 	Past() ([]record.Record, error)
 	// Records is like Past, but also has those that were added since.
 	Records() ([]record.Record, error)
+	// PastTerms returns those of the last turn that a resumed conversation was opened with. It does not block.
+	PastTerms() PastTerms
 	// Setup returns the configuration that is in effect. It does not block.
 	Setup() view.Setup
 	// Configure reads the settings again and lays a choice over them. Permissions change from the
@@ -104,10 +107,21 @@ type Controls interface {
 	// other reader. They end early for a reader that falls far behind.
 	Watch() Events
 
+	// Hurry says that a person is waiting for the conversation to close, even if that has begun. The close then
+	// does without a checkpoint that would take long to make. It does not block. Leave and HandOver imply it.
+	Hurry()
 	// Leave closes the conversation as its Close does, except that commands keep running.
 	Leave() error
 	// HandOver closes the conversation as a crash would, for another process to finish its turn.
 	HandOver() error
+}
+
+// PastTerms are what a front end must know of a turn's terms in order to finish that turn.
+type PastTerms struct {
+	// HasSchema says that the answer is held to an output schema.
+	HasSchema bool
+	// TimeLimit is 0 if there is none.
+	TimeLimit time.Duration
 }
 
 // Pool is a limit on spending, and a pace of requests, that several conversations share.

@@ -19,6 +19,7 @@ import (
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/wire"
 	"github.com/fx/fx/supervisor"
+	"github.com/fx/fx/supervisor/control"
 	"github.com/fx/fx/supervisor/remote"
 )
 
@@ -89,6 +90,8 @@ func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (
 		return result{}, err
 	}
 	signals.onArrival(func(hungUp bool) {
+		conversation.Controls().Hurry()
+
 		// After SIGHUP, HandOver closes the conversation but leaves its turn open for another
 		// process. The errors can be dropped, because the later call of Close returns the same one.
 		if hungUp {
@@ -97,18 +100,16 @@ func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (
 		_ = conversation.Close()
 	})
 
-	var past []record.Record
+	var past control.PastTerms
 	if c.Finish {
-		past, err = conversation.Controls().Past()
-		if err != nil {
-			return result{}, errors.Join(err, conversation.Close())
-		}
+		past = conversation.Controls().PastTerms()
 	}
 
 	// JSON that has yet to be validated is of no use to the reader.
-	hasSchema := c.OutputSchema != nil || hadSchema(past)
+	hasSchema := c.OutputSchema != nil || past.HasSchema
 	display := c.newDisplay(c.Final || hasSchema, signals.outputClosed)
 	tally := newTally(conversation.Model(), conversation.ID())
+	tally.countsOnly = !c.printsJSON()
 	handle := func(event messages.Event) {
 		tally.add(event)
 		display.show(event)
@@ -122,8 +123,8 @@ func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (
 	if sendErr == nil {
 		// A question at the terminal must not outlast the turn.
 		deadline := options.Deadline
-		if limit := hadTimeLimit(past); limit > 0 && deadline.IsZero() {
-			deadline = time.Now().Add(limit)
+		if past.TimeLimit > 0 && deadline.IsZero() {
+			deadline = time.Now().Add(past.TimeLimit)
 		}
 		follow(conversation, promptID, deadline, handle)
 	}
@@ -139,7 +140,7 @@ func (c *Command) converse(options supervisor.Options, prompt messages.Prompt) (
 	// This puts the next garbage collection off. Closing the conversation's database allocates about 5
 	// MB, which would start one just before the process ends. Skipping that takes a one-step run from
 	// 29 ms to 27 ms (7%). The collector stays on, since the close may read many records for a checkpoint.
-	if len(tally.positions) <= maxCallsOfShortRun {
+	if tally.result.Steps <= maxCallsOfShortRun {
 		debug.SetGCPercent(closingGCPercent)
 	}
 

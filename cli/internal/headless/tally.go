@@ -15,6 +15,8 @@ import (
 type tally struct {
 	result result
 	text   replyText
+	// countsOnly leaves the calls out of the result, since their list grows with the run and only JSON shows it.
+	countsOnly bool
 	// positions has the index of each call in the result.
 	positions map[messages.CallID]int
 	// ended is how the latest turn ended, or nil if none has.
@@ -42,15 +44,11 @@ func (t *tally) add(event messages.Event) {
 		t.addReply(event)
 
 	case messages.ToolStarted:
-		// An agent that has crashed and restarted announces its open calls again.
-		if t.findCall(event.Call) == nil {
-			t.positions[event.Call] = len(t.result.ToolCalls)
-			t.result.ToolCalls = append(t.result.ToolCalls, newToolCall(event))
-		}
+		t.startCall(event)
 
 	case messages.ToolFinished:
-		if call := t.findCall(event.Call); call != nil {
-			call.finish(event)
+		if i, ok := t.positions[event.Call]; ok {
+			t.result.ToolCalls[i].finish(event)
 		}
 
 	case messages.SubagentProgress:
@@ -63,6 +61,19 @@ func (t *tally) add(event messages.Event) {
 
 	case messages.TurnEnded:
 		t.ended = &event
+	}
+}
+
+func (t *tally) startCall(started messages.ToolStarted) {
+	// An agent that has crashed and restarted announces its open calls again.
+	if _, isKnown := t.positions[started.Call]; isKnown {
+		return
+	}
+
+	t.result.Steps++
+	if !t.countsOnly {
+		t.positions[started.Call] = len(t.result.ToolCalls)
+		t.result.ToolCalls = append(t.result.ToolCalls, newToolCall(started))
 	}
 }
 
@@ -103,19 +114,10 @@ func addUsage(a, b messages.Usage) messages.Usage {
 	return sum
 }
 
-func (t *tally) findCall(id messages.CallID) *toolCall {
-	i, ok := t.positions[id]
-	if !ok {
-		return nil
-	}
-	return &t.result.ToolCalls[i]
-}
-
 // finish returns the result, and an error unless the turn completed.
 func (t *tally) finish() (result, error) {
 	r := t.result
 	r.Output = string(t.text.text)
-	r.Steps = len(r.ToolCalls)
 
 	if t.ended == nil {
 		return r, errors.New("the conversation was closed before the turn ended")

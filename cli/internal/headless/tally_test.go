@@ -194,3 +194,17 @@ func TestATurnThatDidNotCompleteIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestATallyThatOnlyCountsKeepsNoCall(t *testing.T) {
+	tally := newTally("m", "id")
+	tally.countsOnly = true
+
+	for _, id := range []messages.CallID{"a", "b"} {
+		tally.add(messages.ToolStarted{Call: id, Name: "read_file"})
+		tally.add(messages.ToolFinished{Call: id, Name: "read_file"})
+	}
+
+	if got := tally.result; got.Steps != 2 || len(got.ToolCalls) > 0 || len(tally.positions) > 0 {
+		t.Errorf("got %d steps and the calls %v, want 2 and none", got.Steps, got.ToolCalls)
+	}
+}

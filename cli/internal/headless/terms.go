@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/fx/fx/messages"
-	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/messages/text"
 	"github.com/fx/fx/supervisor"
 )
@@ -136,38 +135,6 @@ func readSchema(path string) (string, error) {
 		return "", invalidArgs(fmt.Sprintf("--output-schema: %s is empty; put a JSON Schema in it", path))
 	}
 	return schema, nil
-}
-
-// hadSchema reports whether the last turn of a conversation was held to an output schema.
-func hadSchema(past []record.Record) bool {
-	var asked, validated bool
-
-	for _, r := range past {
-		switch body := r.Body.(type) {
-		case *record.ModelSelected:
-			asked = body.Terms != nil && body.Terms.OutputSchema != ""
-		case *record.TurnStarted:
-			validated = validated && r.Agent != record.MainAgent
-		case *record.AnswerValidated:
-			validated = true
-		}
-	}
-	return asked || validated
-}
-
-// hadTimeLimit returns the time limit of the last turn of a conversation, or 0.
-func hadTimeLimit(past []record.Record) time.Duration {
-	var terms *messages.Terms
-	for _, r := range past {
-		if selected, ok := r.Body.(*record.ModelSelected); ok {
-			terms = selected.Terms
-		}
-	}
-
-	if terms == nil {
-		return 0
-	}
-	return time.Duration(terms.TimeLimitMS) * time.Millisecond
 }
 
 // parseMode takes the words of the setting permission_mode.

@@ -59,6 +59,7 @@ func (c fakeControls) Recent() *view.Recent {
 }
 
 func (c fakeControls) Records() ([]record.Record, error)               { return c.past, nil }
+func (fakeControls) Hurry()                                            {}
 func (fakeControls) Setup() view.Setup                                 { return view.Setup{} }
 func (fakeControls) Context() (view.ContextUsage, error)               { return view.ContextUsage{}, errUnavailable }
 func (fakeControls) Commands() []view.Command                          { return nil }

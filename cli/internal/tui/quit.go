@@ -62,6 +62,7 @@ func (shutDown) handle(a *App) {
 
 		var err error
 		if c.isOpen() {
+			c.controls.Hurry()
 			err = c.close(a.runner.ctx, c.handle.Close)
 		}
 		return closed{notes: stopLeftCommands(a.services, leftRunning, c.id()), err: err}
