@@ -137,6 +137,8 @@ func (j *Journal) restoreCheckpoint(folds []Fold) error {
 	if err != nil {
 		return err
 	}
+	reserveDescriptors(len(saved.head.seal.database))
+
 	if Count(j.dir) > saved.head.index.count || !saved.head.seal.isIntact(j.dir) {
 		return errors.New("the files have changed since the checkpoint")
 	}
