@@ -3,6 +3,8 @@ package headless
 import (
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -174,6 +176,28 @@ func TestTheActivityRowMakesWayForAQuestion(t *testing.T) {
 	display.drawActivity('*')
 	if out.String() != eraseRow {
 		t.Errorf("got %q, want only the row erased", out.String())
+	}
+}
+
+func TestProgressStartsALineInALogOfBothStreams(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	log, err := os.Create(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	display := newPlainDisplay(&stdout{writer: log}, log)
+	for _, event := range (events{say("a"), replied, makeStarted, makeFailed, say("b"), replied, completed}) {
+		display.show(event)
+	}
+	if err := errors.Join(display.finish(), log.Close()); err != nil {
+		t.Fatal(err)
+	}
+
+	got, err := os.ReadFile(path)
+	want := "a\n[shell] make\n[shell] exit status 2\n\n\nb\n"
+	if err != nil || string(got) != want {
+		t.Errorf("got %q and the error %v, want %q", got, err, want)
 	}
 }
 

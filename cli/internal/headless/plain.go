@@ -6,6 +6,7 @@ package headless
 import (
 	"cmp"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/fx/fx/cli/internal/output"
@@ -33,12 +34,34 @@ type plainDisplay struct {
 
 	// stderrMidLine says that a command's output has left a line open.
 	stderrMidLine bool
+	// shared says that both streams lead to one file or pipe, as after 2>&1.
+	shared bool
+	// replyMidLine says that the reply has left a line open there.
+	replyMidLine bool
 	// subagentLines has the last line about each subagent, by its id.
 	subagentLines map[string]string
 }
 
 func newPlainDisplay(out *stdout, stderr io.Writer) *plainDisplay {
-	return &plainDisplay{out: out, stderr: stderr, subagentLines: map[string]string{}}
+	return &plainDisplay{
+		out:           out,
+		stderr:        stderr,
+		shared:        sameFile(out.writer, stderr),
+		subagentLines: map[string]string{},
+	}
+}
+
+func sameFile(a, b io.Writer) bool {
+	info := func(writer io.Writer) os.FileInfo {
+		file, ok := writer.(*os.File)
+		if !ok {
+			return nil
+		}
+
+		found, _ := file.Stat() // os.SameFile is false for the nil of a failure.
+		return found
+	}
+	return os.SameFile(info(a), info(b))
 }
 
 func (d *plainDisplay) show(event messages.Event) {
@@ -51,6 +74,7 @@ func (d *plainDisplay) show(event messages.Event) {
 	case messages.TurnEnded:
 		if d.replyEnd != "" && !strings.HasSuffix(d.replyEnd, "\n") {
 			d.out.write("\n")
+			d.replyMidLine = false
 		}
 
 	// These two events withdraw the reply's text: its request has failed, or the text has turned
@@ -97,6 +121,9 @@ func (d *plainDisplay) printReply(piece string) {
 
 	d.out.write(piece)
 	d.replyEnd = lastTwo(d.replyEnd + lastTwo(piece))
+	if d.shared && piece != "" {
+		d.replyMidLine = !strings.HasSuffix(piece, "\n")
+	}
 }
 
 // callTag names a call's tool and its action, such as "shell stop". It leaves out "run", which is
@@ -128,6 +155,11 @@ func (d *plainDisplay) showSubagent(progress messages.SubagentProgress) {
 
 // progress prints a line such as "[shell] make" on standard error.
 func (d *plainDisplay) progress(tag, line string) {
+	if d.replyMidLine {
+		d.writeStderr("\n")
+		d.replyMidLine = false
+	}
+
 	d.endLine()
 	d.writeStderr("[" + tag + "] " + line + "\n")
 }
