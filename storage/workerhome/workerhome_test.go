@@ -64,7 +64,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer home.Close()
+	t.Cleanup(func() { _ = home.Close() })
 	b, err := home.Batches.Read("vbmibwuv")
 	if err != nil {
 		t.Fatal(err)

@@ -160,7 +160,7 @@ func (t task) measure(s *stage) (sample, error) {
 	server := &http.Server{Handler: model}
 	listener := s.listen(taskWindowTokens, taskOutputTokens)
 	go func() { _ = server.Serve(listener) }()
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 
 	err = s.executeUntimed(slices.Concat(s.agent.program, s.agent.headlessArgs, []string{t.prompt})...)
 	if s.promptsDir != "" {
