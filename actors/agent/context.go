@@ -119,7 +119,7 @@ func (a *agent) importPolicy() policy.Policy {
 	return rules
 }
 
-func (s survey) run(ctx context.Context) (contextUpdate, error) {
+func (s *survey) run(ctx context.Context) (contextUpdate, error) {
 	epoch, offer, err := s.planner.plan(ctx, s.epoch)
 	if err != nil {
 		return contextUpdate{}, err
@@ -141,7 +141,7 @@ func (s survey) run(ctx context.Context) (contextUpdate, error) {
 
 // terminalUpdate returns a note on the commands that have ended since the model last heard of
 // them, and if asked also on the others. It returns nil if there is nothing to say.
-func (s survey) terminalUpdate(ctx context.Context, includeRunning bool) *record.TerminalUpdate {
+func (s *survey) terminalUpdate(ctx context.Context, includeRunning bool) *record.TerminalUpdate {
 	var ended, lines []string
 
 	for _, known := range s.knownTerminals {

@@ -66,7 +66,7 @@ func (a *agent) epochPlanner() epochPlanner {
 // The list of skills and the choice of tools depend on the window, which is often learned only
 // after the first request. That alone does not start an epoch, since a new one loses the provider's
 // cache. The exception is a local server with a small window, where space matters more.
-func (p epochPlanner) plan(ctx context.Context, current *record.Epoch) (*record.Epoch, tool.Offer, error) {
+func (p *epochPlanner) plan(ctx context.Context, current *record.Epoch) (*record.Epoch, tool.Offer, error) {
 	if current != nil && !p.resized(current) {
 		epoch, offer, err := p.planFor(ctx, current.Window)
 		if err != nil || epoch.Basis == current.Basis {
@@ -77,13 +77,13 @@ func (p epochPlanner) plan(ctx context.Context, current *record.Epoch) (*record.
 }
 
 // resized reports whether a local server's window has turned out small, or is no longer so.
-func (p epochPlanner) resized(current *record.Epoch) bool {
+func (p *epochPlanner) resized(current *record.Epoch) bool {
 	return p.config.Client.Connection.Local() && state.IsSmallWindow(p.window) != state.IsSmallWindow(current.Window)
 }
 
 // planFor plans an epoch for a window. The offer is what skills and MCP servers add to its system
 // prompt and its tools.
-func (p epochPlanner) planFor(ctx context.Context, window int) (*record.Epoch, tool.Offer, error) {
+func (p *epochPlanner) planFor(ctx context.Context, window int) (*record.Epoch, tool.Offer, error) {
 	offer, err := p.config.Tools.Extensions.Offer(ctx, p.selected, window)
 	if err != nil {
 		return nil, offer, err
@@ -92,7 +92,7 @@ func (p epochPlanner) planFor(ctx context.Context, window int) (*record.Epoch, t
 }
 
 // newEpoch returns an epoch without what the context sources add, which changes from moment to moment.
-func (p epochPlanner) newEpoch(window int, offer tool.Offer) *record.Epoch {
+func (p *epochPlanner) newEpoch(window int, offer tool.Offer) *record.Epoch {
 	epoch := &record.Epoch{
 		Origin:       p.model.Origin,
 		System:       p.systemPrompt(window).Text() + offer.Prompt,
@@ -106,7 +106,7 @@ func (p epochPlanner) newEpoch(window int, offer tool.Offer) *record.Epoch {
 
 // basis fingerprints what an epoch was made for. It is compared with that of stored epochs, so a
 // change to what is hashed costs each resumed conversation its cache.
-func (p epochPlanner) basis(epoch *record.Epoch) string {
+func (p *epochPlanner) basis(epoch *record.Epoch) string {
 	settings := p.config.Settings
 
 	// The paths are spelled out so that a new field does not change the hash.
@@ -126,7 +126,7 @@ func (p epochPlanner) basis(epoch *record.Epoch) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-func (p epochPlanner) systemPrompt(window int) prompt.System {
+func (p *epochPlanner) systemPrompt(window int) prompt.System {
 	system := prompt.System{
 		Custom:      p.customPrompt,
 		Append:      strings.TrimPrefix(p.config.Append+termsPrompt(p.config.Terms), "\n\n"),
@@ -141,14 +141,15 @@ func (p epochPlanner) systemPrompt(window int) prompt.System {
 	return system
 }
 
-func (p epochPlanner) offeredTools(window int, offer tool.Offer) []record.Tool {
+func (p *epochPlanner) offeredTools(window int, offer tool.Offer) []record.Tool {
 	if p.model.Configured.NoTools {
 		return nil
 	}
 
 	// The offer lists the tools for skills and MCP servers, but only as the model sees them. The
 	// flags that decide whether one is offered come from the runner's tool of the same name.
-	candidates := slices.Clip(p.config.Tools.Tools)
+	candidates := make([]tool.Tool, 0, len(p.config.Tools.Tools)+len(offer.Tools))
+	candidates = append(candidates, p.config.Tools.Tools...)
 	for _, worded := range offer.Tools {
 		extension := *p.config.Tools.Find(worded.Name)
 		extension.Tool = worded
@@ -158,7 +159,7 @@ func (p epochPlanner) offeredTools(window int, offer tool.Offer) []record.Tool {
 
 	smallWindow := state.IsSmallWindow(window)
 
-	chosen := slices.DeleteFunc(slices.Clone(candidates), func(t tool.Tool) bool { return !p.offers(t, smallWindow) })
+	chosen := slices.DeleteFunc(candidates, func(t tool.Tool) bool { return !p.offers(t, smallWindow) })
 
 	var offered []record.Tool
 	for _, t := range p.withOneEditTool(chosen) {
@@ -178,7 +179,7 @@ func (p epochPlanner) offeredTools(window int, offer tool.Offer) []record.Tool {
 
 // withOneEditTool keeps the patch tool for a model that is trained to write patches, and the usual edit
 // tool for any other. It changes its argument.
-func (p epochPlanner) withOneEditTool(tools []tool.Tool) []tool.Tool {
+func (p *epochPlanner) withOneEditTool(tools []tool.Tool) []tool.Tool {
 	patcher := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.PatchesFor != "" })
 	if patcher < 0 {
 		return tools
@@ -207,7 +208,7 @@ func (p epochPlanner) withOneEditTool(tools []tool.Tool) []tool.Tool {
 
 // offers reports whether the model is told about a tool. It goes by the traits that the tool
 // declares, and uses the name only to find the user's rules.
-func (p epochPlanner) offers(t tool.Tool, smallWindow bool) bool {
+func (p *epochPlanner) offers(t tool.Tool, smallWindow bool) bool {
 	settings := &p.config.Settings
 
 	switch {

@@ -56,14 +56,24 @@ func (c *collector) addFolder(dir string) {
 		return
 	}
 
-	c.add(c.in.readCompanion(dir, filepath.Join(owner, ".claude/CLAUDE.md")), 0)
+	c.addClaudeFolder(dir, filepath.Join(owner, ".claude"))
+	if !main.global {
+		c.add(c.in.readCompanion(dir, filepath.Join(dir, "CLAUDE.local.md")), 0)
+	}
+}
+
+// addClaudeFolder adds the instructions and the rules of the .claude folder that goes with dir.
+func (c *collector) addClaudeFolder(dir, folder string) {
+	// This runs before each request, and most folders have none.
+	if _, err := c.in.Workspace.Files.Lstat(folder); err != nil {
+		return
+	}
+
+	c.add(c.in.readCompanion(dir, filepath.Join(folder, "CLAUDE.md")), 0)
 	for _, rule := range c.in.rulesOf(dir) {
 		if rule.globs == nil || slices.Contains(c.in.Scopes, rule.path) {
 			c.add(rule, 0)
 		}
-	}
-	if !main.global {
-		c.add(c.in.readCompanion(dir, filepath.Join(dir, "CLAUDE.local.md")), 0)
 	}
 }
 

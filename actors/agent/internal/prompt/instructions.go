@@ -47,8 +47,9 @@ func (in Instructions) All(context.Context) Update { return in.Changes(nil) }
 // Changes returns a block for each file that is new, has changed or is gone. Known has the version
 // of each file that the model has been told, under the file's fact.
 func (in Instructions) Changes(known map[string]string) Update {
-	present := in.collect(in.folders()...)
-	files := slices.Concat(present, in.removed(present, known))
+	folders := in.folders()
+	present := in.collect(folders...)
+	files := slices.Concat(present, in.removed(folders, present, known))
 
 	files = slices.DeleteFunc(files, func(file *instructionFile) bool { return file.version() == known[file.fact] })
 	in.applyTotalLimits(files)
@@ -70,22 +71,28 @@ func (in Instructions) Changes(known map[string]string) Update {
 	return update
 }
 
-// removed returns an empty file for each that the model may know, and that is not among the present.
-func (in Instructions) removed(present []*instructionFile, known map[string]string) []*instructionFile {
+// removed returns an empty file for each that the model knows, and that is not among the present.
+func (in Instructions) removed(
+	folders []string, present []*instructionFile, known map[string]string,
+) []*instructionFile {
+	isGone := func(fact string) bool {
+		isPresent := slices.ContainsFunc(present, func(file *instructionFile) bool { return file.fact == fact })
+		return known[fact] != "" && !isPresent
+	}
+
 	var gone []*instructionFile
-	for _, dir := range in.folders() {
-		gone = append(gone, &instructionFile{dir: dir, path: in.mainPath(dir), fact: factName(dir),
-			global: dir == in.Workspace.Paths.Profile})
+	for _, dir := range folders {
+		if fact := factName(dir); isGone(fact) {
+			global := dir == in.Workspace.Paths.Profile
+			gone = append(gone, &instructionFile{dir: dir, path: in.mainPath(dir), fact: fact, global: global})
+		}
 	}
 	for _, fact := range slices.Sorted(maps.Keys(known)) {
-		if path, ok := strings.CutPrefix(fact, companionPrefix); ok {
+		if path, ok := strings.CutPrefix(fact, companionPrefix); ok && isGone(fact) {
 			gone = append(gone, &instructionFile{dir: filepath.Dir(path), path: path, fact: fact})
 		}
 	}
-
-	return slices.DeleteFunc(gone, func(file *instructionFile) bool {
-		return slices.ContainsFunc(present, func(other *instructionFile) bool { return other.fact == file.fact })
-	})
+	return gone
 }
 
 // Unseen returns the folders, from below the workspace down to dir, with instructions that the
@@ -270,9 +277,11 @@ func (f *instructionFile) block(knownBefore bool) string {
 // mainPath returns a folder's AGENTS.md or, if it has none, its CLAUDE.md.
 func (in Instructions) mainPath(dir string) string {
 	path := filepath.Join(dir, "AGENTS.md")
+	if dir == in.Workspace.Paths.Profile {
+		return path
+	}
 
-	_, err := in.Workspace.Files.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) && dir != in.Workspace.Paths.Profile {
+	if _, err := in.Workspace.Files.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return filepath.Join(dir, "CLAUDE.md")
 	}
 	return path
