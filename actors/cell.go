@@ -166,6 +166,8 @@ func (c *cell) nextInstance() {
 // Receive translates Proto.Actor's life cycle. No code of the actor runs on Stopping or
 // Stopped, because a panic there would revive the actor or hide its end.
 func (c *cell) Receive(proto actor.Context) {
+	growStack()
+
 	switch message := proto.Message().(type) {
 	case *actor.Started:
 		c.start(proto)

@@ -54,7 +54,10 @@ func (t *taskActor[M]) Start(self *Self[taskMessage]) {
 	ctx, cancel := context.WithCancelCause(self.instance.ctx)
 	t.cancel = cancel
 
-	self.Go(func(context.Context) taskMessage { return finished[M]{t.work(ctx)} })
+	self.Go(func(context.Context) taskMessage {
+		growStack()
+		return finished[M]{t.work(ctx)}
+	})
 }
 
 func (t *taskActor[M]) Receive(self *Self[taskMessage], message taskMessage) {
