@@ -228,7 +228,7 @@ func (c config) linkerFlags() string {
 		"storage/credentials.vercelClientID=" + c.clientID,
 	}
 
-	flags := "-s -w"
+	flags := "-s -w -funcalign=16" // These are the Makefile's.
 	for _, variable := range variables {
 		flags += " -X " + module + "/" + variable
 	}
