@@ -32,8 +32,7 @@ func (c Catalog) Of(workspace string) func(folder string) bool {
 // WorktreeOf returns the folder to which a resumed conversation returns, or "" if it was not in a worktree. It
 // fails if that worktree is gone.
 func (c Catalog) WorktreeOf(id string) (string, error) {
-	summary, _ := c.Summary(id) // Opening the conversation reports what is wrong with it.
-	folder := summary.Workspace
+	folder := c.workspaceForWorktree(id)
 	if !worktree.IsInStore(c.Profile, folder) {
 		return "", nil
 	}
@@ -53,4 +52,16 @@ func (c Catalog) WorktreeOf(id string) (string, error) {
 	const format = "conversation %[1]s worked in the worktree %[2]s, which is gone; go on in a new one with " +
 		"`fx --worktree %[3]s --resume %[1]s`, or in this folder with `fx ask -C . --resume %[1]s PROMPT`"
 	return "", &messages.Error{Code: messages.CodeInvalidWorkspace, Message: fmt.Sprintf(format, id, folder, name)}
+}
+
+// workspaceForWorktree returns the folder in which a conversation was last used. After a kill, only all of its
+// records say that for sure, and the resume is about to read those too. So the saved summary, however stale, has to
+// do for a user who has no worktrees.
+func (c Catalog) workspaceForWorktree(id string) string {
+	if validID(id) && worktree.NeverUsed(c.Profile) {
+		return loadSummary(c.Dir(id)).Workspace
+	}
+
+	summary, _ := c.Summary(id) // Opening the conversation reports what is wrong with it.
+	return summary.Workspace
 }

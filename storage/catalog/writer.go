@@ -39,6 +39,11 @@ func (c Catalog) Resume(id string, fold journal.Fold) (Writer, error) {
 		// A kill before the first commit leaves a folder, but no conversation.
 		return Writer{}, explain(id, errors.Join(fs.ErrNotExist, j.Close(context.Background())))
 	}
+
+	// The summary of an open conversation is never rebuilt, so one that a kill has left stale is replaced now.
+	if _, isComplete := completeSummary(dir); !isComplete {
+		saveSummary(dir, found.summary)
+	}
 	return Writer{Journal: j, id: id}, nil
 }
 

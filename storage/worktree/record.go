@@ -67,6 +67,13 @@ func IsInStore(profile, dir string) bool {
 	return ok
 }
 
+// NeverUsed reports whether a profile has no trace of a worktree, not even of a removed one.
+func NeverUsed(profile string) bool {
+	_, recordsErr := os.Lstat(filepath.Join(profile, recordsFolder))
+	_, storeErr := os.Lstat(profile + storeSuffix)
+	return errors.Is(recordsErr, fs.ErrNotExist) && errors.Is(storeErr, fs.ErrNotExist)
+}
+
 // ProjectFolder returns the folder of the user's project that corresponds to a folder in one of fx's
 // worktrees. Any other folder is returned as it is.
 func ProjectFolder(profile, dir string) string {
