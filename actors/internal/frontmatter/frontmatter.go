@@ -35,7 +35,8 @@ type field struct {
 
 // Parse takes a file apart. Known are the keys that the caller will ask for.
 func Parse(content string, known ...string) (Document, error) {
-	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+	content = strings.ReplaceAll(content, "\r\n", "\n")
+	content = strings.ReplaceAll(content, "\r", "\n")
 
 	opening, rest, _ := strings.Cut(strings.TrimLeft(content, " \t\n\u00a0\ufeff"), "\n")
 	if strings.TrimSpace(opening) != "---" {

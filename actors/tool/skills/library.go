@@ -12,14 +12,18 @@
 package skills
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/fx/fx/actors"
 	"github.com/fx/fx/actors/workspace"
 	"github.com/fx/fx/messages/config"
 	"github.com/fx/fx/messages/view"
@@ -245,37 +249,20 @@ func (l *Library) realPath(path string) string {
 // scan adds the skills in one folder of a root. Seen has the folders of those that have been added
 // already, so that a link to one of them does not add it again.
 func (l *Library) scan(root *root, dir string, depth int, seen map[string]bool) {
-	entries, _ := l.Workspace.Files.ReadDir(dir) // Most roots do not exist.
-	if len(entries) == 0 {
-		return
-	}
-	realDir := l.realPath(dir)
+	for _, found := range l.readCandidates(*root, dir, seen) {
+		skill := found.skill
 
-	for _, entry := range entries {
-		isLink := entry.Type() == fs.ModeSymlink
-		mayBeFolder := entry.IsDir() || isLink
-		if !mayBeFolder || strings.HasPrefix(entry.Name(), ".") {
+		if errors.Is(found.resolveErr, fs.ErrNotExist) {
+			mayDescend := found.name != "node_modules" && (!found.isLink || root.source != sourceManaged)
+			if mayDescend && depth < maxDepth {
+				l.descend(root, filepath.Join(dir, found.name), depth+1, seen)
+			}
 			continue
 		}
-
-		skill := Skill{
-			Location: l.Workspace.ShortName(filepath.Join(dir, entry.Name())),
-			Source:   root.source,
-			dir:      filepath.Join(realDir, entry.Name()),
-		}
-
-		err := l.resolve(&skill, *root, isLink)
-		mayDescend := entry.Name() != "node_modules" && (!isLink || root.source != sourceManaged)
-		if errors.Is(err, fs.ErrNotExist) && mayDescend && depth < maxDepth {
-			l.descend(root, filepath.Join(dir, entry.Name()), depth+1, seen)
-		}
-		if errors.Is(err, fs.ErrNotExist) || seen[skill.dir] {
+		if seen[skill.dir] {
 			continue
 		}
-		if err == nil {
-			err = skill.readFrontMatter(l.Workspace, entry.Name())
-		}
-		if err != nil {
+		if err := cmp.Or(found.resolveErr, found.documentErr); err != nil {
 			l.warnings = append(l.warnings, fmt.Sprintf("the skill at %s is left out: %v", skill.Location, err))
 			continue
 		}
@@ -286,6 +273,50 @@ func (l *Library) scan(root *root, dir string, depth int, seen map[string]bool) 
 			l.warnings = append(l.warnings, caveat)
 		}
 	}
+}
+
+// A candidate is an entry of a folder that may be a skill.
+type candidate struct {
+	name   string
+	isLink bool
+	skill  Skill
+	// resolveErr is the error of [Library.resolve], and documentErr is that of reading the front matter.
+	resolveErr  error
+	documentErr error
+}
+
+// readCandidates returns the candidates in a folder, in order. The first request waits for them, so they are
+// read on all cores. The documents of those that have been seen are not read.
+func (l *Library) readCandidates(root root, dir string, seen map[string]bool) []candidate {
+	entries, _ := l.Workspace.Files.ReadDir(dir) // Most roots do not exist.
+
+	var candidates []candidate
+	for _, entry := range entries {
+		isLink := entry.Type() == fs.ModeSymlink
+		mayBeFolder := entry.IsDir() || isLink
+		if mayBeFolder && !strings.HasPrefix(entry.Name(), ".") {
+			candidates = append(candidates, candidate{name: entry.Name(), isLink: isLink})
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+
+	realDir := l.realPath(dir)
+	actors.ParallelFor(context.Background(), len(candidates), runtime.GOMAXPROCS(0), func(_, i int) {
+		found := &candidates[i]
+		found.skill = Skill{
+			Location: l.Workspace.ShortName(filepath.Join(dir, found.name)),
+			Source:   root.source,
+			dir:      filepath.Join(realDir, found.name),
+		}
+
+		found.resolveErr = l.resolve(&found.skill, root, found.isLink)
+		if found.resolveErr == nil && !seen[found.skill.dir] {
+			found.documentErr = found.skill.readFrontMatter(l.Workspace, found.name)
+		}
+	})
+	return candidates
 }
 
 // descend scans a folder that is no skill, unless the root's search has reached its limit.
