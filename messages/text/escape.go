@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -132,10 +133,31 @@ func UnescapeTags(s string) string {
 }
 
 func replaceTagStart(s, from, to string) string {
+	if !hasTagStart(s, from) {
+		return s
+	}
+
 	for _, tag := range reservedTags {
 		if strings.Contains(s, tag) {
 			s = strings.NewReplacer(from+tag, to+tag, from+"/"+tag, to+"/"+tag).Replace(s)
 		}
 	}
 	return s
+}
+
+// hasTagStart reports whether s has a reserved tag that begins with start. A resume brings every saved result
+// through here, so this makes one pass, and looks for start, which is far rarer than the letters of a name.
+func hasTagStart(s, start string) bool {
+	for {
+		_, rest, found := strings.Cut(s, start)
+		if !found {
+			return false
+		}
+
+		name := strings.TrimPrefix(rest, "/")
+		if slices.ContainsFunc(reservedTags, func(tag string) bool { return strings.HasPrefix(name, tag) }) {
+			return true
+		}
+		s = rest
+	}
 }

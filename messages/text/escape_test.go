@@ -13,6 +13,8 @@ func TestEscapes(t *testing.T) {
 		{"Line that is cut", Line(" two\n lines é", 12), "two lines…"},
 		{"Line that fits", Line(" a\tb \n", 3), "a b"},
 		{"EscapeTags", EscapeTags("<b></fx-context-update>"), "<b>&lt;/fx-context-update>"},
+		{"EscapeTags after other brackets", EscapeTags("a < b <<turn_aborted> <"), "a < b <&lt;turn_aborted> <"},
+		{"EscapeTags without a tag", EscapeTags("fx-context <//fx-context </"), "fx-context <//fx-context </"},
 		{"UnescapeTags", UnescapeTags("&lt;b>&lt;turn_aborted>"), "&lt;b><turn_aborted>"},
 	}
 	for _, test := range tests {

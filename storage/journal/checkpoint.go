@@ -91,6 +91,8 @@ func (j *Journal) restore(folds []Fold) error {
 
 	// The seal comes first, so that a change during the read breaks it.
 	before, sealErr := sealOf(j.dir)
+	reserveDescriptors(len(before.database))
+
 	if err := j.readInto(folds); err != nil {
 		return err
 	}

@@ -181,7 +181,14 @@ func (h *history) takeAll() ([]model.Message, []mark) {
 }
 
 func (h *history) dropContextNotes() {
+	if !slices.ContainsFunc(h.marks, func(m mark) bool { return m.contextNote }) {
+		return
+	}
+
 	all, marks := h.takeAll()
+	h.messages = make([]model.Message, 0, cap(all))
+	h.marks = make([]mark, 0, cap(marks))
+
 	for i, message := range all {
 		if !marks[i].contextNote {
 			h.addMarked(message, marks[i])
@@ -263,7 +270,7 @@ func (h *history) repair(repairs ...record.Repair) {
 // one's signed reasoning and perhaps its ids of calls.
 func (h *history) makePortable() {
 	h.messages = slices.Clone(h.messages)
-	h.wireIDs = nil
+	h.wireIDs = make(map[string]bool, len(h.wireIDs))
 
 	for i, message := range h.messages {
 		if message.Reply == nil {
