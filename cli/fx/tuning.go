@@ -29,6 +29,11 @@ const (
 	// After loadingAfter collections in a row have found the heap growing, fx assumes that a
 	// conversation is being loaded.
 	loadingAfter = 4
+
+	// The heap is growing if one part in growthShare of what is allocated stays in use. Once fx is loading, one in
+	// loadingShare will do, because summing up the records makes more garbage than reading them does.
+	growthShare  = 3
+	loadingShare = 5
 )
 
 // tune applies the settings. It leaves the garbage collector alone if userPacesGC is set, which
@@ -50,7 +55,6 @@ func tune(userPacesGC bool) {
 // is being loaded there is nothing to free, and the usual pace applies.
 type pacer struct {
 	// growthMark is the size of the live heap from which the next collection counts it as growing.
-	// The heap reaches it if a third of what is allocated until then stays in use.
 	growthMark uint64
 	// growing counts the collections in a row that found the mark reached.
 	growing int
@@ -70,14 +74,16 @@ func (p pacer) adjust() {
 	}
 
 	percent := uint64(maxGCPercent)
+	share := uint64(loadingShare)
 	if p.growing < loadingAfter {
+		share = growthShare
 		headroom := headroomBytes * uint64(max(runtime.NumGoroutine()/goroutinesPerHeadroom, 1))
 		percent = min(max(100*headroom/live, minGCPercent), maxGCPercent)
 	}
 	debug.SetGCPercent(int(percent))
 
 	allowed := live * percent / 100
-	p.growthMark = live + allowed/3
+	p.growthMark = live + allowed/share
 	p.schedule()
 }
 
