@@ -54,8 +54,8 @@ func (s stamp) isSettled(now time.Time) bool {
 
 // index is what one listing knows of the index.
 type index struct {
-	// known are the entries that still hold, and missing are the ids of the other conversations.
-	known   indexFile
+	// known are the entries that still hold, newest first, and missing are the ids of the other conversations.
+	known   []indexEntry
 	missing []string
 
 	// missingStamps were taken after stampedAt, and before any file of those conversations was read. There are
@@ -78,66 +78,88 @@ func (c Catalog) consultIndex() (index, error) {
 		return index{missing: ids}, err
 	}
 
+	saved := readIndexFile(c.indexPath())
+
 	// The names of the folders are read while the entries are checked.
-	var unknown map[string]bool
+	var hasFolder []bool
+	var x index
 	var err error
 	var listing sync.WaitGroup
-	listing.Go(func() { unknown, err = c.idSet() })
+	listing.Go(func() { hasFolder, x.missing, err = c.matchFolders(saved) })
 
-	saved := readIndexFile(c.indexPath())
-	current := c.stamps(len(saved.summaries), func(i int) string { return saved.summaries[i].ID })
+	isUnchanged := make([]bool, len(saved))
+	idOf := func(i int) string { return saved[i].id }
+	c.eachStamp(len(saved), idOf, func(i int, current stamp) { isUnchanged[i] = current == saved[i].stamp })
 
 	listing.Wait()
 	if err != nil {
 		return index{}, err
 	}
-	if len(unknown) < minIndexed {
-		c.dropIndex()
-		return index{missing: slices.Sorted(maps.Keys(unknown))}, nil
-	}
 
-	// The entries that hold move to the start of the same slices.
-	x := index{known: indexFile{summaries: saved.summaries[:0], stamps: saved.stamps[:0]}}
-	for i, summary := range saved.summaries {
+	// The entries that hold move to the start of the same slice.
+	x.known = saved[:0]
+	for i, entry := range saved {
 		switch {
-		case !unknown[summary.ID]:
+		case !hasFolder[i]:
 			x.hasRemoved = true
-		case current[i] == saved.stamps[i]:
-			delete(unknown, summary.ID)
-			x.known.add(summary, current[i])
+		case isUnchanged[i]:
+			x.known = append(x.known, entry)
+		default:
+			x.missing = append(x.missing, entry.id)
 		}
 	}
+	slices.Sort(x.missing)
 
-	x.missing = slices.Sorted(maps.Keys(unknown))
-	x.stampedAt = time.Now()
-	x.missingStamps = map[string]stamp{}
-	for i, stamp := range c.stamps(len(x.missing), func(i int) string { return x.missing[i] }) {
-		x.missingStamps[x.missing[i]] = stamp
+	if len(x.known)+len(x.missing) < minIndexed {
+		c.dropIndex()
+		return index{known: x.known, missing: x.missing}, nil
 	}
+
+	x.stampedAt = time.Now()
+	x.missingStamps = c.stamps(x.missing)
 	return x, nil
 }
 
-func (c Catalog) idSet() (map[string]bool, error) {
-	ids, err := c.IDs()
-
-	set := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		set[id] = true
+// matchFolders reports which of the entries have a folder, and returns the ids of the other folders.
+func (c Catalog) matchFolders(entries []indexEntry) (hasFolder []bool, others []string, err error) {
+	positions := make(map[string]int, len(entries))
+	for i, entry := range entries {
+		positions[entry.id] = i
 	}
-	return set, err
+
+	hasFolder = make([]bool, len(entries))
+	err = c.eachID(func(id string) {
+		if i, ok := positions[id]; ok {
+			hasFolder[i] = true
+		} else {
+			others = append(others, id)
+		}
+	})
+	return hasFolder, others, err
 }
 
-// stamps returns those of count conversations.
-func (c Catalog) stamps(count int, idOf func(i int) string) []stamp {
-	stamps := make([]stamp, count)
+// stamps returns those of some conversations, by id.
+func (c Catalog) stamps(ids []string) map[string]stamp {
+	stamps := make([]stamp, len(ids))
+	c.eachStamp(len(ids), func(i int) string { return ids[i] }, func(i int, s stamp) { stamps[i] = s })
+
+	byID := make(map[string]stamp, len(ids))
+	for i, id := range ids {
+		byID[id] = stamps[i]
+	}
+	return byID
+}
+
+// eachStamp calls found, from several goroutines, for each of count conversations that has a stamp.
+func (c Catalog) eachStamp(count int, idOf func(i int) string, found func(i int, s stamp)) {
 	if count == 0 {
-		return stamps
+		return
 	}
 
 	// A path from the open folder is quicker to follow than a whole one.
 	root, err := os.Open(c.root())
 	if err != nil {
-		return stamps
+		return
 	}
 	defer root.Close()
 	fd := int(root.Fd())
@@ -145,10 +167,9 @@ func (c Catalog) stamps(count int, idOf func(i int) string) []stamp {
 	parallelFor(count, func(i int) {
 		var file unix.Stat_t
 		if unix.Fstatat(fd, idOf(i)+"/"+journal.CountName, &file, 0) == nil {
-			stamps[i] = stamp{inode: file.Ino, changedNS: file.Ctim.Nano(), modifiedNS: file.Mtim.Nano()}
+			found(i, stamp{inode: file.Ino, changedNS: file.Ctim.Nano(), modifiedNS: file.Mtim.Nano()})
 		}
 	})
-	return stamps
 }
 
 // updateIndex adds summaries that cover all of their conversations' records, if there are enough to be worth it.
@@ -162,15 +183,16 @@ func (c Catalog) updateIndex(x index, complete []Summary) {
 	}
 
 	stamps := maps.Clone(x.missingStamps)
-	for i, summary := range x.known.summaries {
-		stamps[summary.ID] = x.known.stamps[i]
+	summaries := slices.Grow(added, len(x.known))
+	for _, entry := range x.known {
+		stamps[entry.id] = entry.stamp
+		summaries = append(summaries, entry.summary())
 	}
+	slices.SortFunc(summaries, NewestFirst)
 
-	// In this order, the next listings have next to nothing to sort.
-	file := indexFile{summaries: slices.Concat(added, x.known.summaries)}
-	slices.SortFunc(file.summaries, NewestFirst)
-	for _, summary := range file.summaries {
-		file.stamps = append(file.stamps, stamps[summary.ID])
+	entries := make([]indexEntry, len(summaries))
+	for i, summary := range summaries {
+		entries[i] = newIndexEntry(summary, stamps[summary.ID])
 	}
 
 	// What a kill leaves in the scrap folder is tidied up.
@@ -178,7 +200,7 @@ func (c Catalog) updateIndex(x index, complete []Summary) {
 	if err != nil {
 		return
 	}
-	if os.WriteFile(temporary, file.encode(), 0o600) != nil || os.Rename(temporary, c.indexPath()) != nil {
+	if os.WriteFile(temporary, encodeIndex(entries), 0o600) != nil || os.Rename(temporary, c.indexPath()) != nil {
 		_ = os.Remove(temporary)
 	}
 }

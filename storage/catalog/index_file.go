@@ -3,8 +3,8 @@ package catalog
 // This file has the format of the index. It is binary, because decoding 10,000 summaries from JSON takes longer
 // than a whole listing may. A file that is damaged, or has another header, counts as empty.
 //
-// The header is followed by the number of entries, the entries, and a CRC-32 of all that. An entry is its
-// numbers as varints and then its texts, each after its length.
+// The header is followed by the number of entries, the entries in the order of NewestFirst, and a CRC-32 of all
+// that. An entry is a stamp, an id and the rest of a summary. Numbers are varints, and each text follows its length.
 
 import (
 	"encoding/binary"
@@ -19,7 +19,7 @@ import (
 
 const (
 	// indexHeader must change with the members of an entry.
-	indexHeader = "fx index 1\n"
+	indexHeader = "fx index 2\n"
 	// maxIndexBytes has room for about half a million conversations.
 	maxIndexBytes = 256 << 20
 )
@@ -30,78 +30,104 @@ const (
 	flagOnlyAsked
 )
 
-// indexFile has a stamp for each summary.
-type indexFile struct {
-	summaries []Summary
-	stamps    []stamp
+// indexEntry is what the index has of one conversation. A page needs the stamps of all entries but the summaries
+// of few, so those stay encoded.
+type indexEntry struct {
+	stamp   stamp
+	id      string
+	encoded string
 }
 
-func (f *indexFile) add(summary Summary, stamp stamp) {
-	f.summaries = append(f.summaries, summary)
-	f.stamps = append(f.stamps, stamp)
+func newIndexEntry(s Summary, stamp stamp) indexEntry {
+	var flags int64
+	if s.Unfinished {
+		flags |= flagUnfinished
+	}
+	if s.OnlyAsked {
+		flags |= flagOnlyAsked
+	}
+
+	data := appendNumbers(nil, flags, s.CreatedMS, s.UpdatedMS, int64(s.Turns), int64(s.Records))
+	data = appendPair(data, s.Preview, s.Title)
+	data = appendPair(data, s.Workspace, s.Origin)
+	data = appendText(data, s.Language)
+	return indexEntry{stamp: stamp, id: s.ID, encoded: string(data)}
 }
 
-func (f *indexFile) encode() []byte {
-	data := binary.AppendVarint([]byte(indexHeader), int64(len(f.summaries)))
+func (e indexEntry) summary() Summary {
+	d := indexDecoder{rest: e.encoded}
+	flags := d.number()
 
-	for i, s := range f.summaries {
-		var flags int64
-		if s.Unfinished {
-			flags |= flagUnfinished
-		}
-		if s.OnlyAsked {
-			flags |= flagOnlyAsked
-		}
+	s := Summary{
+		ID:         e.id,
+		Unfinished: flags&flagUnfinished != 0,
+		OnlyAsked:  flags&flagOnlyAsked != 0,
+		CreatedMS:  d.number(),
+		UpdatedMS:  d.number(),
+		Turns:      int(d.number()),
+		Records:    record.Seq(d.number()),
+	}
+	s.Preview, s.Title = d.pair()
+	s.Workspace, s.Origin = d.pair()
+	s.Language = d.text()
+	return s
+}
 
-		stamp := f.stamps[i]
-		for _, number := range []int64{
-			int64(stamp.inode), stamp.changedNS, stamp.modifiedNS,
-			flags, s.CreatedMS, s.UpdatedMS, int64(s.Turns), int64(s.Records),
-		} {
-			data = binary.AppendVarint(data, number)
-		}
-		for _, text := range []string{s.ID, s.Title, s.Preview, s.Workspace, s.Origin, s.Language} {
-			data = binary.AppendVarint(data, int64(len(text)))
-			data = append(data, text...)
-		}
+func encodeIndex(entries []indexEntry) []byte {
+	data := appendNumbers([]byte(indexHeader), int64(len(entries)))
+
+	for _, e := range entries {
+		data = appendNumbers(data, int64(e.stamp.inode), e.stamp.changedNS, e.stamp.modifiedNS)
+		data = appendText(data, e.id)
+		data = appendText(data, e.encoded)
 	}
 	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
-func readIndexFile(path string) indexFile {
+func appendNumbers(data []byte, numbers ...int64) []byte {
+	for _, number := range numbers {
+		data = binary.AppendVarint(data, number)
+	}
+	return data
+}
+
+func appendText(data []byte, text string) []byte {
+	return append(appendNumbers(data, int64(len(text))), text...)
+}
+
+// appendPair adds two texts, of which the second is usually the start of the first. It is then given only by its
+// length, which nearly halves the file.
+func appendPair(data []byte, first, second string) []byte {
+	shared := 0
+	if strings.HasPrefix(first, second) {
+		shared = len(second)
+	}
+
+	data = appendText(data, first)
+	data = appendNumbers(data, int64(shared))
+	return appendText(data, second[shared:])
+}
+
+func readIndexFile(path string) []indexEntry {
 	body, isOurs := strings.CutPrefix(readChecked(path), indexHeader)
 	if !isOurs {
-		return indexFile{}
+		return nil
 	}
 	d := indexDecoder{rest: body}
-	count := d.length()
 
-	// The spare room lets a listing add the few summaries that the file lacks, without moving to a new slice.
-	f := indexFile{summaries: make([]Summary, count, count+2*maxUnindexed), stamps: make([]stamp, count)}
-	for i := range count {
-		f.stamps[i] = stamp{inode: uint64(d.number()), changedNS: d.number(), modifiedNS: d.number()}
-
-		flags := d.number()
-		f.summaries[i] = Summary{
-			Unfinished: flags&flagUnfinished != 0,
-			OnlyAsked:  flags&flagOnlyAsked != 0,
-			CreatedMS:  d.number(),
-			UpdatedMS:  d.number(),
-			Turns:      int(d.number()),
-			Records:    record.Seq(d.number()),
-			ID:         d.text(),
-			Title:      d.text(),
-			Preview:    d.text(),
-			Workspace:  d.text(),
-			Origin:     d.text(),
-			Language:   d.text(),
+	entries := make([]indexEntry, d.length(len(body)))
+	for i := range entries {
+		entries[i] = indexEntry{
+			stamp:   stamp{inode: uint64(d.number()), changedNS: d.number(), modifiedNS: d.number()},
+			id:      d.text(),
+			encoded: d.text(),
 		}
 	}
 
 	if d.failed {
-		return indexFile{}
+		return nil
 	}
-	return f
+	return entries
 }
 
 // readChecked returns what precedes the checksum at the end of a file, or "" if that does not match.
@@ -149,10 +175,10 @@ func (d *indexDecoder) number() int64 {
 	return number
 }
 
-// length reads a number that cannot exceed that of the bytes after it.
-func (d *indexDecoder) length() int {
+// length reads a number from 0 to limit.
+func (d *indexDecoder) length(limit int) int {
 	length := d.number()
-	if length < 0 || length > int64(len(d.rest)) {
+	if length < 0 || length > int64(limit) {
 		d.failed = true
 		return 0
 	}
@@ -160,8 +186,20 @@ func (d *indexDecoder) length() int {
 }
 
 func (d *indexDecoder) text() string {
-	length := d.length()
+	length := d.number()
+	if length < 0 || length > int64(len(d.rest)) {
+		d.failed = true
+		return ""
+	}
+
 	text := d.rest[:length]
 	d.rest = d.rest[length:]
 	return text
+}
+
+// pair reverses appendPair.
+func (d *indexDecoder) pair() (first, second string) {
+	first = d.text()
+	shared := d.length(len(first))
+	return first, first[:shared] + d.text()
 }

@@ -40,7 +40,7 @@ func indexed(t *testing.T) Catalog {
 // awaitSettled waits until the index may have a conversation.
 func awaitSettled(t *testing.T, c Catalog, id string) {
 	t.Helper()
-	latest := c.stamps(1, func(int) string { return id })[0]
+	latest := c.stamps([]string{id})[id]
 	if latest == (stamp{}) {
 		t.Fatalf("%s has no stamp", id)
 	}
@@ -177,8 +177,11 @@ func TestAFileThatHasJustChangedIsNotTrusted(t *testing.T) {
 }
 
 func TestTheIndexHasEveryMemberOfASummary(t *testing.T) {
-	// Each summary has one member set, so that none can stand in for another.
-	var file indexFile
+	// After the first two, each summary has one member set, so that none can stand in for another.
+	summaries := []Summary{
+		{Title: "one", Preview: "one two", Workspace: "/a", Origin: "/a"},
+		{Title: "one two", Preview: "one", Workspace: "/a/b", Origin: "/a/c"},
+	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Summary]()) {
 		if !field.IsExported() {
 			continue
@@ -195,10 +198,35 @@ func TestTheIndexHasEveryMemberOfASummary(t *testing.T) {
 		default:
 			member.SetString("caf\xe9")
 		}
-		file.add(summary, stamp{inode: 1 << 63, changedNS: 2, modifiedNS: -3})
+		summaries = append(summaries, summary)
+	}
+
+	var entries []indexEntry
+	for _, summary := range summaries {
+		entry := newIndexEntry(summary, stamp{inode: 1 << 63, changedNS: 2, modifiedNS: -3})
+		equal(t, entry.summary(), summary)
+		entries = append(entries, entry)
 	}
 
 	path := filepath.Join(t.TempDir(), indexName)
-	writeFile(t, path, string(file.encode()))
-	equal(t, readIndexFile(path), file)
+	writeFile(t, path, string(encodeIndex(entries)))
+	equal(t, readIndexFile(path), entries)
+}
+
+func TestTheNewestAreTheStartOfAWholeListing(t *testing.T) {
+	c := indexed(t)
+
+	// The index lacks these, of which one is the newest and the others fall between its entries.
+	save(t, c, "new", 9000, oneTurn("/new", "prompt", "answer")...)
+	save(t, c, "between", 4500, oneTurn("/between", "prompt", "answer")...)
+	save(t, c, "unwanted", 5500, oneTurn("/e", "prompt", "answer")...)
+
+	isWanted := func(s Summary) bool { return s.Workspace != "/e" }
+	want := slices.DeleteFunc(list(t, c), func(s Summary) bool { return !isWanted(s) })
+
+	for _, limit := range []int{1, 2, 3, 4, 100, len(want) + 1} {
+		got, err := c.ListNewest(t.Context(), limit, isWanted)
+		must(t, err)
+		equal(t, got.Summaries, want[:min(len(want), limit)])
+	}
 }

@@ -8,7 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,7 +22,10 @@ import (
 	"github.com/fx/fx/messages/text"
 )
 
-// Listing is all the conversations of a catalog.
+// namesAtOnce is how many names of folders are read at a time. A list of them all would be copied often as it grew.
+const namesAtOnce = 256
+
+// Listing is the conversations of a catalog, or the newest of them.
 type Listing struct {
 	// Summaries are in the order of NewestFirst.
 	Summaries []Summary
@@ -37,6 +42,12 @@ type Unreadable struct {
 // List reads the summaries of all conversations, legacy ones included. If ctx ends, it
 // returns those that it has, with the context's error.
 func (c Catalog) List(ctx context.Context) (Listing, error) {
+	return c.ListNewest(ctx, math.MaxInt, func(Summary) bool { return true })
+}
+
+// ListNewest is like List, but returns only the newest of the wanted summaries, up to a limit. It still
+// reports every conversation that is unreadable.
+func (c Catalog) ListNewest(ctx context.Context, limit int, isWanted func(Summary) bool) (Listing, error) {
 	index, err := c.consultIndex()
 	if err != nil {
 		return Listing{}, err
@@ -79,10 +90,29 @@ func (c Catalog) List(ctx context.Context) (Listing, error) {
 	c.updateIndex(index, complete)
 
 	// What the index lacks is usually the newest, and then the second sort only has to look.
-	slices.SortFunc(read, NewestFirst)
-	listing.Summaries = slices.Insert(index.known.summaries, 0, read...)
-	slices.SortFunc(listing.Summaries, NewestFirst)
+	found := slices.DeleteFunc(read, func(s Summary) bool { return !isWanted(s) })
+	slices.SortFunc(found, NewestFirst)
+	found = appendWanted(found, index.known, limit, isWanted)
+	slices.SortFunc(found, NewestFirst)
+
+	listing.Summaries = found[:min(len(found), limit)]
 	return listing, ctx.Err()
+}
+
+// appendWanted adds the first of the entries' summaries that are wanted, up to a limit.
+func appendWanted(summaries []Summary, entries []indexEntry, limit int, isWanted func(Summary) bool) []Summary {
+	summaries = slices.Grow(summaries, min(len(entries), limit))
+
+	for _, entry := range entries {
+		if limit == 0 {
+			break
+		}
+		if summary := entry.summary(); isWanted(summary) {
+			summaries = append(summaries, summary)
+			limit--
+		}
+	}
+	return summaries
 }
 
 // NewestFirst is the order of a listing. Ids break ties, so that a listing can be paged.
@@ -93,26 +123,40 @@ func NewestFirst(a, b Summary) int {
 // IDs returns the ids of the conversations that have a folder in the catalog, in no order.
 // That leaves out the legacy ones.
 func (c Catalog) IDs() ([]string, error) {
+	var ids []string
+	err := c.eachID(func(id string) { ids = append(ids, id) })
+	return ids, err
+}
+
+// eachID calls found with each of the ids that IDs returns.
+func (c Catalog) eachID(found func(id string)) error {
 	if c.Profile == "" {
-		return nil, nil
+		return nil
 	}
 	root, err := os.Open(c.root())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the conversations: %w", err)
+		return fmt.Errorf("cannot list the conversations: %w", err)
 	}
 	defer root.Close()
 
-	entries, err := root.ReadDir(-1)
-	ids := make([]string, 0, len(entries))
-	for _, entry := range entries {
-		if entry.IsDir() && validID(entry.Name()) {
-			ids = append(ids, entry.Name())
+	for {
+		entries, err := root.ReadDir(namesAtOnce)
+		for _, entry := range entries {
+			if entry.IsDir() && validID(entry.Name()) {
+				found(entry.Name())
+			}
+		}
+
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return ids, err
 }
 
 // Latest returns the summary of a workspace's most recent conversation. It never falls back to

@@ -3,7 +3,7 @@ package sessions
 import (
 	"context"
 	"fmt"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
 
@@ -45,7 +45,22 @@ func (c *list) Run() error {
 	if err != nil {
 		return err
 	}
-	listing, err := saved.catalog.List(context.Background())
+
+	belongs := saved.catalog.Of(saved.workspace)
+	isWanted := func(s catalog.Summary) bool {
+		isElsewhere := !c.All && !belongs(s.Workspace)
+		wasShown := previous != nil && catalog.NewestFirst(s, *previous) <= 0
+		return !isElsewhere && !wasShown
+	}
+
+	// One more than fits shows whether there is another page. A search may have to look at them all.
+	needed := c.Limit + 1
+	candidates := needed
+	if c.Search != "" {
+		candidates = math.MaxInt
+	}
+
+	listing, err := saved.catalog.ListNewest(context.Background(), candidates, isWanted)
 	if err != nil {
 		return err
 	}
@@ -53,15 +68,9 @@ func (c *list) Run() error {
 		output.Complain("sessions", unreadable.Err.Error())
 	}
 
-	belongs := saved.catalog.Of(saved.workspace)
-	found := slices.DeleteFunc(listing.Summaries, func(s catalog.Summary) bool {
-		isElsewhere := !c.All && !belongs(s.Workspace)
-		wasShown := previous != nil && catalog.NewestFirst(s, *previous) <= 0
-		return isElsewhere || wasShown
-	})
+	found := listing.Summaries
 	if c.Search != "" {
-		// One more than fits shows whether there is another page.
-		found = saved.catalog.Search(found, c.Search, c.Limit+1)
+		found = saved.catalog.Search(found, c.Search, needed)
 	}
 	return c.printPage(found, saved.workspace, len(listing.Unreadable))
 }
