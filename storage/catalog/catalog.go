@@ -3,7 +3,7 @@
 //
 // Each conversation is a folder in ~/.fx/conversations, named by its id. Beside the journal, the database
 // of its records, it has a summary, so that a listing opens no database. The names there that start with a
-// dot are the catalog's own, such as that of the index, which index.go describes.
+// dot are the catalog's own, such as those of the index, which index.go describes.
 //
 // The catalog also has the legacy conversations, which the original fx saved. That is Vercel's
 // program of the same name, which shares ~/.fx with this one. They are listed and read where they

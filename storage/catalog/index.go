@@ -35,12 +35,22 @@ const (
 	coarseSettlingTime = 3 * time.Second
 )
 
-// stamp is the identity and the times of a conversation's count of records. Every release writes that file with
-// each commit, and no program can copy or restore it and keep its time of change. The zero stamp is that of no file.
+// stamp is the identity and the times of a file. That of a conversation is that of its count of records. Every release
+// writes that file with each commit, and no program can copy or restore it and keep its time of change. The zero stamp
+// is that of no file.
 type stamp struct {
 	inode      uint64
 	changedNS  int64
 	modifiedNS int64
+}
+
+// stampAt returns the stamp of a path, which is relative to an open folder.
+func stampAt(folder int, path string) stamp {
+	var file unix.Stat_t
+	if unix.Fstatat(folder, path, &file, 0) != nil {
+		return stamp{}
+	}
+	return stamp{inode: file.Ino, changedNS: file.Ctim.Nano(), modifiedNS: file.Mtim.Nano()}
 }
 
 // isSettled reports whether any change after now would give another stamp.
@@ -78,29 +88,29 @@ func (c Catalog) consultIndex() (index, error) {
 		return index{missing: ids}, err
 	}
 
-	saved := readIndexFile(c.indexPath())
+	file := readIndexFile(c.indexPath())
+	saved := file.entries
 
-	// The names of the folders are read while the entries are checked.
-	var hasFolder []bool
-	var x index
+	// The folders are compared while the entries are checked.
+	var found folders
 	var err error
-	var listing sync.WaitGroup
-	listing.Go(func() { hasFolder, x.missing, err = c.matchFolders(saved) })
+	var comparing sync.WaitGroup
+	comparing.Go(func() { found, err = c.compareFolders(file) })
 
 	isUnchanged := make([]bool, len(saved))
 	idOf := func(i int) string { return saved[i].id }
 	c.eachStamp(len(saved), idOf, func(i int, current stamp) { isUnchanged[i] = current == saved[i].stamp })
 
-	listing.Wait()
+	comparing.Wait()
 	if err != nil {
 		return index{}, err
 	}
 
 	// The entries that hold move to the start of the same slice.
-	x.known = saved[:0]
+	x := index{known: saved[:0], missing: found.unindexed}
 	for i, entry := range saved {
 		switch {
-		case !hasFolder[i]:
+		case found.isGone[i]:
 			x.hasRemoved = true
 		case isUnchanged[i]:
 			x.known = append(x.known, entry)
@@ -120,24 +130,6 @@ func (c Catalog) consultIndex() (index, error) {
 	return x, nil
 }
 
-// matchFolders reports which of the entries have a folder, and returns the ids of the other folders.
-func (c Catalog) matchFolders(entries []indexEntry) (hasFolder []bool, others []string, err error) {
-	positions := make(map[string]int, len(entries))
-	for i, entry := range entries {
-		positions[entry.id] = i
-	}
-
-	hasFolder = make([]bool, len(entries))
-	err = c.eachID(func(id string) {
-		if i, ok := positions[id]; ok {
-			hasFolder[i] = true
-		} else {
-			others = append(others, id)
-		}
-	})
-	return hasFolder, others, err
-}
-
 // stamps returns those of some conversations, by id.
 func (c Catalog) stamps(ids []string) map[string]stamp {
 	stamps := make([]stamp, len(ids))
@@ -150,7 +142,7 @@ func (c Catalog) stamps(ids []string) map[string]stamp {
 	return byID
 }
 
-// eachStamp calls found, from several goroutines, for each of count conversations that has a stamp.
+// eachStamp calls found, from several goroutines, with the stamp of each of count conversations.
 func (c Catalog) eachStamp(count int, idOf func(i int) string, found func(i int, s stamp)) {
 	if count == 0 {
 		return
@@ -164,12 +156,7 @@ func (c Catalog) eachStamp(count int, idOf func(i int) string, found func(i int,
 	defer root.Close()
 	fd := int(root.Fd())
 
-	parallelFor(count, func(i int) {
-		var file unix.Stat_t
-		if unix.Fstatat(fd, idOf(i)+"/"+journal.CountName, &file, 0) == nil {
-			found(i, stamp{inode: file.Ino, changedNS: file.Ctim.Nano(), modifiedNS: file.Mtim.Nano()})
-		}
-	})
+	parallelFor(count, func(i int) { found(i, stampAt(fd, idOf(i)+"/"+journal.CountName)) })
 }
 
 // updateIndex adds summaries that cover all of their conversations' records, if there are enough to be worth it.
@@ -202,9 +189,15 @@ func (c Catalog) updateIndex(x index, complete []Summary) {
 	}
 	if os.WriteFile(temporary, encodeIndex(entries), 0o600) != nil || os.Rename(temporary, c.indexPath()) != nil {
 		_ = os.Remove(temporary)
+		return
 	}
+
+	// If a later listing had to create the note, that would make it stale at once.
+	c.writeNote(nil)
 }
 
 func (c Catalog) dropIndex() {
-	_ = os.Remove(c.indexPath()) // There may be none.
+	// There may be none.
+	_ = os.Remove(c.indexPath())
+	_ = os.Remove(c.notePath())
 }

@@ -30,6 +30,12 @@ const (
 	flagOnlyAsked
 )
 
+// indexFile is the content of the index. The checksum tells one content from another.
+type indexFile struct {
+	entries  []indexEntry
+	checksum uint32
+}
+
 // indexEntry is what the index has of one conversation. A page needs the stamps of all entries but the summaries
 // of few, so those stay encoded.
 type indexEntry struct {
@@ -77,11 +83,19 @@ func encodeIndex(entries []indexEntry) []byte {
 	data := appendNumbers([]byte(indexHeader), int64(len(entries)))
 
 	for _, e := range entries {
-		data = appendNumbers(data, int64(e.stamp.inode), e.stamp.changedNS, e.stamp.modifiedNS)
+		data = appendStamp(data, e.stamp)
 		data = appendText(data, e.id)
 		data = appendText(data, e.encoded)
 	}
+	return appendChecksum(data)
+}
+
+func appendChecksum(data []byte) []byte {
 	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+func appendStamp(data []byte, s stamp) []byte {
+	return appendNumbers(data, int64(s.inode), s.changedNS, s.modifiedNS)
 }
 
 func appendNumbers(data []byte, numbers ...int64) []byte {
@@ -108,10 +122,11 @@ func appendPair(data []byte, first, second string) []byte {
 	return appendText(data, second[shared:])
 }
 
-func readIndexFile(path string) []indexEntry {
-	body, isOurs := strings.CutPrefix(readChecked(path), indexHeader)
+func readIndexFile(path string) indexFile {
+	content, checksum := readChecked(path)
+	body, isOurs := strings.CutPrefix(content, indexHeader)
 	if !isOurs {
-		return nil
+		return indexFile{}
 	}
 	d := indexDecoder{rest: body}
 
@@ -125,22 +140,23 @@ func readIndexFile(path string) []indexEntry {
 	}
 
 	if d.failed {
-		return nil
+		return indexFile{}
 	}
-	return entries
+	return indexFile{entries: entries, checksum: checksum}
 }
 
-// readChecked returns what precedes the checksum at the end of a file, or "" if that does not match.
-func readChecked(path string) string {
+// readChecked returns what precedes the checksum at the end of a file, and that checksum. It returns "" if the two
+// do not match.
+func readChecked(path string) (string, uint32) {
 	file, err := os.OpenFile(path, os.O_RDONLY|disk.NoWait, 0)
 	if err != nil {
-		return ""
+		return "", 0
 	}
 	defer file.Close()
 
 	info, err := file.Stat()
 	if err != nil || info.Size() < crc32.Size || info.Size() > maxIndexBytes {
-		return ""
+		return "", 0
 	}
 	size := info.Size() - crc32.Size
 
@@ -148,14 +164,14 @@ func readChecked(path string) string {
 	content.Grow(int(size))
 	hash := crc32.NewIEEE()
 	if _, err := io.CopyN(io.MultiWriter(&content, hash), file, size); err != nil {
-		return ""
+		return "", 0
 	}
 
 	var checksum [crc32.Size]byte
 	if _, err := io.ReadFull(file, checksum[:]); err != nil || binary.BigEndian.Uint32(checksum[:]) != hash.Sum32() {
-		return ""
+		return "", 0
 	}
-	return content.String()
+	return content.String(), hash.Sum32()
 }
 
 // indexDecoder reads from a string, of which the texts that it returns are parts.

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/fx/fx/messages/record"
 	"github.com/fx/fx/storage/journal"
 )
@@ -40,14 +42,30 @@ func indexed(t *testing.T) Catalog {
 // awaitSettled waits until the index may have a conversation.
 func awaitSettled(t *testing.T, c Catalog, id string) {
 	t.Helper()
-	latest := c.stamps([]string{id})[id]
+	awaitSettledPath(t, filepath.Join(c.Dir(id), journal.CountName))
+}
+
+func awaitSettledPath(t *testing.T, path string) {
+	t.Helper()
+	latest := stampAt(unix.AT_FDCWD, path)
 	if latest == (stamp{}) {
-		t.Fatalf("%s has no stamp", id)
+		t.Fatalf("%s has no stamp", path)
 	}
 
 	for !latest.isSettled(time.Now()) {
 		time.Sleep(settlingTime / 10)
 	}
+}
+
+// takeNote makes a listing note which folders there are.
+func takeNote(t *testing.T, c Catalog) {
+	t.Helper()
+	awaitSettledPath(t, c.root())
+	list(t, c)
+
+	note, _ := readChecked(c.notePath())
+	start := appendStamp([]byte(noteHeader), stampAt(unix.AT_FDCWD, c.root()))
+	equal(t, strings.HasPrefix(note, string(start)), true)
 }
 
 func missing(t *testing.T, c Catalog) []string {
@@ -110,6 +128,42 @@ func TestTheIndexMissesNoChange(t *testing.T) {
 	}
 	equal(t, newest, []string{"a: renamed", "d: prompt e", "copy: prompt c", "c: prompt c", "b: prompt c"})
 	equal(t, len(listing.Unreadable), 1)
+}
+
+func TestTheNoteOfTheFoldersHidesNoChange(t *testing.T) {
+	c := indexed(t)
+	must(t, os.CopyFS(c.Dir("copy"), os.DirFS(c.Dir("c"))))
+	takeNote(t, c)
+	equal(t, missing(t, c), []string{"copy"})
+
+	// A change inside a folder leaves the note as it is.
+	j, _, err := journal.Open(c.Dir("a"), c.Log, func([]record.Record) {})
+	must(t, err)
+	j.Append(record.MainAgent, &record.Titled{Title: "renamed"})
+	must(t, j.Close(t.Context()))
+	equal(t, missing(t, c), strings.Fields("a copy"))
+
+	// The note is cut short, as by a kill.
+	note, err := os.ReadFile(c.notePath())
+	must(t, err)
+	writeFile(t, c.notePath(), string(note[:len(note)-2]))
+	equal(t, missing(t, c), strings.Fields("a copy"))
+
+	// A folder is renamed, and the times of the catalog's folder are put back.
+	takeNote(t, c)
+	old, err := os.Stat(c.root())
+	must(t, err)
+	must(t, os.Rename(c.Dir("b"), c.Dir("moved")))
+	must(t, os.Chtimes(c.root(), old.ModTime(), old.ModTime()))
+	equal(t, missing(t, c), strings.Fields("a copy moved"))
+	must(t, os.Rename(c.Dir("moved"), c.Dir("b")))
+
+	// Another index is copied over this one, which leaves the catalog's folder unchanged.
+	takeNote(t, c)
+	entries := slices.DeleteFunc(readIndexFile(c.indexPath()).entries, func(e indexEntry) bool { return e.id == "d" })
+	writeFile(t, c.indexPath(), string(encodeIndex(entries)))
+	equal(t, missing(t, c), strings.Fields("a copy d"))
+	checkAgainstTheFiles(t, c)
 }
 
 func TestTheIndexForgetsWhatIsRemoved(t *testing.T) {
@@ -210,7 +264,7 @@ func TestTheIndexHasEveryMemberOfASummary(t *testing.T) {
 
 	path := filepath.Join(t.TempDir(), indexName)
 	writeFile(t, path, string(encodeIndex(entries)))
-	equal(t, readIndexFile(path), entries)
+	equal(t, readIndexFile(path).entries, entries)
 }
 
 func TestTheNewestAreTheStartOfAWholeListing(t *testing.T) {
