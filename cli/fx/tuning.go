@@ -25,6 +25,8 @@ const (
 	// A collection reads the stack of every goroutine, so a process with many conversations, such as a batch,
 	// gets that headroom once for each goroutinesPerHeadroom that it has.
 	goroutinesPerHeadroom = 32
+	// One conversation stays below manyGoroutines even with 16 subagents at work, and keeps its heap small.
+	manyGoroutines = 128
 
 	// After loadingAfter collections in a row have found the heap growing, fx assumes that a
 	// conversation is being loaded.
@@ -77,14 +79,22 @@ func (p pacer) adjust() {
 	share := uint64(loadingShare)
 	if p.growing < loadingAfter {
 		share = growthShare
-		headroom := headroomBytes * uint64(max(runtime.NumGoroutine()/goroutinesPerHeadroom, 1))
-		percent = min(max(100*headroom/live, minGCPercent), maxGCPercent)
+		percent = min(max(100*headroom()/live, minGCPercent), maxGCPercent)
 	}
 	debug.SetGCPercent(int(percent))
 
 	allowed := live * percent / 100
 	p.growthMark = live + allowed/share
 	p.schedule()
+}
+
+// headroom returns by how many bytes the heap may grow until the next collection.
+func headroom() uint64 {
+	goroutines := uint64(runtime.NumGoroutine())
+	if goroutines < manyGoroutines {
+		return headroomBytes
+	}
+	return headroomBytes * (goroutines / goroutinesPerHeadroom)
 }
 
 func liveHeapBytes() uint64 {
