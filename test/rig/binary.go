@@ -102,7 +102,8 @@ func Release(address string) (string, error) {
 // the program instead of starting it.
 func build(program, name string, flags ...string) (string, error) {
 	path := filepath.Join(buildDir, name)
-	args := slices.Concat([]string{"-exec=cp", "-ldflags=-s -w"}, flags, []string{module + "/cli/" + program, path})
+	commonFlags := []string{"-exec=cp", "-ldflags=-s -w -funcalign=16"}
+	args := slices.Concat(commonFlags, flags, []string{module + "/cli/" + program, path})
 	return path, runGo("run", args...)
 }
 
